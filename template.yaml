@@ -304,6 +304,12 @@ Resources:
         Audit:
           Type: Api
           Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/audit}
+        Diagnostics:
+          Type: Api
+          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/diagnostics}
+        Ready:
+          Type: Api
+          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /readyz}
         Settings:
           Type: Api
           Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/settings}
@@ -767,6 +773,9 @@ Resources:
         SignallingId:
           Type: Api
           Properties: {RestApiId: !Ref Api, Method: ANY, Path: /peerjs/id}
+        Metrics:
+          Type: Api
+          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /metrics}
         Library:
           Type: Api
           Properties: {RestApiId: !Ref Api, Method: ANY, Path: /tabwire.js}

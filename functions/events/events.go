@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tabwire/tabwire/shared/access"
 	"github.com/tabwire/tabwire/shared/bridge"
 	"github.com/tabwire/tabwire/shared/config"
 	"github.com/tabwire/tabwire/shared/delivery"
@@ -28,6 +29,9 @@ func (f function) events(x *httpapi.Exchange) error {
 	if clientID == "" {
 		f.anonymous(x)
 		return nil
+	}
+	if err := x.Who.Require(access.ScopeClient); err != nil {
+		return err
 	}
 	options := delivery.Options{ClientID: clientID, LoadID: x.Query("loadId"), Transport: "sse", Blind: f.Config.Platform != config.Runner}
 	stream, err := f.Streams.Open(x.Context(), x.Who, options)

@@ -1,6 +1,6 @@
 // Package register serves what makes and unmakes clients: registering, the
-// client list, approval, pairing, and the control token. The audit and the
-// settings are here too, being the rest of what the owner manages.
+// client list, approval, pairing, and the control token. The audit, the
+// settings and the server's health are here too, being the rest of what the owner manages.
 package register
 
 import (
@@ -32,6 +32,8 @@ func Handler(b *bridge.Bridge) http.Handler {
 		"GET /api/settings":                 f.listSettings,
 		"PUT /api/settings/{key}":           f.setSetting,
 		"DELETE /api/settings/{key}":        f.unsetSetting,
+		"GET /api/diagnostics":              httpapi.Replying(f.diagnose),
+		"GET /readyz":                       f.ready,
 	})
 }
 

@@ -29,7 +29,7 @@ func Handler(api *httpapi.API) http.Handler {
 	})
 }
 
-// HandlerWithoutSockets is [Handler] on AWS, where it also stands in for the runner's WebSockets.
+// HandlerWithoutSockets is [Handler] on AWS, where it also stands in for the runner's WebSockets and metrics.
 func HandlerWithoutSockets(api *httpapi.API) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", Handler(api))
@@ -38,6 +38,7 @@ func HandlerWithoutSockets(api *httpapi.API) http.Handler {
 	noSignalling := api.Refuse(fault.NotHere.New("PeerJS signalling is not available on Lambda: use a runner, started with --peerjs"))
 	mux.Handle("/peerjs", noSignalling)
 	mux.Handle("/peerjs/id", noSignalling)
+	mux.Handle("/metrics", api.Refuse(fault.NotHere.New("Prometheus metrics are not available on Lambda: use CloudWatch's, or a runner")))
 	return mux
 }
 

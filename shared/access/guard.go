@@ -77,7 +77,7 @@ func (g *Guard) Authorize(r *http.Request, scope Scope) (Principal, error) {
 		if !scope.MetBy(ScopeClient) {
 			return Principal{}, Unauthorized()
 		}
-		return g.tokenless(r)
+		return g.Tokenless(r)
 	}
 	digest := Hash(token)
 	if strings.HasPrefix(token, BackupTokenPrefix) && scope.MetBy(ScopeOneUpload, ScopeOneDownload) {

@@ -57,8 +57,8 @@ func (o Origins) vouchesFor(page origin.Origin) bool {
 	return origin.IsLoopback(page.WebHostname()) || slices.Contains(o.allowList, page.String())
 }
 
-// tokenless admits a tab by its origin alone, as ShadowClaw's tabs need.
-func (o Origins) tokenless(r *http.Request) (Principal, error) {
+// Tokenless admits a tab by its origin alone, as ShadowClaw's tabs need.
+func (o Origins) Tokenless(r *http.Request) (Principal, error) {
 	page, ok := pageOf(r)
 	if !ok || o.tokenlessMode == config.TokenlessOff || !o.allows(page) {
 		return Principal{}, Unauthorized()

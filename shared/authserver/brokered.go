@@ -141,7 +141,7 @@ func (s *Server) VerifyBrokered(ctx context.Context, token, slug, resource strin
 		err = badToken{jwt.ErrInvalidAudience}
 	}
 	if err != nil {
-		return access.Principal{}, s.refusal(err)
+		return access.Principal{}, s.refusal(ctx, err)
 	}
 	launch := access.LaunchOf(slug, strings.Fields(c.Scope))
 	launch.Confirmation = c.Confirmation

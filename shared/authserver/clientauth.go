@@ -56,7 +56,7 @@ func (s *Server) Authenticate(ctx context.Context, proof Proof) (Client, error) 
 		}
 	}
 	if reason != nil {
-		s.log.Warn("client refused", "client", client.ID, "reason", reason)
+		s.log.WarnContext(ctx, "client refused", "client", client.ID, "reason", reason)
 		return client, InvalidClient.New("The client did not prove itself by %s", client.AuthMethod)
 	}
 	return client, nil

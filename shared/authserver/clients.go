@@ -205,7 +205,7 @@ func isDocumentURL(id string) bool {
 
 func (s *Server) fetchClient(ctx context.Context, id string) (client Client, err error) {
 	if err := s.Documents.JSON(ctx, id, &client.Metadata); err != nil {
-		s.log.Warn("a client's metadata document cannot be read", "client", id, "error", err)
+		s.log.WarnContext(ctx, "a client's metadata document cannot be read", "client", id, "error", err)
 		return client, errUnreadable
 	}
 	client.AuthMethod = cmp.Or(client.AuthMethod, authNone)

@@ -30,7 +30,7 @@ func (s *Server) readOutside(ctx context.Context, token string) (claims, error) 
 	}
 	switch err := s.outside.Verify(ctx, parsed, &c); {
 	case errors.Is(err, jwks.ErrUnreachable):
-		s.log.Warn("the issuer cannot be reached", "error", err)
+		s.log.WarnContext(ctx, "the issuer cannot be reached", "error", err)
 		return c.claims, fault.Unavailable.New("The keys of the token's issuer cannot be fetched: try again shortly")
 	case err != nil:
 		return c.claims, badToken{err}

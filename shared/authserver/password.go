@@ -98,7 +98,7 @@ func (s *Server) CheckPassword(ctx context.Context, from Source, password string
 		return err
 	}
 	if !passwordMatches(password, stored) {
-		s.log.Warn("wrong password", "address", from.Address)
+		s.log.WarnContext(ctx, "wrong password", "address", from.Address)
 		return fault.Unauthorized.New("That is not the password.")
 	}
 	return s.uncount(ctx, logins, from)

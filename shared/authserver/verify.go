@@ -42,7 +42,7 @@ func (s *Server) Verify(ctx context.Context, token string, audience access.Audie
 		err = badToken{errors.New("it is bound to a key, which only a launched agent's token may be")}
 	}
 	if err != nil {
-		return access.Principal{}, s.refusal(err)
+		return access.Principal{}, s.refusal(ctx, err)
 	}
 	held := withImplied(known(strings.Fields(c.Scope), s.outside == nil && audience == access.AudienceAPI))
 	if audience == access.AudienceGateway {
@@ -51,11 +51,11 @@ func (s *Server) Verify(ctx context.Context, token string, audience access.Audie
 	return access.Principal{Subject: access.Subject(prefix + c.Subject), Client: c.ClientID, Scopes: held}, nil
 }
 
-func (s *Server) refusal(err error) error {
+func (s *Server) refusal(ctx context.Context, err error) error {
 	if !isBad(err) {
 		return err
 	}
-	s.log.Info("access token refused", "reason", err.Error())
+	s.log.InfoContext(ctx, "access token refused", "reason", err.Error())
 	return access.Unauthorized()
 }
 

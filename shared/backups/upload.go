@@ -92,7 +92,7 @@ func (a *Archive) keep(ctx context.Context, p *part) (err error) {
 	if len(p.content) == 0 {
 		unused = nil
 	} else if err := a.blobs.Put(ctx, p.folder, p.blob, p.content); err != nil {
-		a.bridge.Log.Error("a backup's bytes were not stored", "error", err)
+		a.bridge.Log.ErrorContext(ctx, "a backup's bytes were not stored", "error", err)
 		return fault.Unavailable.New("The file could not be stored: the server's log has the cause")
 	}
 	var replaced []string

@@ -16,6 +16,7 @@ import (
 	"github.com/tabwire/tabwire/shared/database"
 	"github.com/tabwire/tabwire/shared/delivery"
 	"github.com/tabwire/tabwire/shared/groupcommit"
+	"github.com/tabwire/tabwire/shared/health"
 	"github.com/tabwire/tabwire/shared/httpapi"
 	"github.com/tabwire/tabwire/shared/keyring"
 	"github.com/tabwire/tabwire/shared/mcpsession"
@@ -47,6 +48,7 @@ type Bridge struct {
 	OAuth    *authserver.Server
 	Sessions *mcpsession.Store
 	Broker   *broker.Broker
+	Health   *health.Monitor
 }
 
 // Open returns an instance on a database that has been migrated.
@@ -80,6 +82,7 @@ func Open(ctx context.Context, db *database.DB, configured config.Config, log *s
 	b.Catalogs = tabtools.New(db, b.Queue, b.Config.Limits)
 	b.Push = push.New(db, b.Keys, b.Registry, b.Config, log)
 	b.Sessions = mcpsession.New(db, b.Node, b.Config.Gateway)
+	b.Health = health.New(db, b.Config, log)
 	return b, nil
 }
 

@@ -79,7 +79,7 @@ func (b *Broker) syncIfDue(ctx context.Context) error {
 	due, err := b.store.IsSyncDue(ctx)
 	if due {
 		if _, err = b.Sync(ctx); fault.BadGateway.Is(err) {
-			b.log.Warn("the entitlements were not renewed", "error", err)
+			b.log.WarnContext(ctx, "the entitlements were not renewed", "error", err)
 			return nil
 		}
 	}

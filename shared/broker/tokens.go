@@ -65,7 +65,7 @@ func (b *Broker) finishRevoking(ctx context.Context, sessionID string) {
 	caches.Go(access.OutlastRecentTokens)
 	defer caches.Wait()
 	if err := b.revokeDue(context.WithoutCancel(ctx), sessionID, teardownPatience); err != nil {
-		b.log.Warn("revoking is left to the sweep", "error", err)
+		b.log.WarnContext(ctx, "revoking is left to the sweep", "error", err)
 	}
 }
 
@@ -84,7 +84,9 @@ func (b *Broker) revokeDue(ctx context.Context, sessionID string, patience time.
 				err = b.issuer.Revoke(asking, token)
 			}
 			if err != nil {
-				warning.Do(func() { b.log.Warn("the issuer did not revoke a token, and will be asked again", "error", err) })
+				warning.Do(func() {
+					b.log.WarnContext(ctx, "the issuer did not revoke a token, and will be asked again", "error", err)
+				})
 				return b.store.PostponeToken(ctx, due[i].Hash)
 			}
 			return b.store.ForgetToken(ctx, due[i].Hash)

@@ -29,7 +29,7 @@ func (b *Broker) Verify(ctx context.Context, token string, audience access.Audie
 	case err != nil:
 		return none, fmt.Errorf("look up a token: %w", err)
 	case !row.Live || row.Slug != server.Slug || row.Resource != server.Endpoint || row.Url != b.own.Resource(audience):
-		b.log.Info("launch token refused", "session", row.LaunchID, "live", row.Live, "for", row.Url)
+		b.log.InfoContext(ctx, "launch token refused", "session", row.LaunchID, "live", row.Live, "for", row.Url)
 		return none, access.Unauthorized()
 	}
 	launch := &access.Launch{

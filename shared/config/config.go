@@ -3,6 +3,7 @@
 package config
 
 import (
+	"log/slog"
 	"net"
 	"strconv"
 	"time"
@@ -41,6 +42,9 @@ type Config struct {
 	AllowedOrigins []string `env:"TABWIRE_CORS_ALLOWED_ORIGINS"`
 	Tokenless      string   `env:"TABWIRE_TOKENLESS"`
 
+	LogLevel  slog.Level `env:"TABWIRE_LOG_LEVEL" envDefault:"info"`
+	LogFormat string     `env:"TABWIRE_LOG_FORMAT" envDefault:"text"`
+
 	Limits
 	WebRTC
 	Broker  Broker
@@ -60,6 +64,8 @@ const (
 	// SAMLocal is Lambda under `sam local start-api`, which cannot stream either.
 	SAMLocal
 )
+
+func (p Platform) String() string { return [...]string{"runner", "lambda", "sam-local"}[p] }
 
 // Limits bound what one tab or caller can cost.
 type Limits struct {
@@ -93,6 +99,12 @@ const (
 	CORSLocalhost = "localhost"
 	CORSPrivate   = "private"
 	CORSAll       = "all"
+)
+
+// The values of [Config.LogFormat].
+const (
+	LogText = "text"
+	LogJSON = "json"
 )
 
 // The values of [Config.OAuthMode].

@@ -19,6 +19,7 @@ func TestBadValueNamesItsSetting(t *testing.T) {
 		"TABWIRE_BROKER_MODE": "direct", "TABWIRE_BROKER_BINDING": "mtls", "TABWIRE_BROKER_CEILING": "8", "TABWIRE_BROKER_LEASE": "0s",
 		"TABWIRE_BROKER_ISSUER": "https://issuer.example", "TABWIRE_BROKER_TLS_CERT": "only.pem", "TABWIRE_BROKER_CLIENT_SECRET": "guessable",
 		"TABWIRE_PEER_ID": "a/b", "TABWIRE_TRUSTED_PEERS": "*-tab", "TABWIRE_MAX_PEERS": "0", "TABWIRE_PEERJS": "maybe",
+		"TABWIRE_LOG_LEVEL": "loud", "TABWIRE_LOG_FORMAT": "xml",
 	} {
 		if _, err := Load(Runner, map[string]string{name: value}); err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s=%s gave %v", name, value, err)

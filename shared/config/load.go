@@ -34,6 +34,7 @@ var lambdaDefaults = map[string]string{
 	"TABWIRE_MAX_MESSAGE": "4MB",  // Lambda takes 6 MB, after base64.
 	"TABWIRE_MAX_WAIT":    "290s", // API Gateway cuts a reply that is silent for 5 minutes.
 	"TABWIRE_TOKENLESS":   TokenlessOff,
+	"TABWIRE_LOG_FORMAT":  LogJSON,
 }
 
 // Load reads the settings from variables by name. Its error names each bad one.
@@ -131,6 +132,7 @@ func (c *Config) check() error {
 	}
 	oneOf("TABWIRE_CORS_MODE", c.CORSMode, CORSLocalhost, CORSPrivate, CORSAll)
 	oneOf("TABWIRE_TOKENLESS", c.Tokenless, TokenlessLocal, TokenlessApprove, TokenlessOff)
+	oneOf("TABWIRE_LOG_FORMAT", c.LogFormat, LogText, LogJSON)
 	oneOf("TABWIRE_OAUTH_MODE", c.OAuthMode, OAuthLocal, OAuthOutside)
 	oneOf("TABWIRE_BROKER_MODE", c.Broker.Mode, ModeGateway, ModeBroker)
 	oneOf("TABWIRE_BROKER_BINDING", c.Broker.Binding, wire.BindBearer, wire.BindDPoP, wire.BindMTLS)

@@ -167,6 +167,13 @@ func isClosed(c <-chan struct{}) bool {
 	}
 }
 
+// Len is the number of open streams.
+func (h *Hub) Len() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.streams)
+}
+
 // Closing is closed by [Hub.Shutdown].
 func (h *Hub) Closing() <-chan struct{} { return h.closing }
 

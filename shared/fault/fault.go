@@ -58,7 +58,12 @@ func (k Kind) New(format string, args ...any) *Error {
 }
 
 // Unexplained stands in for an error whose cause goes only to the log.
-func Unexplained() *Error { return Internal.New("Internal error: the server's log has the cause") }
+func Unexplained(requestID string) *Error {
+	if requestID == "" {
+		return Internal.New("Internal error: the server's log has the cause")
+	}
+	return Internal.New("Internal error: the server's log has the cause, under the request id %s", requestID)
+}
 
 // About names the command that the error concerns, and returns the error.
 func (e *Error) About(commandID string) *Error {

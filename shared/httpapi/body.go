@@ -148,7 +148,7 @@ func (x *Exchange) Body() ([]byte, error) {
 // leaveUnread has net/http pause before it closes the connection, whose reset could otherwise
 // overtake the refusal. Tripping a MaxBytesReader is the one way to ask for that.
 func (x *Exchange) leaveUnread(refusal error) error {
-	_, _ = io.ReadAll(http.MaxBytesReader(x.Writer, io.NopCloser(bytes.NewReader([]byte{0})), 0))
+	_, _ = io.ReadAll(http.MaxBytesReader(x.out.Unwrap(), io.NopCloser(bytes.NewReader([]byte{0})), 0))
 	return refusal
 }
 

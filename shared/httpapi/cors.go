@@ -4,6 +4,8 @@ import (
 	"net/http"
 
 	"github.com/rs/cors"
+
+	"github.com/tabwire/tabwire/shared/logging"
 )
 
 // corsHeaders echoes any origin, because the origin has been checked by then.
@@ -11,7 +13,7 @@ var corsHeaders = cors.New(cors.Options{
 	AllowOriginFunc: func(string) bool { return true },
 	AllowedMethods:  []string{"GET", "HEAD", "PUT", "PATCH", "POST", "DELETE"},
 	AllowedHeaders:  []string{"*"},
-	ExposedHeaders:  []string{"Retry-After", "WWW-Authenticate", "Mcp-Session-Id", "DPoP-Nonce", "Tabwire-Wake"},
+	ExposedHeaders:  []string{"Retry-After", "WWW-Authenticate", "Mcp-Session-Id", "DPoP-Nonce", "Tabwire-Wake", logging.RequestIDHeader},
 	MaxAge:          2 * 60 * 60, // The most that Chromium honours.
 })
 

@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 	"slices"
 	"time"
+
+	"github.com/tabwire/tabwire/shared/logging"
 )
 
 // EventStream is a reply of server-sent events.
@@ -50,7 +52,7 @@ func (x *Exchange) flush(parts ...[]byte) error {
 // after the handler has returned: an HTTP/1 connection is taken over from net/http, whose
 // buffers and deep stack would otherwise be most of what an idle tab costs.
 func (x *Exchange) LongStream(serve func(context.Context, EventStream)) {
-	hijacker, can := x.Writer.(http.Hijacker)
+	hijacker, can := x.out.Unwrap().(http.Hijacker)
 	if !can {
 		serve(x.Context(), x.EventStream())
 		return
@@ -62,7 +64,7 @@ func (x *Exchange) LongStream(serve func(context.Context, EventStream)) {
 		serve(x.Context(), reply)
 		return
 	}
-	ctx, hungUp := context.WithCancel(context.Background())
+	ctx, hungUp := context.WithCancel(logging.Detached(x.Context()))
 	go func() {
 		_, _ = conn.Read(make([]byte, 1)) // The reader has nothing more to say.
 		hungUp()
@@ -72,7 +74,7 @@ func (x *Exchange) LongStream(serve func(context.Context, EventStream)) {
 		defer func() {
 			_ = conn.Close()
 			if cause := recover(); cause != nil { // As net/http would have.
-				log.Error("a stream panicked", "cause", cause, "stack", string(debug.Stack()))
+				log.ErrorContext(ctx, "a stream panicked", "cause", cause, "stack", string(debug.Stack()))
 			}
 		}()
 		serve(ctx, EventStream{taken.flush})

@@ -1,5 +1,6 @@
 // Package httpapi owns what every route has in common: the checks of host,
-// origin and scope, CORS, bounded bodies, and the form of replies and errors.
+// origin and scope, CORS, bounded bodies, the form of replies and errors, and
+// the request's id, log line and count.
 package httpapi
 
 import (
@@ -16,6 +17,7 @@ import (
 	"github.com/tabwire/tabwire/shared/audit"
 	"github.com/tabwire/tabwire/shared/config"
 	"github.com/tabwire/tabwire/shared/fault"
+	"github.com/tabwire/tabwire/shared/origin"
 	"github.com/tabwire/tabwire/shared/routes"
 )
 
@@ -23,6 +25,8 @@ import (
 type API struct {
 	// IsApproved reports whether the owner has let in any client of a tokenless origin.
 	IsApproved func(context.Context, access.Subject) bool
+	// Meter may be replaced until the first route is mounted.
+	Meter Meter
 
 	origins  access.Origins
 	guard    *access.Guard
@@ -36,7 +40,7 @@ type API struct {
 
 // New returns an API. Guard and trail may be nil if no route needs a scope.
 func New(settings config.Config, guard *access.Guard, trail *audit.Trail, log *slog.Logger) *API {
-	return &API{origins: access.NewOrigins(settings), guard: guard, audit: trail, baseURL: settings.BaseURL(), limits: settings.Limits, log: log}
+	return &API{Meter: noMeter{}, origins: access.NewOrigins(settings), guard: guard, audit: trail, baseURL: settings.BaseURL(), limits: settings.Limits, log: log}
 }
 
 // Exchange is one request that has passed the checks, and its reply.
@@ -49,6 +53,8 @@ type Exchange struct {
 	Audit *audit.Record
 
 	api        *API
+	out        statusWriter // what Writer points to
+	began      time.Time
 	body       Reservation
 	replyBytes int
 }
@@ -133,8 +139,11 @@ func wrongMethod(allowed []string) Handler {
 var unrouted = routes.Route{Scope: routes.Open}
 
 func (a *API) guarded(route routes.Route, handler Handler) http.Handler {
+	name, count := route.Name(), a.Meter.Route(route)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		x := &Exchange{Writer: w, Request: r, api: a, body: a.Reserve("")}
+		x := a.begin(w, r)
+		defer x.end(name, count)
+		defer x.survive()
 		defer x.ReleaseBody()
 		if r.ContentLength != 0 { // Bounds even a body that we refuse, which net/http reads on.
 			x.setReadDeadline(time.Now().Add(a.limits.Stall))
@@ -147,7 +156,7 @@ func (a *API) guarded(route routes.Route, handler Handler) http.Handler {
 
 func (x *Exchange) serve(route routes.Route, handler Handler) (err error) {
 	x.Writer.Header().Set("X-Content-Type-Options", "nosniff")
-	if err := x.api.origins.CheckHost(x.Request); err != nil {
+	if err := x.api.origins.CheckHost(x.Request); err != nil && !route.TakesHost(origin.Hostname(x.Request.Host)) {
 		return err
 	}
 	if preflight, err := x.applyCORS(route.Scope == routes.Public); preflight || err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/tabwire/tabwire/shared/access"
 	"github.com/tabwire/tabwire/shared/database"
 	"github.com/tabwire/tabwire/shared/fault"
+	"github.com/tabwire/tabwire/shared/logging"
 	"github.com/tabwire/tabwire/shared/possession"
 	"github.com/tabwire/tabwire/shared/wire"
 )
@@ -72,8 +73,18 @@ func (x *Exchange) write(parts ...[]byte) error {
 	return nil
 }
 
-// Explain turns any error into one that is fit to send, and logs the cause of one that is not.
-func (a *API) Explain(err error) *fault.Error {
+// Explain turns any error into one that is fit to send, and logs the cause of one that is not. It also counts refusals.
+func (a *API) Explain(ctx context.Context, err error) *fault.Error {
+	problem := a.explain(ctx, err)
+	refused := problem.Status < http.StatusInternalServerError || problem.Status == http.StatusServiceUnavailable
+	if refused && !errors.Is(err, context.Canceled) {
+		a.Meter.Refused(problem.Code)
+		a.log.DebugContext(ctx, "refused", "code", problem.Code) // Its message may quote the request.
+	}
+	return problem
+}
+
+func (a *API) explain(ctx context.Context, err error) *fault.Error {
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return known
 	}
@@ -81,18 +92,18 @@ func (a *API) Explain(err error) *fault.Error {
 		return fault.Unavailable.New("The request was interrupted")
 	}
 	if database.Unavailable(err) {
-		a.log.Debug("database unavailable", "error", err)
+		a.log.DebugContext(ctx, "database unavailable", "error", err)
 		return database.Outage()
 	}
-	a.log.Error("request failed", "error", err)
-	return fault.Unexplained()
+	a.log.ErrorContext(ctx, "request failed", "error", err)
+	return fault.Unexplained(logging.RequestID(ctx))
 }
 
 // Explain is [API.Explain].
-func (x *Exchange) Explain(err error) *fault.Error { return x.api.Explain(err) }
+func (x *Exchange) Explain(err error) *fault.Error { return x.api.Explain(x.Context(), err) }
 
 func (x *Exchange) fail(audience access.Audience, err error) {
-	problem, header := x.api.Explain(err), x.Writer.Header()
+	problem, header := x.Explain(err), x.Writer.Header()
 	// This is how an MCP host finds out where to log in (RFC 9728, section 5.1).
 	challenge := `Bearer resource_metadata="` + x.api.baseURL + "/.well-known/oauth-protected-resource" + string(audience) + `"`
 	lacking, isScope := errors.AsType[access.ScopeError](err)

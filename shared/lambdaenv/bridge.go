@@ -56,7 +56,7 @@ func (e *Env) OpenBridge(ctx context.Context) (*bridge.Bridge, error) {
 		b, err = bridge.Open(ctx, db, settings, e.Log)
 	}
 	if err != nil {
-		e.Log.Warn("cannot start yet", "error", err)
+		e.Log.WarnContext(ctx, "cannot start yet", "error", err)
 		if db != nil {
 			db.Close()
 		}

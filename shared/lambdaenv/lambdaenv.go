@@ -14,6 +14,7 @@ import (
 	"github.com/tabwire/tabwire/shared/config"
 	"github.com/tabwire/tabwire/shared/httpapi"
 	"github.com/tabwire/tabwire/shared/lambdahttp"
+	"github.com/tabwire/tabwire/shared/logging"
 	"github.com/tabwire/tabwire/shared/routes"
 )
 
@@ -28,20 +29,19 @@ const samLocalURL = "http://127.0.0.1:3000"
 
 // Load reads the settings. A bad one ends the process, and is named.
 func Load() *Env {
-	log := slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	platform := config.Lambda
 	if os.Getenv("AWS_SAM_LOCAL") == "true" {
 		platform = config.SAMLocal
 	}
 	settings, err := config.Load(platform, env.ToMap(os.Environ()))
 	if err != nil {
-		log.Error("bad setting", "error", err)
+		logging.New(os.Stderr, config.Config{LogFormat: config.LogJSON}).Error("bad setting", "error", err)
 		os.Exit(1)
 	}
 	if platform == config.SAMLocal && settings.PublicURL == "" {
 		settings.PublicURL = samLocalURL
 	}
-	return &Env{Config: settings, Log: log}
+	return &Env{Config: settings, Log: logging.New(os.Stderr, settings)}
 }
 
 // ServeHTTP runs a function that has routes. open is tried at each request

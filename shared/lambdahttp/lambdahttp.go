@@ -3,6 +3,7 @@
 package lambdahttp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -10,12 +11,14 @@ import (
 	"net/http"
 	"net/url"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/awslabs/aws-lambda-go-api-proxy/core"
 
 	"github.com/tabwire/tabwire/shared/fault"
+	"github.com/tabwire/tabwire/shared/logging"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
@@ -41,10 +44,13 @@ func serve(ctx context.Context, handler http.Handler, w http.ResponseWriter, eve
 		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-min(closingTime, time.Until(deadline)/5)))
 		defer cancel()
 	}
+	// API Gateway's id is the same for the authorizer and for the function.
+	ctx = logging.WithRequestID(ctx, cmp.Or(offeredID(event), event.RequestContext.RequestID))
+	w.Header().Set(logging.RequestIDHeader, logging.RequestID(ctx))
 	defer func() {
-		if cause := recover(); cause != nil {
-			log.Error("handler panicked", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
-			refuse(w, fault.Unexplained())
+		if cause := recover(); cause != nil && cause != http.ErrAbortHandler { //nolint:errorlint // It is never wrapped, and has been logged.
+			log.ErrorContext(ctx, "handler panicked", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			refuse(w, fault.Unexplained(logging.RequestID(ctx)))
 		}
 	}()
 	r, err := requestOf(ctx, event)
@@ -53,6 +59,15 @@ func serve(ctx context.Context, handler http.Handler, w http.ResponseWriter, eve
 		return
 	}
 	handler.ServeHTTP(w, r)
+}
+
+func offeredID(event events.APIGatewayProxyRequest) string {
+	for name, value := range event.Headers {
+		if strings.EqualFold(name, logging.RequestIDHeader) {
+			return value
+		}
+	}
+	return ""
 }
 
 func requestOf(ctx context.Context, event events.APIGatewayProxyRequest) (*http.Request, error) {

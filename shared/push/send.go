@@ -12,6 +12,7 @@ import (
 	"github.com/SherClockHolmes/webpush-go"
 
 	"github.com/tabwire/tabwire/shared/fault"
+	"github.com/tabwire/tabwire/shared/logging"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
@@ -71,8 +72,8 @@ func (s *Service) sendAll(ctx context.Context, subs []subscription, m message) (
 		report.Failed++
 		problem, known := errors.AsType[*fault.Error](err)
 		if !known {
-			s.log.Error("cannot push", "error", err)
-			problem = fault.Unexplained()
+			s.log.ErrorContext(ctx, "cannot push", "error", err)
+			problem = fault.Unexplained(logging.RequestID(ctx))
 		}
 		if !slices.Contains(report.Errors, problem.Message) {
 			report.Errors = append(report.Errors, problem.Message)
@@ -130,7 +131,7 @@ func (s *Service) post(ctx context.Context, sub subscription, m message) (status
 			err = withEndpoint.Err
 		}
 		// The cause would tell a tab what names resolve to on the server's network.
-		s.log.Warn("cannot reach a push service", "service", serviceOf(sub), "error", err)
+		s.log.WarnContext(ctx, "cannot reach a push service", "service", serviceOf(sub), "error", err)
 		return 0, fault.BadGateway.New("Cannot reach the push service %s: the server's log has the cause", serviceOf(sub))
 	}
 	_ = response.Body.Close()

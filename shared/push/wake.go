@@ -25,7 +25,7 @@ func (s *Service) Wake(ctx context.Context, call *queue.Call) wire.Wake {
 	defer cancel()
 	outcome, err := s.wake(ctx, call.ClientID, time.Duration(call.Deadline-call.CreatedAt)*time.Millisecond)
 	if err != nil {
-		s.log.Warn("cannot wake a client", "client", call.ClientID, "error", err)
+		s.log.WarnContext(ctx, "cannot wake a client", "client", call.ClientID, "error", err)
 		return wire.WakeFailed
 	}
 	return outcome

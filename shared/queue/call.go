@@ -123,6 +123,7 @@ func (c *Call) Wait(ctx context.Context, limit time.Duration) error { return c.W
 
 // WaitOr is [Call.Wait] that also calls enough at each reading of the command, and returns if it says so.
 func (c *Call) WaitOr(ctx context.Context, limit time.Duration, enough func() bool) error {
+	defer c.noteUnanswered(c.State)
 	remaining := millis(c.Deadline-c.now) - time.Since(c.readAt)
 	deadline, overdue := time.NewTimer(remaining), false
 	defer deadline.Stop()

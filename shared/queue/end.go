@@ -57,6 +57,7 @@ func (q *Queue) Finish(from access.Subject, payload []byte) (*Finished, error) {
 	if row == nil {
 		return nil, nil
 	}
+	q.noteEnd(state)
 	q.answerCalls(result.CommandID, answer{state, payload, row.Now})
 	if row.Waiter != q.node.ID {
 		q.ended.Hint(row.Waiter, result.CommandID)

@@ -16,10 +16,14 @@ import (
 	"github.com/tabwire/tabwire/shared/groupcommit"
 	"github.com/tabwire/tabwire/shared/keyring"
 	"github.com/tabwire/tabwire/shared/queue/internal/store"
+	"github.com/tabwire/tabwire/shared/wire"
 )
 
 // Queue is one process's view of the commands.
 type Queue struct {
+	// OnEnd, if set, is told the outcome of each command whose result this process stores, or that it waits for in vain.
+	OnEnd func(wire.CommandState)
+
 	store  *store.Queries
 	node   *cluster.Node
 	limits config.Limits

@@ -2,7 +2,11 @@
 // and who may call it. The runner and the Lambdas are both mounted from it.
 package routes
 
-import "github.com/tabwire/tabwire/shared/access"
+import (
+	"net/netip"
+
+	"github.com/tabwire/tabwire/shared/access"
+)
 
 // Function names a folder of functions/, and so one Lambda.
 type Function string
@@ -27,11 +31,12 @@ const (
 	// These are in the runner only.
 	Socket     Function = "socket"
 	Signalling Function = "signalling"
+	Metrics    Function = "metrics"
 )
 
 // Lambda is the function that answers this one's routes on AWS.
 func (f Function) Lambda() Function {
-	if f == Socket || f == Signalling {
+	if f == Socket || f == Signalling || f == Metrics {
 		return Web
 	}
 	return f
@@ -61,16 +66,35 @@ type Route struct {
 // Pattern is the route as [net/http.ServeMux] writes it.
 func (r Route) Pattern() string { return r.Method + " " + r.Path }
 
+// Name is the route in logs and metrics, where requests that have none share one.
+func (r Route) Name() string {
+	if r.Path == "" {
+		return "other"
+	}
+	return r.Pattern()
+}
+
 // Audited reports whether each request is recorded: it changes something or runs
 // a command. What tabs send is not, nor a launch's heartbeat, and the gateway records tool calls itself.
 func (r Route) Audited() bool {
 	return r.Method != "GET" && (r.Scope == access.ScopeAdmin || r.Scope.MetBy(access.Grantable...)) && r.Pattern() != RenewLease
 }
 
-// InGateway reports whether an MCP host needs the route.
+// InGateway reports whether an MCP host needs the route, or whoever watches the process.
 func (r Route) InGateway() bool {
-	return r.Function == MCP || r.Function == Relay || ((r.Function == OAuth || r.Function == LaunchConfig) && r.Scope != access.ScopeAdmin)
+	return r.Function == MCP || r.Function == Relay || r.isProbe() ||
+		((r.Function == OAuth || r.Function == LaunchConfig) && r.Scope != access.ScopeAdmin)
 }
+
+// TakesHost reports whether the route is served under a host name that is not
+// the server's, as orchestrators and scrapers send. A page that rebinds its name
+// learns nothing from a probe, and an address cannot be rebound.
+func (r Route) TakesHost(hostname string) bool {
+	_, notAddress := netip.ParseAddr(hostname)
+	return r.isProbe() || (r.Path == "/api/control/health" && notAddress == nil)
+}
+
+func (r Route) isProbe() bool { return r.Path == "/readyz" || r.Path == "/metrics" }
 
 // The patterns of the routes that are audited unlike the others.
 const (
@@ -93,8 +117,12 @@ var Table = []Route{
 	{"GET", "/api/settings", Register, access.ScopeAdmin},
 	{"PUT", "/api/settings/{key}", Register, access.ScopeAdmin},
 	{"DELETE", "/api/settings/{key}", Register, access.ScopeAdmin},
+	{"GET", "/api/diagnostics", Register, access.ScopeAdmin},
+	{"GET", "/readyz", Register, Open},
+	{"GET", "/metrics", Metrics, access.ScopeAdmin},
 
-	{"GET", "/api/control/events", Events, access.ScopeClient},
+	// An admin's login may open only a stream that names no client, as `tabwire doctor` does.
+	{"GET", "/api/control/events", Events, access.ScopeClient.Or(access.ScopeAdmin)},
 	{"POST", "/api/control/messages", Messages, access.ScopeClient},
 	// A socket is authorized after the upgrade, so that the tab can read why it was refused.
 	{"GET", "/ws/control", Socket, Open},

@@ -14,7 +14,7 @@ func dependencies(t *testing.T, program string) []string {
 func TestLambdasLinkOnlyWhatTheyUse(t *testing.T) {
 	t.Parallel()
 	for _, name := range lambdas(t) {
-		unwanted := []string{"github.com/spf13/cobra", "github.com/coder/websocket", "github.com/pion/", module + "local"}
+		unwanted := []string{"github.com/spf13/cobra", "github.com/coder/websocket", "github.com/pion/", "github.com/prometheus/", module + "local"}
 		if name != "migrate" {
 			unwanted = append(unwanted, "github.com/pressly/goose")
 		}

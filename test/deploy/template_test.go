@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tabwire/tabwire/shared/access"
+	"github.com/tabwire/tabwire/shared/health"
 	"github.com/tabwire/tabwire/shared/routes"
 )
 
@@ -177,6 +178,9 @@ func TestMigrationsRunFirst(t *testing.T) {
 	schema := tpl.Resources["Schema"].Properties
 	if schema.SchemaVersion != highest {
 		t.Errorf("SchemaVersion is %d: set it to %d, or a deployment will not migrate", schema.SchemaVersion, highest)
+	}
+	if health.SchemaVersion != highest {
+		t.Errorf("health.SchemaVersion is %d: set it to %d, or /readyz will not miss the migration", health.SchemaVersion, highest)
 	}
 	if timeout := tpl.functions()["migrate"].Properties.Timeout; schema.ServiceTimeout <= timeout {
 		t.Errorf("CloudFormation waits %d s for a migration that may take %d s", schema.ServiceTimeout, timeout)

@@ -36,6 +36,10 @@ func TestEveryRouteChecksItsScope(t *testing.T) {
 			}
 			continue
 		}
+		if route.Function == routes.Metrics && s.Stack != nil {
+			s.As(nil).Get(route.Path).Want(501, "not available on Lambda")
+			continue
+		}
 		path := strings.NewReplacer("{id}", "x", "{key}", "x").Replace(route.Path)
 		s.As(nil).Do(route.Method, path, "{}").Want(401)
 		page.With("X-Control-Token", "wrong").Do(route.Method, path, "{}").Want(401)
@@ -44,7 +48,7 @@ func TestEveryRouteChecksItsScope(t *testing.T) {
 			device.Do(route.Method, path, "{}").Want(403)
 		}
 	}
-	const want = "/api/control/pair /ws/control /peerjs /peerjs/id /healthz " +
+	const want = "/api/control/pair /readyz /ws/control /peerjs /peerjs/id /healthz " +
 		"/oauth/jwks.json /oauth/authorize /oauth/authorize /oauth/register /oauth/token /oauth/revoke /oauth/introspect " +
 		"/api/mcp/sessions/{id}/secret /api/control/health /tabwire.js /tabwire/{file} /demo /demo/{file}"
 	if got := strings.Join(open, " "); got != want {

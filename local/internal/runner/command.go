@@ -5,7 +5,6 @@ package runner
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tabwire/tabwire/shared/config"
+	"github.com/tabwire/tabwire/shared/logging"
 )
 
 // flags maps each flag to the setting that it overrides. One without help is
@@ -34,6 +34,8 @@ var flags = []struct{ name, shorthand, setting, help string }{
 	{"cors-mode", "", "TABWIRE_CORS_MODE", "which pages may call: localhost, private or all (`mode`, default localhost)"},
 	{"cors-allow-origin", "", "TABWIRE_CORS_ALLOWED_ORIGINS", "further exact `origins` that may call, with commas or repeated"},
 	{"tokenless", "", "TABWIRE_TOKENLESS", "tabs with no token: local, approve or off (`mode`)"},
+	{"log-level", "", "TABWIRE_LOG_LEVEL", "debug, info, warn or error; debug logs each request (`level`, default info)"},
+	{"log-format", "", "TABWIRE_LOG_FORMAT", "text or json (`format`, default text)"},
 	{"trusted-peer", "", "TABWIRE_TRUSTED_PEERS", "peer `ids` of tabs that may dial this server by WebRTC, exact or ending in *, with commas or repeated"},
 }
 
@@ -65,7 +67,7 @@ func Command() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		log := slog.New(slog.NewTextHandler(command.ErrOrStderr(), nil))
+		log := logging.New(command.ErrOrStderr(), settings)
 		if command.Flags().Changed("control-token") {
 			log.Warn("other users of this machine can read --control-token; set TABWIRE_CONTROL_TOKEN instead")
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/tabwire/tabwire/functions/relay"
 	"github.com/tabwire/tabwire/functions/teardown"
 	"github.com/tabwire/tabwire/functions/web"
+	"github.com/tabwire/tabwire/local/internal/metrics"
 	"github.com/tabwire/tabwire/local/internal/signalling"
 	"github.com/tabwire/tabwire/local/internal/socket"
 	"github.com/tabwire/tabwire/shared/bridge"
@@ -24,6 +25,7 @@ import (
 
 // mount sends each path of the route table to its function, as API Gateway does.
 func mount(b *bridge.Bridge, signals *signalling.Server, gatewayOnly bool) http.Handler {
+	scrape := metrics.Start(b)
 	functions := map[routes.Function]http.Handler{
 		routes.Register:     register.Handler(b),
 		routes.Events:       events.Handler(b),
@@ -40,6 +42,7 @@ func mount(b *bridge.Bridge, signals *signalling.Server, gatewayOnly bool) http.
 		routes.Web:          web.Handler(b.API),
 		routes.Socket:       socket.Handler(b),
 		routes.Signalling:   signals.Handler(b.API),
+		routes.Metrics:      scrape,
 	}
 	byPath := map[string]routes.Function{}
 	for _, route := range routes.Table {

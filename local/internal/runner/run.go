@@ -133,6 +133,7 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler, b *
 	}
 
 	// The port stays open meanwhile, because results come in through it.
+	b.Health.Drain()
 	out.stopping()
 	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
 	defer cancel()

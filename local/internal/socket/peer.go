@@ -13,6 +13,7 @@ import (
 	"github.com/tabwire/tabwire/shared/config"
 	"github.com/tabwire/tabwire/shared/delivery"
 	"github.com/tabwire/tabwire/shared/httpapi"
+	"github.com/tabwire/tabwire/shared/logging"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
@@ -37,8 +38,9 @@ func servePeer(b *bridge.Bridge, conn *peer.Conn) {
 	} else {
 		s.channel = &stockChannel{dataChannel: data, clientID: string(s.who.Subject)}
 	}
-	if refusal := s.run(context.Background()); refusal != nil {
-		_ = s.sendError("", s.API.Explain(refusal)) // There is no close code to carry it.
+	ctx := logging.WithRequestID(context.Background(), "") // One for the connection, as a WebSocket has.
+	if refusal := s.run(ctx); refusal != nil {
+		_ = s.sendError("", s.API.Explain(ctx, refusal)) // There is no close code to carry it.
 	}
 	_ = conn.Close()
 	s.reading.Wait()

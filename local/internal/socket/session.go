@@ -103,7 +103,7 @@ func (s *session) handle(ctx context.Context, frame []byte, bind func(*delivery.
 
 	switch {
 	case err != nil:
-		return s.refuse(message, s.API.Explain(err))
+		return s.refuse(message, s.API.Explain(ctx, err))
 	case reply != nil:
 		reply.Payload.PingMs = s.stream.Ready.PingMs
 		return s.Send("", wire.Encode(reply))

@@ -58,7 +58,7 @@ func serve(b *bridge.Bridge, x *httpapi.Exchange) error {
 	if refusal == nil {
 		refusal = s.run(context.WithoutCancel(x.Context()))
 	}
-	closeSocket(conn, b.API, refusal)
+	closeSocket(conn, x, refusal)
 	s.reading.Wait()
 	return nil
 }
@@ -81,12 +81,12 @@ func withOfferedToken(r *http.Request) *http.Request {
 // closeReasonMax is what fits in a close frame.
 const closeReasonMax = 120
 
-func closeSocket(conn *websocket.Conn, api *httpapi.API, cause error) {
+func closeSocket(conn *websocket.Conn, x *httpapi.Exchange, cause error) {
 	if cause == nil {
 		_ = conn.Close(websocket.StatusTryAgainLater, "The stream has ended: reconnect")
 		return
 	}
-	problem := api.Explain(cause)
+	problem := x.Explain(cause)
 	code, reason := websocket.StatusTryAgainLater, problem.Message
 	switch problem.Status {
 	case http.StatusUnauthorized:

@@ -1,0 +1,20 @@
+package register
+
+import (
+	"net/http"
+
+	"github.com/tabwire/tabwire/shared/fault"
+	"github.com/tabwire/tabwire/shared/httpapi"
+	"github.com/tabwire/tabwire/shared/wire"
+)
+
+func (f function) ready(x *httpapi.Exchange) error {
+	if !f.Health.Ready(x.Context()) {
+		return fault.Unavailable.New("Not ready")
+	}
+	return x.RawJSON(http.StatusOK, []byte(`{"status":"ready"}`))
+}
+
+func (f function) diagnose(x *httpapi.Exchange) (wire.Diagnostics, error) {
+	return f.Health.Diagnose(x.Request, x.Query("origin"))
+}

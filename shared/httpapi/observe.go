@@ -1,0 +1,79 @@
+package httpapi
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/fault"
+	"github.com/tabwire/tabwire/shared/logging"
+	"github.com/tabwire/tabwire/shared/routes"
+)
+
+// Meter counts what an API does.
+type Meter interface {
+	// Route is called as each route is mounted, and what it returns after each request.
+	Route(routes.Route) func(status int, took time.Duration)
+	// Refused is told the code of each request or socket message that is turned away.
+	Refused(code string)
+}
+
+type noMeter struct{}
+
+func (noMeter) Route(routes.Route) func(int, time.Duration) { return func(int, time.Duration) {} }
+func (noMeter) Refused(string)                              {}
+
+// statusWriter notes the status. What needs net/http's own writer must unwrap it,
+// as ResponseController and the WebSocket library do.
+type statusWriter struct {
+	http.ResponseWriter
+	status int // zero until the reply has begun
+}
+
+func (w *statusWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w *statusWriter) WriteHeader(status int) {
+	w.status = cmp.Or(w.status, status)
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *statusWriter) Write(chunk []byte) (int, error) {
+	w.status = cmp.Or(w.status, http.StatusOK)
+	return w.ResponseWriter.Write(chunk)
+}
+
+// begin names a request, unless Lambda's adapter has done so.
+func (a *API) begin(w http.ResponseWriter, r *http.Request) *Exchange {
+	if logging.RequestID(r.Context()) == "" {
+		r = r.WithContext(logging.WithRequestID(r.Context(), r.Header.Get(logging.RequestIDHeader)))
+	}
+	w.Header().Set(logging.RequestIDHeader, logging.RequestID(r.Context()))
+	x := &Exchange{Request: r, api: a, body: a.Reserve(""), out: statusWriter{ResponseWriter: w}, began: time.Now()}
+	x.Writer = &x.out
+	return x
+}
+
+// end counts and logs a request. It names the route, since a path or a query may hold a secret.
+func (x *Exchange) end(route string, count func(int, time.Duration)) {
+	status, took := cmp.Or(x.out.status, http.StatusOK), time.Since(x.began)
+	count(status, took)
+	if log := x.api.log; log.Enabled(x.Context(), slog.LevelDebug) {
+		log.DebugContext(x.Context(), "request", "route", route, "status", status, "ms", float64(took.Microseconds())/1000)
+	}
+}
+
+// survive is deferred. It answers a panic like any other bug, which net/http would log with no id, and not answer.
+func (x *Exchange) survive() {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	x.api.log.ErrorContext(x.Context(), "handler panicked", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+	if x.out.status != 0 {
+		panic(http.ErrAbortHandler) // Or half a reply could pass for a whole one.
+	}
+	_ = x.JSON(http.StatusInternalServerError, fault.Unexplained(logging.RequestID(x.Context())))
+}

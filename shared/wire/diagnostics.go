@@ -1,0 +1,61 @@
+package wire
+
+// Diagnostics is the reply of GET /api/diagnostics: what a server can tell of itself.
+type Diagnostics struct {
+	Version string `json:"version"`
+	// Platform is "runner", "lambda" or "sam-local".
+	Platform  string `json:"platform"`
+	PublicURL string `json:"publicUrl"`
+	// PublicURLIsBound is set where there is no public URL, and the bound address stands in.
+	PublicURLIsBound bool    `json:"publicUrlIsBound"`
+	Checks           []Check `json:"checks"`
+}
+
+// The names of the server's own checks. The last two need an origin.
+const (
+	CheckDatabase   = "database"
+	CheckListen     = "listen"
+	CheckMigrations = "migrations"
+	CheckCORS       = "cors"
+	CheckAdmission  = "admission"
+)
+
+// Check is one thing that was looked at.
+type Check struct {
+	Name string `json:"name"`
+	Finding
+}
+
+// Finding is what a check found.
+type Finding struct {
+	Status CheckStatus `json:"status"`
+	Detail string      `json:"detail"`
+	// Cure comes with every warning and failure.
+	Cure string `json:"cure,omitempty"`
+}
+
+// CheckStatus is how a check went.
+type CheckStatus string
+
+// The statuses.
+const (
+	CheckOK CheckStatus = "ok"
+	// CheckWarning is for what works as it was set up to, but perhaps not as was meant.
+	CheckWarning CheckStatus = "warning"
+	CheckFailed  CheckStatus = "failed"
+	CheckSkipped CheckStatus = "skipped"
+)
+
+// Passed is the finding that all is well.
+func Passed(detail string) Finding { return Finding{CheckOK, detail, ""} }
+
+// Doubted is a finding of [CheckWarning].
+func Doubted(detail, cure string) Finding { return Finding{CheckWarning, detail, cure} }
+
+// Broken is a finding of [CheckFailed].
+func Broken(detail, cure string) Finding { return Finding{CheckFailed, detail, cure} }
+
+// Needs is the finding of a check that was skipped because another one failed.
+func Needs(failed string) Finding {
+	return Finding{CheckSkipped, "The " + failed + " check failed", ""}
+}
