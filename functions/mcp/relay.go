@@ -102,8 +102,9 @@ func answeredByHost(answer json.RawMessage) mcpserver.ToolResult {
 }
 
 func (c *call) invoke(clients []wire.Client, o *offer, wanted, groupID string, input map[string]any) (none mcpserver.ToolResult, err error) {
-	// A version that was not listed is the default only if there is no other.
-	slices.SortStableFunc(o.tabs, func(a, b tabTool) int { return cmp.Compare(unlisted(a), unlisted(b)) })
+	if wanted == "" { // A version that was not listed is the default only if there is no other.
+		slices.SortStableFunc(o.tabs, func(a, b tabTool) int { return cmp.Compare(unlisted(a), unlisted(b)) })
+	}
 	candidates := o.clientIDs()
 	if c.who.Launch != nil { // Not even an error names the other tabs.
 		clients = slices.DeleteFunc(clients, func(client wire.Client) bool { return !slices.Contains(candidates, client.ClientID) })

@@ -33,6 +33,7 @@ type Writer struct {
 	waiting []*job
 	later   []*job // go with the next batch
 	running bool
+	crowded bool // the last batch had several rows
 }
 
 // NewWriter returns a writer with no lanes.
@@ -136,11 +137,14 @@ func (l *Lane[In, Out]) run(ctx context.Context, db database.Querier, jobs []*jo
 func (w *Writer) add(j *job) {
 	w.mu.Lock()
 	w.waiting = append(w.waiting, j)
-	wasIdle := !w.running
+	wasIdle, crowded := !w.running, w.crowded
 	w.running = true
 	w.mu.Unlock()
 	if !wasIdle {
 		return
+	}
+	if crowded { // Rows then come in bursts, woken by another commit: the first lets the others catch up.
+		runtime.Gosched()
 	}
 	w.run(w.take())
 	if batch := w.take(); len(batch) > 0 {
@@ -177,7 +181,10 @@ func (w *Writer) take() []*job {
 	}
 	batch := slices.Clone(w.waiting[:count])
 	w.waiting = slices.Delete(w.waiting, 0, count)
-	if w.running = count > 0; w.running && len(w.later) > 0 {
+	if w.running = count > 0; !w.running {
+		return nil
+	}
+	if w.crowded = count > 1; len(w.later) > 0 {
 		batch, w.later = append(w.later, batch...), nil
 		w.flushLater.Stop()
 	}

@@ -178,14 +178,22 @@ func (c *Call) reload() error {
 
 // settleAndLoad ends overdue commands as it reads them, so no outcome depends on the sweep.
 func settleAndLoad(ctx context.Context, db database.Querier, ids []string) ([]*store.GetRow, error) {
-	queries := store.New(db)
-	if _, err := queries.Settle(ctx, ids); err != nil {
-		return nil, err
+	queries, byID := store.New(db), make(map[string]*store.GetRow, len(ids))
+	load := func(ids []string) (unfinished []string, err error) {
+		rows, err := queries.Get(ctx, ids)
+		for i, row := range rows {
+			if byID[row.ID] = &rows[i]; row.EndedAt == 0 {
+				unfinished = append(unfinished, row.ID)
+			}
+		}
+		return unfinished, err
 	}
-	rows, err := queries.Get(ctx, ids)
-	byID := make(map[string]*store.GetRow, len(rows))
-	for i, row := range rows {
-		byID[row.ID] = &rows[i]
+	unfinished, err := load(ids)
+	if err == nil && len(unfinished) > 0 {
+		var settled []string
+		if settled, err = queries.Settle(ctx, unfinished); err == nil && len(settled) > 0 {
+			_, err = load(settled)
+		}
 	}
 	inOrder := make([]*store.GetRow, len(ids))
 	for i, id := range ids {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tabwire/tabwire/shared/access"
 	"github.com/tabwire/tabwire/shared/database"
@@ -42,6 +43,9 @@ func (q *Queue) Finish(from access.Subject, payload []byte) (*Finished, error) {
 	if err := wire.CheckName("commandId", result.CommandID); err != nil {
 		return nil, err
 	}
+	if strings.Contains(result.CommandID, " ") { // No id of ours, and in a key it could pass for part of the sender's name.
+		return nil, nil
+	}
 	state := wire.Failed
 	switch {
 	case result.Success:
@@ -76,7 +80,7 @@ func storeResults(ctx context.Context, db database.Querier, batch []finish) ([]*
 	var p store.FinishParams
 	for _, f := range batch {
 		p.Ids = append(p.Ids, f.commandID)
-		p.Owners = append(p.Owners, string(f.from))
+		p.Keys = append(p.Keys, f.commandID+" "+string(f.from))
 		p.States = append(p.States, string(f.state))
 		p.Results = append(p.Results, f.result)
 	}

@@ -1,5 +1,5 @@
 -- Each change of state is one statement, guarded by the state that it leaves.
--- "id = ANY(…)" beside a join keeps the planner on the index while the table is still small.
+-- "id = ANY(…)" keeps the planner on the index while the table is still small.
 
 -- name: Submit :many
 -- A command is stored as delivered when its client's newest stream is the one
@@ -81,18 +81,17 @@ UPDATE commands SET stream_id = ''
 WHERE client_id = @client_id AND ended_at IS NULL AND stream_id = @stream_id AND load_id <> '';
 
 -- name: Finish :many
-WITH result AS (
-    SELECT generate_subscripts(@ids::text[], 1) AS n, unnest(@ids::text[]) AS id,
-           unnest(@owners::text[]) AS owner, unnest(@states::text[]) AS state, unnest(@results::bytea[]) AS bytes
-)
-UPDATE commands c SET state = r.state, result = r.bytes, cause = '', ended_at = now()
-FROM result r
-WHERE c.id = ANY(@ids::text[]) AND c.id = r.id AND c.owner = r.owner AND (c.state = 'delivered' OR (
+-- A key is a command's id, a space, and who has answered.
+-- Joining the results instead would unnest them anew for each row.
+UPDATE commands c
+SET state = (@states::text[])[array_position(@keys::text[], c.id || ' ' || c.owner)],
+    result = (@results::bytea[])[array_position(@keys::text[], c.id || ' ' || c.owner)], cause = '', ended_at = now()
+WHERE c.id = ANY(@ids::text[]) AND c.id || ' ' || c.owner = ANY(@keys::text[]) AND (c.state = 'delivered' OR (
     c.state = 'unknown' AND NOT EXISTS (SELECT FROM clients k WHERE k.id = c.client_id AND k.admission = 'revoked')
 ))
-RETURNING r.n::integer AS n, c.client_id, c.caller, c.waiter, millis(now()) AS now;
+RETURNING array_position(@keys::text[], c.id || ' ' || c.owner)::integer AS n, c.client_id, c.caller, c.waiter, millis(now()) AS now;
 
--- name: Settle :execrows
+-- name: Settle :many
 -- Ends the commands whose deadline has passed, or whose client did not come back.
 UPDATE commands c
 SET state = CASE c.state WHEN 'queued' THEN 'expired' ELSE 'unknown' END,
@@ -104,7 +103,8 @@ WHERE c.id = ANY(ARRAY(
           SELECT FROM presence p WHERE p.client_id = o.client_id AND p.state IN ('connected', 'reconnecting')
       )))
     FOR NO KEY UPDATE OF o SKIP LOCKED
-));
+))
+RETURNING c.id;
 
 -- name: Get :many
 SELECT id, client_id, caller, action, state, cause, result, cancel_requested, progress, question,

@@ -21,14 +21,14 @@ const sweepRows = 2000
 func (q *Queue) Sweep(ctx context.Context) error {
 	for more := true; more; {
 		ids, err := q.store.Overdue(ctx, sweepRows)
-		var settled int64
+		var settled []string
 		if err == nil {
 			settled, err = q.store.Settle(ctx, ids)
 		}
 		if err != nil {
 			return fmt.Errorf("settle overdue commands: %w", err)
 		}
-		more = settled == sweepRows
+		more = len(settled) == sweepRows
 	}
 	for detached, keep := range map[bool]time.Duration{false: keepAwaited, true: keepDetached} {
 		for more := true; more; {

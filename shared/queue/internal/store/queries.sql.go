@@ -296,23 +296,20 @@ func (q *Queries) FindByTicket(ctx context.Context, arg FindByTicketParams) ([]s
 }
 
 const finish = `-- name: Finish :many
-WITH result AS (
-    SELECT generate_subscripts($1::text[], 1) AS n, unnest($1::text[]) AS id,
-           unnest($2::text[]) AS owner, unnest($3::text[]) AS state, unnest($4::bytea[]) AS bytes
-)
-UPDATE commands c SET state = r.state, result = r.bytes, cause = '', ended_at = now()
-FROM result r
-WHERE c.id = ANY($1::text[]) AND c.id = r.id AND c.owner = r.owner AND (c.state = 'delivered' OR (
+UPDATE commands c
+SET state = ($1::text[])[array_position($2::text[], c.id || ' ' || c.owner)],
+    result = ($3::bytea[])[array_position($2::text[], c.id || ' ' || c.owner)], cause = '', ended_at = now()
+WHERE c.id = ANY($4::text[]) AND c.id || ' ' || c.owner = ANY($2::text[]) AND (c.state = 'delivered' OR (
     c.state = 'unknown' AND NOT EXISTS (SELECT FROM clients k WHERE k.id = c.client_id AND k.admission = 'revoked')
 ))
-RETURNING r.n::integer AS n, c.client_id, c.caller, c.waiter, millis(now()) AS now
+RETURNING array_position($2::text[], c.id || ' ' || c.owner)::integer AS n, c.client_id, c.caller, c.waiter, millis(now()) AS now
 `
 
 type FinishParams struct {
-	Ids     []string
-	Owners  []string
 	States  []string
+	Keys    []string
 	Results [][]byte
+	Ids     []string
 }
 
 type FinishRow struct {
@@ -323,12 +320,14 @@ type FinishRow struct {
 	Now      int64
 }
 
+// A key is a command's id, a space, and who has answered.
+// Joining the results instead would unnest them anew for each row.
 func (q *Queries) Finish(ctx context.Context, arg FinishParams) ([]FinishRow, error) {
 	rows, err := q.db.Query(ctx, finish,
-		arg.Ids,
-		arg.Owners,
 		arg.States,
+		arg.Keys,
 		arg.Results,
+		arg.Ids,
 	)
 	if err != nil {
 		return nil, err
@@ -502,7 +501,7 @@ func (q *Queries) Revoke(ctx context.Context, clientIds []string) ([]RevokeRow, 
 	return items, nil
 }
 
-const settle = `-- name: Settle :execrows
+const settle = `-- name: Settle :many
 UPDATE commands c
 SET state = CASE c.state WHEN 'queued' THEN 'expired' ELSE 'unknown' END,
     cause = CASE WHEN c.deadline <= now() THEN '' ELSE 'offline' END, ended_at = now()
@@ -514,15 +513,28 @@ WHERE c.id = ANY(ARRAY(
       )))
     FOR NO KEY UPDATE OF o SKIP LOCKED
 ))
+RETURNING c.id
 `
 
 // Ends the commands whose deadline has passed, or whose client did not come back.
-func (q *Queries) Settle(ctx context.Context, ids []string) (int64, error) {
-	result, err := q.db.Exec(ctx, settle, ids)
+func (q *Queries) Settle(ctx context.Context, ids []string) ([]string, error) {
+	rows, err := q.db.Query(ctx, settle, ids)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return result.RowsAffected(), nil
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const streamsWithWork = `-- name: StreamsWithWork :many
@@ -618,7 +630,7 @@ type SubmitRow struct {
 }
 
 // Each change of state is one statement, guarded by the state that it leaves.
-// "id = ANY(…)" beside a join keeps the planner on the index while the table is still small.
+// "id = ANY(…)" keeps the planner on the index while the table is still small.
 // A command is stored as delivered when its client's newest stream is the one
 // in this process that the caller offers. A client that does not exist gives no row.
 func (q *Queries) Submit(ctx context.Context, arg SubmitParams) ([]SubmitRow, error) {
