@@ -59,6 +59,7 @@ func (t *table) add(what, unit, against, aim string, pair []float64) {
 func Benchmark(b *testing.B) {
 	rows := table{"| Workload | Tabwire | Against | Ratio | Aim |", "|---|---|---|---|---|"}
 	b.Run("calls", rows.calls)
+	b.Run("disk", rows.slowDisk)
 	b.Run("idle", rows.idleTabs)
 	b.Run("listings", rows.listings)
 	b.Run("lambda", rows.lambda)
@@ -78,10 +79,24 @@ func (t *table) calls(b *testing.B) {
 		perSecond(b, crowd, host.overMCP, tabs), perSecond(b, crowd, second.overREST, tabs),
 	)
 	t.add("64 callers, 64 tabs", "/s", "baseline", "0.5 or more", rates[:2])
-	t.add("One caller, p50", " ms", "baseline", "3.0 or less", medians(p50(b, alone, ours.overREST, tabs[:1]), p50(b, alone, baseline.overREST, its[:1])))
+	bare := startBaseline(b, durably(b).DatabaseURL)
+	times := medians(p50(b, alone, ours.overREST, tabs[:1]), p50(b, alone, baseline.overREST, its[:1]), p50(b, alone, bare.overREST, bare.connect(b, 1)))
+	t.add("One caller, p50", " ms", "baseline", "3.0 or less", times[:2])
+	t.add("The same, for the baseline with two bare commits", " ms", "baseline", "", []float64{times[2], times[1]})
 	t.add("1 MB each way, p50", " ms", "baseline", "1.0 or less", medians(p50(b, large, ours.overREST, tabs[:1]), p50(b, large, baseline.overREST, its[:1])))
 	t.add("64 callers by MCP, with OAuth", "/s", "by REST", "0.7 or more", []float64{rates[2], rates[0]})
 	t.add("64 callers on another runner than their tabs", "/s", "on the same", "0.6 or more", []float64{rates[3], rates[0]})
+}
+
+// slowDisk has Postgres pause for a millisecond before each flush.
+func (t *table) slowDisk(b *testing.B) {
+	runner := rig.Runner(b, durably(b))
+	runner.SQL(`ALTER SYSTEM SET commit_delay = 1000`)
+	runner.SQL(`ALTER SYSTEM SET commit_siblings = 0`)
+	runner.SQL(`SELECT pg_reload_conf()`)
+	slow, fast := siteOf(runner), siteOf(rig.Runner(b, durably(b)))
+	t.add("64 callers, with flushes 1 ms slower", "/s", "this disk", "",
+		medians(perSecond(b, crowd, slow.overREST, slow.connect(b, crowd.callers)), perSecond(b, crowd, fast.overREST, fast.connect(b, crowd.callers))))
 }
 
 // idleTabs takes the servers one after the other, so that this process holds only one's connections.

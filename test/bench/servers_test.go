@@ -37,8 +37,8 @@ func durably(b *testing.B) rig.Options {
 
 func siteOf(s *rig.Server) site { return site{s.URL, s.Token, s.PID()} }
 
-func startBaseline(b *testing.B) (s site) {
-	server := exec.CommandContext(b.Context(), rig.Binary(b, "test/bench/baseline"))
+func startBaseline(b *testing.B, args ...string) (s site) {
+	server := exec.CommandContext(b.Context(), rig.Binary(b, "test/bench/baseline"), args...)
 	output, err := server.StdoutPipe()
 	if err == nil {
 		err = server.Start()

@@ -1,15 +1,21 @@
 // Baseline is what the benchmark compares Tabwire with: a relay that keeps
 // everything in memory, checks nobody, and so listens on loopback only.
+//
+// Given a database URL, it also makes the two plainest commits that storing a command could take.
 package main
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"log"
 	"net"
 	"net/http"
+	"os"
 	"sync"
+
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/tabwire/tabwire/shared/wire"
 )
@@ -17,11 +23,26 @@ import (
 // Channels of bytes: a tab's by its client id, and a caller's by its command id.
 var tabs, callers sync.Map
 
+var db *pgxpool.Pool
+
+func commit(statement string, args ...any) {
+	if db == nil {
+		return
+	}
+	if _, err := db.Exec(context.Background(), statement, args...); err != nil {
+		log.Fatal(err)
+	}
+}
+
 func main() {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err == nil && len(os.Args) > 1 {
+		db, err = pgxpool.New(context.Background(), os.Args[1])
+	}
 	if err != nil {
 		log.Fatal(err)
 	}
+	commit("CREATE TABLE bare (id text PRIMARY KEY, args bytea, result bytea)")
 	fmt.Println("http://" + listener.Addr().String())
 	http.HandleFunc("/api/control/events", stream)
 	http.HandleFunc("/api/control/command", call)
@@ -53,6 +74,7 @@ func call(w http.ResponseWriter, r *http.Request) {
 	id, result := rand.Text(), make(chan []byte, 1)
 	callers.Store(id, result)
 	defer callers.Delete(id)
+	commit("INSERT INTO bare VALUES ($1, $2)", id, []byte(request.Args))
 	tab.(chan []byte) <- wire.Execute{CommandID: id, Action: request.Action}.Envelope(request.Args)
 	select {
 	case <-r.Context().Done():
@@ -69,6 +91,7 @@ func answer(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if caller, found := callers.Load(about.CommandID); found {
+		commit("UPDATE bare SET result = $2 WHERE id = $1", about.CommandID, []byte(message.Payload))
 		caller.(chan []byte) <- message.Payload
 	}
 	_, _ = w.Write([]byte("{}"))
