@@ -22,7 +22,7 @@ sql:
     gen: {go: {<<: *go, out: shared/registry/internal/store}}
   - engine: postgresql
     schema: migrations
-    queries: shared/queue/queries.sql
+    queries: [shared/queue/queries.sql, shared/queue/recent.sql]
     gen: {go: {<<: *go, out: shared/queue/internal/store}}
   - engine: postgresql
     schema: migrations
@@ -30,7 +30,7 @@ sql:
     gen: {go: {<<: *go, out: shared/tabtools/internal/store}}
   - engine: postgresql
     schema: migrations
-    queries: shared/audit/queries.sql
+    queries: [shared/audit/queries.sql, shared/audit/list.sql]
     gen: {go: {<<: *go, out: shared/audit/internal/store}}
   - engine: postgresql
     schema: migrations

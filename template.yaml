@@ -310,6 +310,15 @@ Resources:
         Ready:
           Type: Api
           Properties: {RestApiId: !Ref Api, Method: ANY, Path: /readyz}
+        AuditFigures:
+          Type: Api
+          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/audit/figures}
+        RecentCommands:
+          Type: Api
+          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/control/commands}
+        Hosts:
+          Type: Api
+          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/mcp/hosts}
         Settings:
           Type: Api
           Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/settings}
@@ -508,6 +517,12 @@ Resources:
         Introspect:
           Type: Api
           Properties: {RestApiId: !Ref Api, Method: ANY, Path: /oauth/introspect}
+        ConsoleLogin:
+          Type: Api
+          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /oauth/console}
+        ConsoleLinks:
+          Type: Api
+          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/oauth/console-links}
         Grants:
           Type: Api
           Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/oauth/grants}
@@ -788,6 +803,12 @@ Resources:
         DemoFile:
           Type: Api
           Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/demo/{file}"}
+        Console:
+          Type: Api
+          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /console}
+        ConsoleFile:
+          Type: Api
+          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/console/{file}"}
 
   MigrateFunction:
     Type: AWS::Serverless::Function

@@ -3,6 +3,7 @@
 package commands
 
 import (
+	"cmp"
 	"net/http"
 	"time"
 
@@ -104,11 +105,16 @@ func (f function) cancel(x *httpapi.Exchange) error {
 }
 
 func (f function) listTools(x *httpapi.Exchange) error {
+	stored, badFlag := x.Flag("stored")
 	clients, err := f.clientsAskedFor(x)
-	if err != nil {
+	if err := cmp.Or(badFlag, err); err != nil {
 		return err
 	}
-	catalogs, err := f.Catalogs.List(x.Context(), clients)
+	list := f.Catalogs.List
+	if stored {
+		list = f.Catalogs.Stored
+	}
+	catalogs, err := list(x.Context(), clients)
 	if err != nil {
 		return err
 	}

@@ -108,9 +108,7 @@ func (f function) decide(x *httpapi.Exchange) error {
 	} else {
 		err = f.OAuth.CheckPassword(x.Context(), f.loginSource(x), form.Get("password"))
 	}
-	if fault.Unauthorized.Is(err) { // The throttle bounds these rows.
-		f.Audit.Begin(access.Principal{Subject: "anonymous", Client: request.Client.ID}, "rest", x.Pattern()).End(audit.Denied, 0)
-	}
+	f.auditWrongPassword(x, request.Client.ID, err)
 	if problem, ok := errors.AsType[*fault.Error](err); ok {
 		again := f.consentView(request, encoded, browser, func(scope string) bool { return slices.Contains(ticked, scope) })
 		again.Problem = problem.Message
@@ -121,6 +119,13 @@ func (f function) decide(x *httpapi.Exchange) error {
 	}
 	f.setCookie(x, knownCookie, f.knownMark(rand.Text()), knownLifetime)
 	return f.grant(x, request, ticked)
+}
+
+// auditWrongPassword records only that refusal, whose number the throttle bounds.
+func (f function) auditWrongPassword(x *httpapi.Exchange, clientID string, err error) {
+	if fault.Unauthorized.Is(err) {
+		f.Audit.Begin(access.Principal{Subject: "anonymous", Client: clientID}, "rest", x.Pattern()).End(audit.Denied, 0)
+	}
 }
 
 func (f function) grant(x *httpapi.Exchange, request *authserver.Request, ticked []string) error {

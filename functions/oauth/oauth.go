@@ -1,5 +1,6 @@
 // Package oauth serves the OAuth 2.1 authorization server: its metadata, the
-// login page, the endpoints that clients call, and the owner's view of grants.
+// login page, the console's login, the endpoints that clients call, and the
+// owner's view of grants.
 package oauth
 
 import (
@@ -33,6 +34,8 @@ func Handler(b *bridge.Bridge) http.Handler {
 		"POST /oauth/token":                               endpoint(f.token),
 		"POST /oauth/revoke":                              endpoint(f.revoke),
 		"POST /oauth/introspect":                          endpoint(f.introspect),
+		routes.ConsoleLogin:                               httpapi.Replying(f.consoleLogin),
+		"POST /api/oauth/console-links":                   httpapi.Replying(f.newConsoleLink),
 		"GET /api/oauth/grants":                           f.listGrants,
 		"DELETE /api/oauth/grants/{id}":                   f.revokeGrant,
 		"PUT /api/oauth/password":                         f.setPassword,

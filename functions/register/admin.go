@@ -1,28 +1,15 @@
 package register
 
 import (
-	"cmp"
 	"net/http"
 
-	"github.com/tabwire/tabwire/shared/audit"
 	"github.com/tabwire/tabwire/shared/httpapi"
+	"github.com/tabwire/tabwire/shared/mcphosts"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
-func (f function) listAudit(x *httpapi.Exchange) error {
-	since, badSince := x.Number("since")
-	limit, badLimit := x.Number("limit")
-	if err := cmp.Or(badSince, badLimit); err != nil {
-		return err
-	}
-	page, err := f.Audit.List(x.Context(), audit.Filter{
-		Subject: x.Query("subject"), Client: x.Query("client"), Tool: x.Query("tool"), Outcome: x.Query("outcome"),
-		Since: since, Before: x.Query("before"), Limit: limit,
-	})
-	if err != nil {
-		return err
-	}
-	return x.JSON(http.StatusOK, page)
+func (f function) listHosts(x *httpapi.Exchange) error {
+	return x.JSON(http.StatusOK, mcphosts.Guides(f.Config.BaseURL()))
 }
 
 func (f function) listSettings(x *httpapi.Exchange) error {

@@ -1,6 +1,7 @@
 // Package register serves what makes and unmakes clients: registering, the
-// client list, approval, pairing, and the control token. The audit, the
-// settings and the server's health are here too, being the rest of what the owner manages.
+// client list, approval, pairing, and the control token. The rest of what the
+// owner watches and manages is here too: the audit, recent commands, the
+// settings, the lines for hosts and the server's health.
 package register
 
 import (
@@ -28,7 +29,10 @@ func Handler(b *bridge.Bridge) http.Handler {
 		"GET /api/control/devices":          f.listDevices,
 		"DELETE /api/control/devices/{id}":  f.revokeDevice,
 		"POST /api/control/token/rotate":    f.rotateToken,
-		"GET /api/audit":                    f.listAudit,
+		"GET /api/audit":                    httpapi.Replying(f.listAudit),
+		"GET /api/audit/figures":            httpapi.Replying(f.countAudit),
+		"GET /api/control/commands":         httpapi.Replying(f.listCommands),
+		"GET /api/mcp/hosts":                f.listHosts,
 		"GET /api/settings":                 f.listSettings,
 		"PUT /api/settings/{key}":           f.setSetting,
 		"DELETE /api/settings/{key}":        f.unsetSetting,

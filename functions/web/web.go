@@ -1,8 +1,9 @@
-// Package web serves what needs no database: the browser library, the demo and the health check.
+// Package web serves what needs no database: the browser library, the demo, the console and the health check.
 package web
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"fmt"
@@ -26,6 +27,8 @@ func Handler(api *httpapi.API) http.Handler {
 		"GET /tabwire/{file}":     file("tabwire/"),
 		"GET /demo":               file("demo/index.html"),
 		"GET /demo/{file}":        file("demo/"),
+		"GET /console":            isolated(file("console/index.html")),
+		"GET /console/{file}":     isolated(file("console/")),
 	})
 }
 
@@ -54,6 +57,26 @@ var contentTypes = map[string]string{
 	".svg":  "image/svg+xml",
 }
 
+const (
+	policyHeader = "Content-Security-Policy"
+	demoPolicy   = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
+	// With no Trusted Types policy, the browser lets no string become markup or script.
+	consolePolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:; media-src data:; " +
+		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+)
+
+// isolated keeps other pages from holding a window of the console's, even the demo, which shares its origin.
+func isolated(handler httpapi.Handler) httpapi.Handler {
+	return func(x *httpapi.Exchange) error {
+		header := x.Writer.Header()
+		header.Set(policyHeader, consolePolicy)
+		header.Set("Cross-Origin-Opener-Policy", "same-origin")
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("Referrer-Policy", "same-origin")
+		return handler(x)
+	}
+}
+
 // file serves the asset whose name is prefix, followed by the route's {file} if it has one.
 func file(prefix string) httpapi.Handler {
 	return func(x *httpapi.Exchange) error {
@@ -66,7 +89,7 @@ func file(prefix string) httpapi.Handler {
 		header.Set("Content-Type", contentTypes[path.Ext(name)])
 		header.Set("Cache-Control", "no-cache")
 		header.Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))
-		header.Set("Content-Security-Policy", "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'")
+		header.Set(policyHeader, cmp.Or(header.Get(policyHeader), demoPolicy))
 		http.ServeContent(x.Writer, x.Request, name, time.Time{}, bytes.NewReader(content))
 		return nil
 	}

@@ -105,6 +105,16 @@ func (p Principal) Key() string {
 	return strconv.Quote(string(p.Subject)) + p.Client
 }
 
+// PrincipalOfKey undoes [Principal.Key], to name a caller. The principal holds no scope.
+func PrincipalOfKey(key string) Principal {
+	quoted, err := strconv.QuotedPrefix(key)
+	if err != nil {
+		return Principal{Subject: Subject(key)}
+	}
+	subject, _ := strconv.Unquote(quoted)
+	return Principal{Subject: Subject(subject), Client: key[len(quoted):]}
+}
+
 // Has reports whether the principal holds the scope.
 func (p Principal) Has(scope Scope) bool { return scope.MetBy(p.Scopes...) }
 

@@ -10,16 +10,10 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"github.com/tabwire/tabwire/shared/audit/internal/store"
-	"github.com/tabwire/tabwire/shared/fault"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
-const (
-	pageDefault = 50
-	// PageMax is the most rows in one page.
-	PageMax   = 500
-	sweepRows = 5000
-)
+const sweepRows = 5000
 
 // Filter chooses rows. An empty field chooses all.
 type Filter struct {
@@ -30,28 +24,25 @@ type Filter struct {
 	Outcome string `json:"outcome"`
 	// Since is in Unix milliseconds.
 	Since int64 `json:"since"`
-	// Before is the Next of the previous page.
-	Before string `json:"before"`
-	Limit  int64  `json:"limit"`
+	wire.Paging
+}
+
+func (f Filter) check() (before string, limit int32, err error) {
+	before, limit, err = f.Bounds()
+	return before, limit, cmp.Or(err,
+		wire.CheckName("subject", f.Subject), wire.CheckName("client", f.Client), wire.CheckName("tool", f.Tool), wire.CheckName("outcome", f.Outcome))
 }
 
 // List returns a page of rows, newest first.
 func (t *Trail) List(ctx context.Context, f Filter) (wire.AuditPage, error) {
 	page := wire.AuditPage{Entries: []wire.AuditEntry{}}
-	if f.Limit < 0 || f.Limit > PageMax {
-		return page, fault.BadRequest.New("limit must be between 1 and %d", PageMax)
-	}
-	err := cmp.Or(
-		wire.CheckName("subject", f.Subject), wire.CheckName("client", f.Client), wire.CheckName("tool", f.Tool),
-		wire.CheckName("outcome", f.Outcome), wire.CheckName("before", f.Before),
-	)
+	before, limit, err := f.check()
 	if err != nil {
 		return page, err
 	}
 	t.Flush()
-	limit := int32(cmp.Or(f.Limit, pageDefault))
 	rows, err := t.store.List(ctx, store.ListParams{
-		FromID: firstID(f.Since), BeforeID: cmp.Or(f.Before, "~"), RowsMax: limit + 1,
+		FromID: firstID(f.Since), BeforeID: before, RowsMax: limit + 1,
 		Subject: f.Subject, Client: f.Client, Tool: f.Tool, Outcome: f.Outcome,
 	})
 	if err != nil {

@@ -10,15 +10,6 @@ ON CONFLICT (id) DO UPDATE
 SET target = excluded.target, command_id = excluded.command_id, arguments_hash = excluded.arguments_hash,
     outcome = excluded.outcome, latency_ms = excluded.latency_ms, size = excluded.size;
 
--- name: List :many
-SELECT * FROM audit
-WHERE id >= @from_id AND id < @before_id
-  AND (@subject::text = '' OR @subject IN (subject, acting_subject))
-  AND (@client::text = '' OR @client IN (client, acting_client, target))
-  AND (@tool::text = '' OR tool = @tool)
-  AND (@outcome::text = '' OR outcome = @outcome)
-ORDER BY id DESC LIMIT @rows_max;
-
 -- name: Erase :execrows
 DELETE FROM audit WHERE id = ANY(ARRAY(
     SELECT old.id FROM audit old WHERE old.id < @before_id LIMIT @rows_max FOR UPDATE SKIP LOCKED

@@ -25,6 +25,7 @@ import (
 
 const (
 	tokenLifetime = time.Hour
+	codeLifetime  = 5 * time.Minute
 	// grantIdle is how long a grant lasts without a refresh.
 	grantIdle = 30 * 24 * time.Hour
 	// refreshGrace lets two processes of one host refresh with the same token.

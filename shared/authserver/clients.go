@@ -52,7 +52,7 @@ type Client struct {
 	isBroker   bool
 }
 
-// cli is our own command line, and the only client that is offered admin.
+// cli is our own command line, and the only client that the login page offers admin.
 var cli = Client{Metadata: Metadata{
 	ID: wire.CLIClientID, Name: "The Tabwire CLI", RedirectURIs: []string{"http://127.0.0.1/callback"}, AuthMethod: authNone,
 }}
@@ -157,8 +157,11 @@ func (s *Server) storeClient(ctx context.Context, client Client) error {
 // Client finds a client: ours, a registered one, or one whose id is the URL of its metadata document.
 func (s *Server) Client(ctx context.Context, from Source, id string) (Client, error) {
 	unknown := InvalidClient.New("The client is not known here. It may need to register again.")
-	if id == cli.ID {
+	switch id {
+	case cli.ID:
 		return cli, nil
+	case console.ID:
+		return console, nil
 	}
 	if wire.CheckName("", id) != nil {
 		return Client{}, unknown

@@ -112,6 +112,7 @@ func (s *Server) Grant(ctx context.Context, r *Request, ticked []string) (string
 	err := s.store.CreateGrant(ctx, store.CreateGrantParams{
 		ID: wire.NewID(), ClientID: r.Client.ID, ClientName: r.Client.Name, Resource: r.Resource, Scopes: r.Chosen(ticked),
 		CodeHash: access.Hash(code), Challenge: r.params.Get("code_challenge"), RedirectUri: r.params.Get("redirect_uri"),
+		CodeSeconds: codeLifetime.Seconds(),
 	})
 	if err != nil {
 		return "", fmt.Errorf("store a grant: %w", err)

@@ -66,24 +66,7 @@ func (s *Server) Exchange(r *http.Request, client Client, form url.Values) (toke
 	if err != nil {
 		return tokens, err
 	}
-	signer, err := s.signer(ctx)
-	if err != nil {
-		return tokens, err
-	}
-	// The grant's row is locked, so of two requests at once the second sees what the first did.
-	err = s.db.InTx(ctx, func(tx database.Querier) error {
-		q := store.New(tx)
-		g, err := find(ctx, q, client, form)
-		if err == nil {
-			tokens, err = s.issue(signer, client, g, cmp.Or(resource, g.resource))
-		}
-		if err != nil {
-			return err
-		}
-		return q.AddRefreshToken(ctx, store.AddRefreshTokenParams{
-			Hash: access.Hash(tokens.RefreshToken), GrantID: g.id, Replaces: g.replaces, IdleSeconds: grantIdle.Seconds(),
-		})
-	})
+	tokens, err = s.redeem(ctx, client, resource, func(q *store.Queries) (grant, error) { return find(ctx, q, client, form) })
 	if theft, ok := errors.AsType[stolen](err); ok {
 		s.log.WarnContext(ctx, "a code or refresh token was used twice, so its grant is revoked", "client", client.ID, "grant", theft.grantID)
 		if err = s.RevokeGrant(ctx, theft.grantID); err == nil || fault.NotFound.Is(err) {
@@ -91,6 +74,32 @@ func (s *Server) Exchange(r *http.Request, client Client, form url.Values) (toke
 			err = InvalidGrant.New("This was used before, so all that it gave is revoked")
 		}
 	}
+	return tokens, err
+}
+
+// redeem issues tokens on the grant that find locks, so of two requests at once the second sees what the first did.
+func (s *Server) redeem(ctx context.Context, client Client, resource string, find func(*store.Queries) (grant, error)) (tokens Tokens, err error) {
+	signer, err := s.signer(ctx)
+	if err != nil {
+		return tokens, err
+	}
+	idle := grantIdle
+	if client.ID == console.ID {
+		idle = consoleIdle
+	}
+	err = s.db.InTx(ctx, func(tx database.Querier) error {
+		q := store.New(tx)
+		g, err := find(q)
+		if err == nil {
+			tokens, err = s.issue(signer, client, g, cmp.Or(resource, g.resource))
+		}
+		if err != nil {
+			return err
+		}
+		return q.AddRefreshToken(ctx, store.AddRefreshTokenParams{
+			Hash: access.Hash(tokens.RefreshToken), GrantID: g.id, Replaces: g.replaces, IdleSeconds: idle.Seconds(),
+		})
+	})
 	return tokens, err
 }
 

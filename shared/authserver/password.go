@@ -12,6 +12,7 @@ import (
 	"golang.org/x/crypto/argon2"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/tabwire/tabwire/shared/access"
 	"github.com/tabwire/tabwire/shared/authserver/internal/store"
 	"github.com/tabwire/tabwire/shared/database"
 	"github.com/tabwire/tabwire/shared/fault"
@@ -73,7 +74,7 @@ func (s *Server) FirstPassword(ctx context.Context, keep func(password string) e
 	})
 }
 
-// SetPassword replaces the owner's password, and lifts the throttles.
+// SetPassword replaces the owner's password, lifts the throttles, and ends the console's logins and links.
 func (s *Server) SetPassword(ctx context.Context, password string) error {
 	if err := s.store.LiftThrottles(ctx); err != nil {
 		return err
@@ -84,7 +85,15 @@ func (s *Server) SetPassword(ctx context.Context, password string) error {
 	if utf8.RuneCountInString(password) < PasswordLengthMin || len(password) > wire.NameBytesMax {
 		return fault.BadRequest.New("The password must have at least %d characters, and at most %d bytes", PasswordLengthMin, wire.NameBytesMax)
 	}
-	return s.store.SetPassword(ctx, hashPassword(password))
+	hash := hashPassword(password)
+	defer access.OutlastRecentTokens()
+	return s.db.InTx(ctx, func(tx database.Querier) error {
+		q := store.New(tx)
+		if err := q.SetPassword(ctx, hash); err != nil {
+			return err
+		}
+		return q.DeleteGrantsOfClient(ctx, console.ID)
+	})
 }
 
 // CheckPassword counts the attempt first, so that guesses made at once are throttled too.

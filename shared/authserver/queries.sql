@@ -57,7 +57,8 @@ ON CONFLICT (id) DO UPDATE SET metadata = excluded.metadata, stored_at = now();
 -- name: CreateGrant :exec
 WITH used AS (UPDATE oauth_clients SET used_at = now() WHERE oauth_clients.id = @client_id)
 INSERT INTO oauth_grants (id, client_id, client_name, resource, scopes, code_hash, challenge, redirect_uri, expires_at)
-VALUES (@id, @client_id, @client_name, @resource, @scopes, @code_hash, @challenge, @redirect_uri, now() + interval '5 minutes');
+VALUES (@id, @client_id, @client_name, @resource, @scopes, @code_hash, @challenge, @redirect_uri,
+        now() + make_interval(secs => @code_seconds::float8));
 
 -- name: LockGrantByCode :one
 SELECT id, client_id, resource, scopes, challenge, redirect_uri, (used_at IS NOT NULL)::boolean AS redeemed
@@ -90,6 +91,9 @@ INSERT INTO oauth_spent (id, expires_at) VALUES (@id, to_timestamp(@expires::big
 
 -- name: DeleteGrant :execrows
 DELETE FROM oauth_grants WHERE id = @id;
+
+-- name: DeleteGrantsOfClient :exec
+DELETE FROM oauth_grants WHERE client_id = @client_id;
 
 -- name: ListGrants :many
 SELECT id, client_id, client_name, resource, scopes, millis(created_at) AS created_at, millis(used_at) AS last_used_at

@@ -82,6 +82,9 @@ func (r Route) Audited() bool {
 
 // InGateway reports whether an MCP host needs the route, or whoever watches the process.
 func (r Route) InGateway() bool {
+	if r.Pattern() == ConsoleLogin {
+		return false
+	}
 	return r.Function == MCP || r.Function == Relay || r.isProbe() ||
 		((r.Function == OAuth || r.Function == LaunchConfig) && r.Scope != access.ScopeAdmin)
 }
@@ -96,10 +99,11 @@ func (r Route) TakesHost(hostname string) bool {
 
 func (r Route) isProbe() bool { return r.Path == "/readyz" || r.Path == "/metrics" }
 
-// The patterns of the routes that are audited unlike the others.
+// The patterns of the routes that are treated unlike the others.
 const (
-	SendCommand = "POST /api/control/command"
-	RenewLease  = "POST /api/mcp/sessions/{id}/lease"
+	ConsoleLogin = "POST /oauth/console"
+	SendCommand  = "POST /api/control/command"
+	RenewLease   = "POST /api/mcp/sessions/{id}/lease"
 )
 
 // Table is every route.
@@ -114,6 +118,9 @@ var Table = []Route{
 	{"DELETE", "/api/control/devices/{id}", Register, access.ScopeAdmin},
 	{"POST", "/api/control/token/rotate", Register, access.ScopeAdmin},
 	{"GET", "/api/audit", Register, access.ScopeAuditRead},
+	{"GET", "/api/audit/figures", Register, access.ScopeAuditRead},
+	{"GET", "/api/control/commands", Register, access.ScopeAuditRead},
+	{"GET", "/api/mcp/hosts", Register, access.ScopeTabsRead},
 	{"GET", "/api/settings", Register, access.ScopeAdmin},
 	{"PUT", "/api/settings/{key}", Register, access.ScopeAdmin},
 	{"DELETE", "/api/settings/{key}", Register, access.ScopeAdmin},
@@ -157,11 +164,13 @@ var Table = []Route{
 	{"GET", "/oauth/jwks.json", OAuth, Public},
 	{"GET", "/oauth/authorize", OAuth, Open},
 	{"POST", "/oauth/authorize", OAuth, Open},
+	{"POST", "/oauth/console", OAuth, Open},
 	// At these, a client proves itself in OAuth's own ways.
 	{"POST", "/oauth/register", OAuth, Public},
 	{"POST", "/oauth/token", OAuth, Public},
 	{"POST", "/oauth/revoke", OAuth, Public},
 	{"POST", "/oauth/introspect", OAuth, Public},
+	{"POST", "/api/oauth/console-links", OAuth, access.ScopeAdmin},
 	{"GET", "/api/oauth/grants", OAuth, access.ScopeAdmin},
 	{"DELETE", "/api/oauth/grants/{id}", OAuth, access.ScopeAdmin},
 	{"PUT", "/api/oauth/password", OAuth, access.ScopeAdmin},
@@ -203,4 +212,6 @@ var Table = []Route{
 	{"GET", "/tabwire/{file}", Web, Public},
 	{"GET", "/demo", Web, Public},
 	{"GET", "/demo/{file}", Web, Public},
+	{"GET", "/console", Web, Open},
+	{"GET", "/console/{file}", Web, Open},
 }

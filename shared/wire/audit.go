@@ -31,3 +31,25 @@ type AuditPage struct {
 	// Next is the "before" parameter that gives the following page.
 	Next string `json:"next,omitempty"`
 }
+
+// AuditFigures is the reply of GET /api/audit/figures.
+type AuditFigures struct {
+	PeriodMs        int64   `json:"periodMs"`
+	LatencyBoundsMs []int64 `json:"latencyBoundsMs"`
+	// Periods is oldest first, and has no gaps.
+	Periods []AuditPeriod `json:"periods"`
+	// Next is set if rows older than CountedFrom may be left. As "before", it gives their figures.
+	Next        string `json:"next,omitempty"`
+	CountedFrom int64  `json:"countedFrom,omitempty"`
+}
+
+// AuditPeriod is the calls that began in one period.
+type AuditPeriod struct {
+	// At is its start, in Unix milliseconds.
+	At    int64 `json:"at"`
+	Calls int64 `json:"calls"`
+	// Errors counts those that failed or were denied.
+	Errors int64 `json:"errors"`
+	// Latencies counts the finished ones by the first bound that they were under, and last the rest.
+	Latencies []int64 `json:"latencies"`
+}

@@ -103,3 +103,25 @@ type Command struct {
 	// Wake is only in the reply to the request that queued the command.
 	Wake Wake `json:"wake,omitempty"`
 }
+
+// CommandSummary is what anyone who may read the audit sees of a command.
+type CommandSummary struct {
+	CommandID string `json:"commandId"`
+	ClientID  string `json:"clientId"`
+	// Subject and Client are its caller, as the audit names one.
+	Subject string `json:"subject"`
+	Client  string `json:"client,omitempty"`
+	Action  string `json:"action"`
+	// Tool is that of [ActionInvokeTool], if its name is in the first 4 KB of the arguments.
+	Tool      string       `json:"tool,omitempty"`
+	State     CommandState `json:"state"`
+	CreatedAt int64        `json:"createdAt"`
+	EndedAt   int64        `json:"endedAt,omitempty"`
+}
+
+// CommandPage is the reply of GET /api/control/commands, newest first.
+type CommandPage struct {
+	Commands []CommandSummary `json:"commands"`
+	// Next is the "before" parameter that gives the following page. Even a short page may have one.
+	Next string `json:"next,omitempty"`
+}

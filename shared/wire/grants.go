@@ -24,3 +24,18 @@ type GrantList struct {
 type Password struct {
 	Password string `json:"password"`
 }
+
+// ConsoleClientID is the OAuth client of the page at /console.
+const ConsoleClientID = "tabwire-console"
+
+// ConsoleLink is the reply of POST /api/oauth/console-links. Its URL works once.
+type ConsoleLink struct {
+	URL       string `json:"url"`
+	ExpiresAt int64  `json:"expiresAt"`
+}
+
+// ConsoleLogin is the body of POST /oauth/console. It has one of the two.
+type ConsoleLogin struct {
+	Password string `json:"password,omitempty"`
+	Code     string `json:"code,omitempty"`
+}

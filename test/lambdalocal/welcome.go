@@ -28,6 +28,7 @@ func welcome(ctx context.Context, url, token, tokenFile string, folder testenv.F
 	fmt.Printf(`Tabwire's Lambdas are running at %s
 
   Demo page    %s
+  Console      %s/console
   Data folder  %s
 
 Open the demo page (its link works once), then call one of its tools:
@@ -39,7 +40,7 @@ Open the demo page (its link works once), then call one of its tools:
 An MCP host connects to %s/mcp. %s
 
 Ctrl-C stops it.
-`, url, link, folder, url, export, url, password)
+`, url, link, url, folder, url, export, url, password)
 	return nil
 }
 

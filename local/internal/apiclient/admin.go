@@ -49,3 +49,8 @@ func (c *Client) SettingUnset(ctx context.Context, key string) (wire.Setting, er
 }
 
 func settingPath(key string) string { return "/api/settings/" + url.PathEscape(key) }
+
+// ConsoleLink makes a one-time link to the console.
+func (c *Client) ConsoleLink(ctx context.Context) (wire.ConsoleLink, error) {
+	return fetch[wire.ConsoleLink](ctx, c, http.MethodPost, "/api/oauth/console-links", struct{}{})
+}

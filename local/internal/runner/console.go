@@ -10,9 +10,11 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/tabwire/tabwire/shared/access"
 	"github.com/tabwire/tabwire/shared/authserver"
 	"github.com/tabwire/tabwire/shared/bridge"
 	"github.com/tabwire/tabwire/shared/config"
+	"github.com/tabwire/tabwire/shared/mcphosts"
 )
 
 // console is what the runner says to the person who started it.
@@ -42,9 +44,14 @@ func (c console) welcome(ctx context.Context, b *bridge.Bridge, tokens *tokenFil
 	if err != nil {
 		return err
 	}
+	page, err := c.consoleAddress(ctx, b)
+	if err != nil {
+		return err
+	}
 	c.printf(`Tabwire is running at %s
 
   Demo page      %s
+  Console        %s
   Control token  %s
   Password       %s
   Data folder    %s
@@ -56,11 +63,24 @@ Open the demo page (its link works once), then call one of its tools:
 
 Add it to an MCP host, such as Claude Code, and log in from there:
 
-  claude mcp add --transport http tabwire %s/mcp
+  %s
 
 Ctrl-C stops it.
-`, b.Config.LocalURL(), pairing.DemoURL, token, password, b.Config.DataDir, b.Config.BaseURL())
+`, b.Config.LocalURL(), pairing.DemoURL, page, token, password, b.Config.DataDir, mcphosts.ClaudeCodeLine(b.OAuth.Resource(access.AudienceGateway)))
 	return nil
+}
+
+// consoleAddress logs its reader in as the owner, so only a terminal gets the link.
+func (c console) consoleAddress(ctx context.Context, b *bridge.Bridge) (string, error) {
+	address := b.Config.BaseURL() + "/console"
+	switch {
+	case b.Config.OAuthMode == config.OAuthOutside:
+		return address, nil
+	case !c.isTerminal():
+		return address + "  (`tabwire console` prints a link that logs in)", nil
+	}
+	link, err := b.OAuth.NewConsoleLink(ctx)
+	return link.URL, err
 }
 
 // firstPassword generates the owner's password at the first start, and says where it is.

@@ -26,69 +26,6 @@ func (q *Queries) Erase(ctx context.Context, arg EraseParams) (int64, error) {
 	return result.RowsAffected(), nil
 }
 
-const list = `-- name: List :many
-SELECT id, via, subject, client, acting_subject, acting_client, tool, command, target, command_id, arguments_hash, outcome, latency_ms, size FROM audit
-WHERE id >= $1 AND id < $2
-  AND ($3::text = '' OR $3 IN (subject, acting_subject))
-  AND ($4::text = '' OR $4 IN (client, acting_client, target))
-  AND ($5::text = '' OR tool = $5)
-  AND ($6::text = '' OR outcome = $6)
-ORDER BY id DESC LIMIT $7
-`
-
-type ListParams struct {
-	FromID   string
-	BeforeID string
-	Subject  string
-	Client   string
-	Tool     string
-	Outcome  string
-	RowsMax  int32
-}
-
-func (q *Queries) List(ctx context.Context, arg ListParams) ([]Audit, error) {
-	rows, err := q.db.Query(ctx, list,
-		arg.FromID,
-		arg.BeforeID,
-		arg.Subject,
-		arg.Client,
-		arg.Tool,
-		arg.Outcome,
-		arg.RowsMax,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Audit
-	for rows.Next() {
-		var i Audit
-		if err := rows.Scan(
-			&i.ID,
-			&i.Via,
-			&i.Subject,
-			&i.Client,
-			&i.ActingSubject,
-			&i.ActingClient,
-			&i.Tool,
-			&i.Command,
-			&i.Target,
-			&i.CommandID,
-			&i.ArgumentsHash,
-			&i.Outcome,
-			&i.LatencyMs,
-			&i.Size,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const write = `-- name: Write :exec
 INSERT INTO audit (id, via, subject, client, acting_subject, acting_client, tool, command, target, command_id,
                    arguments_hash, outcome, latency_ms, size)

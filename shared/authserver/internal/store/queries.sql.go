@@ -94,7 +94,8 @@ func (q *Queries) CountOtherClients(ctx context.Context, id string) (int64, erro
 const createGrant = `-- name: CreateGrant :exec
 WITH used AS (UPDATE oauth_clients SET used_at = now() WHERE oauth_clients.id = $2)
 INSERT INTO oauth_grants (id, client_id, client_name, resource, scopes, code_hash, challenge, redirect_uri, expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, now() + interval '5 minutes')
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8,
+        now() + make_interval(secs => $9::float8))
 `
 
 type CreateGrantParams struct {
@@ -106,6 +107,7 @@ type CreateGrantParams struct {
 	CodeHash    []byte
 	Challenge   string
 	RedirectUri string
+	CodeSeconds float64
 }
 
 func (q *Queries) CreateGrant(ctx context.Context, arg CreateGrantParams) error {
@@ -118,6 +120,7 @@ func (q *Queries) CreateGrant(ctx context.Context, arg CreateGrantParams) error 
 		arg.CodeHash,
 		arg.Challenge,
 		arg.RedirectUri,
+		arg.CodeSeconds,
 	)
 	return err
 }
@@ -143,6 +146,15 @@ func (q *Queries) DeleteGrant(ctx context.Context, id string) (int64, error) {
 		return 0, err
 	}
 	return result.RowsAffected(), nil
+}
+
+const deleteGrantsOfClient = `-- name: DeleteGrantsOfClient :exec
+DELETE FROM oauth_grants WHERE client_id = $1
+`
+
+func (q *Queries) DeleteGrantsOfClient(ctx context.Context, clientID string) error {
+	_, err := q.db.Exec(ctx, deleteGrantsOfClient, clientID)
+	return err
 }
 
 const evictClients = `-- name: EvictClients :execrows
