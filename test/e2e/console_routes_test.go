@@ -95,13 +95,17 @@ func testRecentCommands(t *testing.T, s *rig.Server, service string) {
 	admin.Get("/api/control/commands?clientId=tab&before="+next).Want(200, "greet", "read-state")
 }
 
+// addAudit stands in for many calls by the subject "load", all at one moment.
+func addAudit(s *rig.Server, at time.Time, count int, outcome string, latencyMs int) {
+	s.SQL(`INSERT INTO audit (id, via, subject, client, acting_subject, acting_client, tool, command, target, command_id, arguments_hash, outcome, latency_ms, size)
+		SELECT $1 || lpad(($4::int::bigint * 100000 + n)::text, 16, '0'), 'mcp', 'load', '', '', '', 'greet', '', '', '', '', $3, $4, 0
+		FROM generate_series(1, $2::int) n`, ulid.MustNew(ulid.Timestamp(at), nil).String()[:10], count, outcome, latencyMs)
+}
+
 func testAuditFigures(t *testing.T, s *rig.Server) {
 	start := time.Now().Truncate(time.Minute).Add(-10 * time.Minute)
-	add := func(minute, count int, outcome string, latencyMs int) {
-		moment := ulid.MustNew(ulid.Timestamp(start.Add(time.Duration(minute)*time.Minute)), nil).String()[:10]
-		s.SQL(`INSERT INTO audit (id, via, subject, client, acting_subject, acting_client, tool, command, target, command_id, arguments_hash, outcome, latency_ms, size)
-			SELECT $1 || lpad(($4::int::bigint * 100000 + n)::text, 16, '0'), 'mcp', 'load', '', '', '', 'greet', '', '', '', '', $3, $4, 0
-			FROM generate_series(1, $2::int) n`, moment, count, outcome, latencyMs)
+	add := func(minute time.Duration, count int, outcome string, latencyMs int) {
+		addAudit(s, start.Add(minute*time.Minute), count, outcome, latencyMs)
 	}
 	add(-1, 9, "ok", 1)
 	add(0, 50_500, "ok", 5)

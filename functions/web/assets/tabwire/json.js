@@ -16,9 +16,9 @@ function reviveInteger(_key, value, context) {
   return rounded ? BigInt(source) : value;
 }
 
-/** @param {unknown} value @returns {string} */
-export function stringify(value) {
-  return JSON.stringify(value, (_key, item) => (rawJSON && typeof item === "bigint" ? rawJSON(String(item)) : item));
+/** @param {unknown} value @param {number} [indent] @returns {string} */
+export function stringify(value, indent) {
+  return JSON.stringify(value, (_key, item) => (rawJSON && typeof item === "bigint" ? rawJSON(String(item)) : item), indent);
 }
 
 /** @param {unknown} value @returns {value is Record<string, any>} */

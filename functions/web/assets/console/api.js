@@ -1,0 +1,56 @@
+// The public REST routes that the console reads, and the fields of theirs that it uses.
+
+import { jsonOf } from "./http.js";
+import { authorized } from "./session.js";
+
+/**
+ * @typedef {{clientId: string, deviceLabel: string, state: string, capabilities: string[], lastSeen: number,
+ *   credential: "control" | "device" | "none", transport?: string, origin?: string, deviceId?: string}} Client
+ * @typedef {{name: string, title?: string, description?: string, inputSchema?: unknown,
+ *   annotations?: {readOnlyHint?: unknown, destructiveHint?: unknown}}} Tool
+ * @typedef {{deviceId: string, label: string, origin: string, pairedAt: number}} Device
+ * @typedef {{commandId: string, clientId: string, subject: string, client?: string, action: string, tool?: string,
+ *   state: string, createdAt: number, endedAt?: number}} Command
+ * @typedef {{id: string, at: number, via: string, subject: string, client?: string, actingSubject?: string, tool: string,
+ *   command?: string, target?: string, outcome: string, latencyMs: number}} AuditEntry
+ * @typedef {{id: string, clientId: string, clientName: string, resource: string, scopes: string[], createdAt: number, lastUsedAt: number}} Grant
+ * @typedef {{server_slug: string, tool_allow: string[] | null, require_approval: boolean | null}} Binding
+ * @typedef {{id: string, name: string, bindings: Binding[]}} Persona
+ * @typedef {{id: string, personaId: string, servers: {slug: string}[], createdAt: number, expiresAt: number}} Session
+ * @typedef {{id: string, clientId: string, timestamp: number, fileCount: number, totalBytes: number}} Backup
+ * @typedef {{text: string, how: string}} Paste
+ * @typedef {{name: string, title: string, http?: Paste, stdio?: Paste}} Host
+ */
+
+/** @param {string} path @param {import("./http.js").Options["query"]} [query] @param {AbortSignal} [signal] */
+export const get = (path, query, signal) => jsonOf(authorized("GET", path, { query, signal }));
+
+/** @param {string} path @param {object} body */
+export const post = (path, body) => jsonOf(authorized("POST", path, { body }));
+
+/** @param {string} collection @param {string} id @param {import("./http.js").Options["query"]} [query] */
+export const remove = (collection, id, query) => jsonOf(authorized("DELETE", `${collection}/${encodeURIComponent(id)}`, { query }));
+
+/** @param {Client} client */
+export const nameOf = (client) => client.deviceLabel || client.clientId;
+
+/** @param {Client} client */
+export const isReachable = (client) => client.state === "connected" || client.state === "reconnecting";
+
+const STATES = ["pending", "connected", "reconnecting", "offline", "revoked"];
+
+/** The server's order changes with every heartbeat. This one keeps still. @param {{all?: "true"}} [query] */
+export async function listClients(query) {
+  /** @type {{clients: Client[]}} */
+  const { clients } = await get("api/control/clients", query);
+  return clients.sort(
+    (a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || nameOf(a).localeCompare(nameOf(b)) || a.clientId.localeCompare(b.clientId),
+  );
+}
+
+/** Gives the tools by client id. @param {{clientId?: string, stored?: "true"}} query */
+export async function listTools(query) {
+  /** @type {{clients: {clientId: string, tools: Tool[]}[]}} */
+  const { clients } = await get("api/control/tools", query);
+  return new Map(clients.map(({ clientId, tools }) => [clientId, tools]));
+}

@@ -1,0 +1,71 @@
+// The view of backups: making, downloading and deleting them.
+
+import { get, isReachable, listClients, nameOf, remove } from "./api.js";
+import { runCommand } from "./command.js";
+import { h, patch } from "./dom.js";
+import { download } from "./download.js";
+import { actionButton } from "./feedback.js";
+import { asText, count, moment, size } from "./format.js";
+import { live } from "./live.js";
+import { card, copyable, empty, heading, named, region, table } from "./widgets.js";
+
+const TIMEOUT_MS = 3_600_000;
+
+/** @typedef {import("./api.js").Client} Client */
+
+/** @type {import("./main.js").View} */
+export function backupsView(signal) {
+  const [stored, sources, running] = [region("backups-list"), region("sources"), h("div", { class: "stack" })];
+
+  /** @param {Client} client */
+  async function backUp({ clientId }) {
+    const status = running.appendChild(h("div", { class: "stack" }));
+    const { state, error } = await runCommand({ clientId, action: "trigger-backup", timeoutMs: TIMEOUT_MS }, status, signal);
+    status.remove();
+    if (state !== "succeeded") throw new Error(asText(error ?? state));
+  }
+
+  const refresh = live(
+    signal,
+    () => Promise.all([get("api/backup/list"), listClients({ all: "true" })]),
+    ([{ backups }, clients]) => {
+      patch(stored, backupList(backups, clients, refresh));
+      patch(sources, sourceList(clients, backUp, refresh));
+    },
+  );
+  return [heading("Backups", "Copies of tabs' private files."), card("Make one", sources, running), card("Stored", stored)];
+}
+
+/** ShadowClaw's tabs list no actions, and all make backups. Ours list theirs. @param {Client} client */
+const canBackUp = ({ capabilities }) => capabilities.includes("trigger-backup") || !capabilities.includes("invoke-tool");
+
+/** @param {Client[]} clients @param {(client: Client) => Promise<void>} backUp @param {() => unknown} refresh */
+function sourceList(clients, backUp, refresh) {
+  const able = clients.filter((client) => isReachable(client) && canBackUp(client));
+  if (!able.length) return empty("No connected tab offers backups", "A page of your own opts in when it connects:", copyable("await connect({backups: true});"));
+  return table(able, (client) => client.clientId, {
+    Tab: (client) => named(nameOf(client), client.deviceLabel && client.clientId),
+    Origin: (client) => named(client.origin || "None"),
+    Actions: (client) => actionButton({ verb: "Back up", subject: nameOf(client), run: () => backUp(client), done: "The backup is made." }, refresh),
+  });
+}
+
+/** @param {import("./api.js").Backup[]} backups @param {Client[]} clients @param {() => unknown} refresh */
+function backupList(backups, clients, refresh) {
+  if (!backups.length) return empty("There are no backups", "Make one above, or from a terminal:", copyable("tabwire backup"));
+  const labels = new Map(clients.map((client) => [client.clientId, client.deviceLabel]));
+  const list = table(backups, ({ id, clientId }) => JSON.stringify([clientId, id]), {
+    Made: (backup) => [moment(backup.timestamp), h("small", {}, backup.id)],
+    Tab: ({ clientId }) => named(labels.get(clientId) || clientId, labels.get(clientId) && clientId),
+    Size: (backup) => [h("span", { class: "figure" }, size(backup.totalBytes)), h("small", { class: "figure" }, count(backup.fileCount, "file"))],
+    Actions: (backup) => {
+      const subject = `backup ${backup.id}`;
+      const run = () => remove("api/backup", backup.id, { clientId: backup.clientId });
+      return [
+        actionButton({ verb: "Download", subject, run: () => download(backup), done: "The backup is downloaded." }),
+        actionButton({ verb: "Delete", subject, consequence: "Its files cannot be brought back.", run, done: "The backup is deleted." }, refresh),
+      ];
+    },
+  });
+  return [list, h("small", {}, "To put one back into a tab, run ", h("code", {}, "tabwire backup restore ID"), ".")];
+}

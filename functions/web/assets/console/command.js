@@ -1,0 +1,79 @@
+// Sends a command to a tab, and shows it while it runs.
+
+import { get, remove } from "./api.js";
+import { h, patch } from "./dom.js";
+import { actionButton } from "./feedback.js";
+import { duration } from "./format.js";
+import { RequestError, hasStatus, jsonOf, messageOf } from "./http.js";
+import { live } from "./live.js";
+import { authorized } from "./session.js";
+
+/** Most commands are over sooner, and are never looked up. */
+const WATCH_AFTER_MS = 400;
+
+/** @typedef {{state: string, data?: unknown, error?: string}} Outcome */
+/** @typedef {{commandId: string, cancelRequested?: boolean, progress?: {progress: number, total?: number, message?: string}}} Running */
+
+/**
+ * Never rejects. The request blocks, so that the audit has its real outcome and latency.
+ * @param {{clientId: string, action: string, args?: object, timeoutMs: number}} command
+ * @param {HTMLElement} status Shows its progress, and a button to cancel it.
+ * @param {AbortSignal} signal Stops the showing, and not the command.
+ * @returns {Promise<Outcome>}
+ */
+export async function runCommand(command, status, signal) {
+  const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const ended = new AbortController();
+  patch(status, h("p", { class: "muted" }, "Running…"));
+  const timer = setTimeout(() => watch(key, status, AbortSignal.any([signal, ended.signal])), WATCH_AFTER_MS);
+  try {
+    const answer = await jsonOf(authorized("POST", "api/control/command", { body: command, headers: { "Idempotency-Key": key } }));
+    return { ...answer, state: answer.success ? "succeeded" : "failed" };
+  } catch (error) {
+    return await storedOutcome(error, key);
+  } finally {
+    clearTimeout(timer);
+    ended.abort();
+  }
+}
+
+/** @param {string} idempotencyKey @returns {Promise<string | undefined>} */
+const findId = async (idempotencyKey) => (await get("api/control/commands", { idempotencyKey })).commands[0]?.commandId;
+
+/** A command outlives its request, which a proxy or a Lambda may cut short. @param {unknown} error @param {string} key */
+async function storedOutcome(error, key) {
+  const mayHaveRun = !(error instanceof RequestError) || hasStatus(error, 0, 502, 503, 504);
+  try {
+    const id = (error instanceof RequestError && error.commandId) || (mayHaveRun && (await findId(key)));
+    while (id) {
+      const report = await get(`api/control/commands/${id}`, { waitMs: 20_000 });
+      if (report.endedAt) return report;
+    }
+  } catch {
+    return { state: "unknown", error: `${messageOf(error)} The command may have run: see Activity.` };
+  }
+  return { state: "error", error: messageOf(error) };
+}
+
+/** @param {string} key @param {HTMLElement} status @param {AbortSignal} signal */
+function watch(key, status, signal) {
+  const began = performance.now() - WATCH_AFTER_MS;
+  /** @type {string | undefined} */
+  let id;
+  /** @returns {Promise<Running | undefined>} */
+  async function load() {
+    id ??= await findId(key);
+    return id ? get(`api/control/commands/${id}`) : undefined;
+  }
+  live(signal, load, (running) => running && patch(status, progressOf(running, performance.now() - began)), 500);
+}
+
+/** @param {Running} running @param {number} elapsedMs */
+function progressOf({ commandId, cancelRequested, progress }, elapsedMs) {
+  const cancel = { verb: "Cancel", subject: "the command", run: () => remove("api/control/commands", commandId), done: "The tab is asked to stop." };
+  return [
+    h("div", { class: "heading" }, h("p", { class: "muted" }, `${cancelRequested ? "Stopping, after" : "Running for"} ${duration(elapsedMs)}`), actionButton(cancel)),
+    h("progress", { "aria-label": "Progress", max: progress?.total, value: progress?.total && progress.progress }),
+    progress?.message && h("small", {}, progress.message),
+  ];
+}

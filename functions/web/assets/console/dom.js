@@ -1,0 +1,88 @@
+// Builds elements, and updates them in place. Strings only ever become text.
+
+/** @typedef {Node | string | false | null | undefined} Child */
+/** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>} Attributes */
+
+/**
+ * @template {Element} E
+ * @param {E} element @param {Attributes} attributes Functions are handlers, such as onclick. @param {(Child | Child[])[]} children
+ */
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") Object.assign(element, { [name]: value });
+    else if (value !== false && value !== undefined) element.setAttribute(name, value === true ? "" : String(value));
+  }
+  element.append(...nodesOf(children));
+  return element;
+}
+
+/** @param {(Child | Child[])[]} children */
+function nodesOf(children) {
+  return children.flat().flatMap((child) => (child ? [typeof child === "string" ? new Text(child) : child] : []));
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag @param {Attributes} [attributes] @param {(Child | Child[])[]} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+/** @param {string} tag @param {Attributes} attributes @param {(Child | Child[])[]} children */
+export function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** Finds an element of index.html. @param {string} selector */
+export function part(selector) {
+  return /** @type {HTMLElement} */ (document.querySelector(selector));
+}
+
+/**
+ * Gives a region new contents, but keeps the nodes that are there, and so the
+ * focus and the selection. A data-key says which row is which. Of handlers, it renews only onclick.
+ * @param {HTMLElement} region @param {(Child | Child[])[]} children
+ */
+export function patch(region, ...children) {
+  const focused = region.contains(document.activeElement) && /** @type {HTMLElement} */ (document.activeElement);
+  patchChildren(region, nodesOf(children));
+  if (!focused || document.activeElement === focused) return;
+  region.tabIndex = -1; // If the element is gone, the keyboard carries on from here.
+  (focused.isConnected ? focused : region).focus({ preventScroll: true });
+}
+
+/** @param {Node} node */
+const identityOf = (node) => `${node.nodeName} ${node instanceof HTMLElement ? (node.dataset.key ?? "") : ""}`;
+
+/** @param {Node} parent @param {Node[]} wanted */
+function patchChildren(parent, wanted) {
+  /** @type {Map<string, ChildNode[]>} */
+  const spare = new Map();
+  for (const node of parent.childNodes) spare.set(identityOf(node), [...(spare.get(identityOf(node)) ?? []), node]);
+  const nodes = wanted.map((node) => {
+    const kept = spare.get(identityOf(node))?.shift();
+    return kept ? patchNode(kept, node) : node;
+  });
+  for (const node of [...spare.values()].flat()) node.remove();
+  nodes.forEach((node, at) => {
+    if (parent.childNodes[at] !== node) parent.insertBefore(node, parent.childNodes[at] ?? null);
+  });
+}
+
+/** @param {Node} kept @param {Node} wanted */
+function patchNode(kept, wanted) {
+  if (kept instanceof Element && wanted instanceof Element) {
+    for (const name of kept.getAttributeNames()) {
+      if (!wanted.hasAttribute(name)) kept.removeAttribute(name);
+    }
+    for (const { name, value } of wanted.attributes) {
+      if (kept.getAttribute(name) !== value) kept.setAttribute(name, value);
+    }
+    if (kept instanceof HTMLElement && wanted instanceof HTMLElement) kept.onclick = wanted.onclick;
+    patchChildren(kept, [...wanted.childNodes]);
+  } else if (kept.nodeValue !== wanted.nodeValue) {
+    kept.nodeValue = wanted.nodeValue;
+  }
+  return kept;
+}

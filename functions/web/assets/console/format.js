@@ -1,0 +1,42 @@
+// Numbers, times and JSON, as a person reads them.
+
+import { stringify } from "../tabwire/json.js";
+import { h } from "./dom.js";
+
+/** @param {unknown} value */
+export const pretty = (value) => stringify(value ?? null, 2);
+
+/** For what a tab says is text, and may be anything. @param {unknown} value */
+export const asText = (value) => (typeof value === "string" ? value : pretty(value));
+
+/** @param {number} n @param {string} noun */
+export const count = (n, noun) => `${n.toLocaleString()} ${noun}${n === 1 ? "" : "s"}`;
+
+/** @param {number} n */
+const rounded = (n) => n.toLocaleString([], { maximumFractionDigits: n < 10 ? 1 : 0 });
+
+/** @param {number} ms */
+export function duration(ms) {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  if (ms < 120_000) return `${rounded(ms / 1000)} s`;
+  return ms < 7_200_000 ? `${rounded(ms / 60_000)} min` : `${rounded(ms / 3_600_000)} h`;
+}
+
+/** @param {number} bytes */
+export function size(bytes) {
+  const power = Math.min(3, Math.floor(Math.log2(bytes || 1) / 10));
+  return `${rounded(bytes / 1024 ** power)} ${["B", "KB", "MB", "GB"][power]}`;
+}
+
+/** Leaves out the date if it is today's. @param {number} unixMs */
+export function clock(unixMs, withSeconds = false) {
+  const date = new Date(unixMs);
+  const day = date.toDateString() === new Date().toDateString() ? {} : /** @type {const} */ ({ month: "short", day: "numeric" });
+  return date.toLocaleString([], { ...day, hour: "numeric", minute: "2-digit", second: withSeconds ? "2-digit" : undefined });
+}
+
+/** @param {number} unixMs */
+export function moment(unixMs, withSeconds = false) {
+  const date = new Date(unixMs);
+  return h("time", { datetime: date.toISOString(), title: date.toLocaleString() }, clock(unixMs, withSeconds));
+}

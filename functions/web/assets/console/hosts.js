@@ -1,0 +1,28 @@
+// The view of what to paste into each MCP host. The server writes the lines, with its public URL in them.
+
+import { get } from "./api.js";
+import { h, patch } from "./dom.js";
+import { live } from "./live.js";
+import { card, copyable, heading, region } from "./widgets.js";
+
+/** @type {import("./main.js").View} */
+export function hostsView(signal) {
+  const list = region("hosts-list");
+  /** @param {{url: string, hosts: import("./api.js").Host[]}} reply */
+  const show = ({ url, hosts }) =>
+    patch(
+      list,
+      card("Any host", step({ how: "Give it this URL, exactly. It opens a login page, where you choose what it may do.", text: url })),
+      h("div", { class: "columns" }, hosts.map(hostCard)),
+    );
+  live(signal, () => get("api/mcp/hosts"), show, 60_000);
+  return [heading("Connect a host", "Let an AI agent use your tabs, over MCP."), list];
+}
+
+/** @param {import("./api.js").Host} host */
+function hostCard({ title, http, stdio }) {
+  return card(title, http && step(http), stdio && step(stdio, http ? "Or through the CLI. " : ""));
+}
+
+/** @param {import("./api.js").Paste} paste */
+const step = ({ how, text }, lead = "") => h("div", { class: "field" }, h("small", {}, lead + how), copyable(text));

@@ -1,0 +1,50 @@
+// The login form.
+
+import { h } from "./dom.js";
+import { messageOf } from "./http.js";
+import { hasPassword, logIn, useControlToken } from "./session.js";
+import { copyable, notice } from "./widgets.js";
+
+/** @param {string | undefined} reason @param {() => void} onLogin */
+export function loginView(reason, onLogin) {
+  const label = h("label", { for: "secret" }, "Your Tabwire password");
+  const secret = h("input", { id: "secret", type: "password", autocomplete: "current-password", required: true });
+  const problem = h("div", { class: "stack" }, reason && notice("warn", reason));
+  const button = h("button", { class: "primary" }, "Log in");
+  const link = h("div", { class: "field" }, h("small", {}, "Or run this, and open the link that it prints:"), copyable("tabwire console"));
+
+  const usesPassword = hasPassword().then((has) => {
+    if (!has) {
+      label.textContent = "The control token";
+      link.replaceChildren(h("small", {}, "This server has no password, since it uses an outside issuer. This prints the token:"), copyable("tabwire token"));
+    }
+    return has;
+  });
+
+  /** @param {Event} event */
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (button.ariaDisabled) return;
+    button.ariaDisabled = "true";
+    try {
+      await ((await usesPassword) ? logIn({ password: secret.value }) : useControlToken(secret.value.trim()));
+      onLogin();
+    } catch (error) {
+      problem.replaceChildren(notice("bad", messageOf(error)));
+      secret.select();
+    }
+    button.ariaDisabled = null;
+  }
+
+  return h(
+    "form",
+    { id: "login", class: "card", onsubmit },
+    h("h1", {}, "Log in to the console"),
+    problem,
+    h("input", { hidden: true, autocomplete: "username", value: "owner" }), // Password managers file a password under a user name.
+    h("div", { class: "field" }, label, secret),
+    button,
+    link,
+    h("small", {}, "The login is kept in this page's memory alone, so a reload ends it."),
+  );
+}

@@ -1,0 +1,68 @@
+// Shows what a tool returned. Nothing in it can run, or make the browser fetch anything.
+
+import { isObject } from "../tabwire/json.js";
+import { h } from "./dom.js";
+import { toast } from "./feedback.js";
+import { asText, count, pretty } from "./format.js";
+import { notice, save } from "./widgets.js";
+
+/** More would stall the page, so the rest is offered as a file. */
+const SHOWN_CHARACTERS = 100_000;
+const SHOWN_BLOCKS = 100;
+
+/** SVG is not among them: it is a document, and can hold scripts. */
+const PICTURE = /^data:image\/(png|jpeg|gif|webp|avif|bmp);base64,/;
+const SOUND = /^data:audio\/[\w.+-]+;base64,/;
+
+/** @typedef {import("./dom.js").Child} Child */
+
+/** @param {import("./command.js").Outcome} outcome @returns {{state: string, nodes: Child[]}} */
+export function resultOf({ state, data, error }) {
+  if (state !== "succeeded") return { state, nodes: [notice("bad", asText(error || "The tab gave no reason.").slice(0, SHOWN_CHARACTERS))] };
+  const value = isObject(data) && "result" in data ? data.result : data;
+  if (typeof value === "string" && PICTURE.test(value)) return { state, nodes: [picture(value)] };
+  if (!isRich(value)) return { state, nodes: text(asText(value)) };
+  const structured = value.structuredContent === undefined ? [] : text(pretty(value.structuredContent));
+  return { state: value.isError === true ? "failed" : state, nodes: [...value.content.flatMap(block), ...structured] };
+}
+
+/** Whether it is an MCP result. @param {any} value @returns {value is {content: any[], structuredContent?: unknown, isError?: unknown}} */
+function isRich(value) {
+  const blocks = value?.content;
+  const known = ["text", "image", "audio", "resource", "resource_link"];
+  return Array.isArray(blocks) && blocks.length > 0 && blocks.length <= SHOWN_BLOCKS && blocks.every((one) => known.includes(one?.type));
+}
+
+/** @param {Record<string, any>} content @returns {Child[]} */
+function block(content) {
+  const { uri, mimeType, text: words, data, blob = data } = content.resource ?? content;
+  const name = typeof uri === "string" ? uri : "";
+  const caption = name && h("small", {}, name);
+  if (typeof words === "string") return [caption, ...text(words)];
+  if (typeof blob !== "string" || typeof mimeType !== "string") return text(pretty(content));
+  const source = `data:${mimeType};base64,${blob}`;
+  if (PICTURE.test(source)) return [caption, picture(source)];
+  if (SOUND.test(source)) return [caption, h("audio", { controls: true, src: source })];
+  return [offer(name || mimeType, name.split("/").pop() || "result", () => Uint8Array.from(atob(blob), (character) => character.charCodeAt(0)))];
+}
+
+/** @param {string} src */
+const picture = (src) => h("img", { src, alt: "An image that the tool returned" });
+
+/** @param {string} all */
+function text(all) {
+  const shown = h("pre", { tabindex: 0 }, all.slice(0, SHOWN_CHARACTERS) || "(empty text)");
+  return [shown, all.length > SHOWN_CHARACTERS && offer(`That is the start of ${count(all.length, "character")}.`, "result.txt", () => all)];
+}
+
+/** @param {string} caption @param {string} fileName @param {() => BlobPart} content */
+function offer(caption, fileName, content) {
+  function onclick() {
+    try {
+      save(fileName, [content()]);
+    } catch {
+      toast("The tab sent data that is not base64.", "bad");
+    }
+  }
+  return h("div", { class: "heading" }, h("small", {}, caption), h("button", { onclick }, "Save"));
+}
