@@ -42,15 +42,16 @@ func certificate(t *testing.T, dir string) *http.Client {
 
 // startNginx runs the example with its addresses and paths moved to loopback and
 // dir. It adds a plain port, since the rig's tabs trust no test certificate.
-func startNginx(t *testing.T, dir string, runnerPort int) (plain, secure string, stop func()) {
+func startNginx(t *testing.T, dir string, runnerPort, securePort int, buffering string) (plain, secure string, stop func()) {
 	t.Helper()
-	plain, secure = fmt.Sprint("127.0.0.1:", rig.FreePort(t)), fmt.Sprint("127.0.0.1:", rig.FreePort(t))
+	plain, secure = fmt.Sprint("127.0.0.1:", rig.FreePort(t)), fmt.Sprint("127.0.0.1:", securePort)
 	example := read(t, root+"/infra/nginx.conf")
 	for from, to := range map[string]string{
-		"listen 443":        "listen " + plain + "; listen " + secure,
-		"127.0.0.1:8888":    fmt.Sprint("127.0.0.1:", runnerPort),
-		"/etc/ssl/tabwire/": dir + "/",
-		"/var/log/nginx/":   dir + "/",
+		"listen 443":          "listen " + plain + "; listen " + secure,
+		"127.0.0.1:8888":      fmt.Sprint("127.0.0.1:", runnerPort),
+		"/etc/ssl/tabwire/":   dir + "/",
+		"proxy_buffering off": "proxy_buffering " + buffering,
+		"/var/log/nginx/":     dir + "/",
 	} {
 		if !strings.Contains(example, from) {
 			t.Fatalf("the example no longer has %q", from)
@@ -77,7 +78,7 @@ func TestNginxExample(t *testing.T) {
 	server := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_PUBLIC_URL=https://tabs.example.com", "TABWIRE_TOKENLESS=off"}})
 	dir := t.TempDir()
 	trusting := certificate(t, dir)
-	plain, secure, stop := startNginx(t, dir, server.Port)
+	plain, secure, stop := startNginx(t, dir, server.Port, rig.FreePort(t), "off")
 	admin := server.Admin().At(plain).With("Host", "tabs.example.com")
 
 	// A stream stays open, so a small command arrives only if nothing holds it back.
@@ -105,4 +106,26 @@ func TestNginxExample(t *testing.T) {
 	if strings.Contains(read(t, dir+"/tabwire.log")+read(t, dir+"/tabwire-error.log"), server.Token) {
 		t.Error("nginx logged the token")
 	}
+}
+
+func TestDoctorBehindNginx(t *testing.T) {
+	t.Parallel()
+	need(t, "nginx", "apt-get install nginx, and put /usr/sbin on PATH")
+	port, dir := rig.FreePort(t), t.TempDir()
+	public := fmt.Sprint("https://127.0.0.1:", port)
+	server := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_PUBLIC_URL=" + public, "TABWIRE_TOKENLESS=local"}})
+	certificate(t, dir)
+	examine := func() rig.Checkup {
+		return server.Doctor("--url", public, "--insecure", "--origin", "http://localhost:3000").Want("admission", "warning", "pending")
+	}
+
+	_, _, stop := startNginx(t, dir, server.Port, port, "off")
+	examine().RestAre("ok")
+	server.Doctor("--url", public).Want("server", "failed", "certificate")
+	stop()
+
+	startNginx(t, dir, server.Port, port, "on")
+	examine().Want("stream", "failed", "buffers", "proxy_buffering off").RestAre("ok")
+	server.Kill()
+	server.Doctor("--url", public, "--insecure").Want("server", "failed", "502", "the server behind it")
 }

@@ -88,6 +88,19 @@ func TestLambdaThroughPgBouncer(t *testing.T) {
 			if warned := strings.Contains(s.Output(), "set TABWIRE_LISTEN_DATABASE_URL"); warned == listens {
 				t.Errorf("warned of polling: %t", warned)
 			}
+			if listens {
+				s.Doctor().Want("listen", "ok").NoOtherFailed()
+			} else {
+				s.Doctor().Want("listen", "failed", "behind a pooler", "TABWIRE_LISTEN_DATABASE_URL").NoOtherFailed()
+			}
 		})
 	}
+}
+
+func TestLambdaDoctorFindsAPoolerInTheListenURL(t *testing.T) {
+	t.Parallel()
+	rig.FirstPassOnly(t)
+	pooled := pgBouncer(t, testenv.Database(t))
+	s := rig.Lambda(t, rig.Options{DatabaseURL: pooled, Env: []string{"TABWIRE_LISTEN_DATABASE_URL=" + pooled}})
+	s.Doctor().Want("listen", "failed", "heard nothing").NoOtherFailed()
 }

@@ -109,7 +109,7 @@ func startLambda(t testing.TB, options Options, kind Target) *Server {
 	s.Stack, s.URL, s.Token = stack, stack.URL, stack.Secret("TABWIRE_CONTROL_TOKEN")
 	t.Cleanup(func() {
 		stack.Close()
-		s.checkOutput(key, `"level":"ERROR"`, lambdadouble.Failure)
+		s.checkOutput(key, lambdadouble.Failure)
 	})
 	address, _ := url.Parse(s.URL)
 	s.Port, _ = strconv.Atoi(address.Port())

@@ -36,6 +36,8 @@ type Server struct {
 	DatabaseURL string
 	// Stack is nil for a runner, which alone has a process to signal or restart.
 	Stack *lambdadouble.Stack
+	// ExpectErrors is for a test that breaks the server, which may then log at the level ERROR.
+	ExpectErrors bool
 
 	t       testing.TB
 	options Options
@@ -244,11 +246,14 @@ func (s *Server) finish() {
 		s.Signal(os.Kill)
 	}
 	s.AwaitExit()
-	s.checkOutput(masterKey, "level=ERROR")
+	s.checkOutput(masterKey)
 }
 
 // checkOutput fails the test for what the server should never print.
 func (s *Server) checkOutput(forbidden ...string) {
+	if !s.ExpectErrors {
+		forbidden = append(forbidden, "level=ERROR", `"level":"ERROR"`)
+	}
 	for _, never := range append(forbidden, "DATA RACE", "panic", s.Token) {
 		if never != "" && strings.Contains(s.Output(), never) {
 			s.t.Errorf("the server printed %q", never)
