@@ -15,7 +15,7 @@ COPY --from=build /tabwire /usr/local/bin/tabwire
 # The image has no Postgres: set TABWIRE_DATABASE_URL, TABWIRE_MASTER_KEY and TABWIRE_PUBLIC_URL.
 ENV TABWIRE_HOST=0.0.0.0 TABWIRE_DATA_DIR=/home/nonroot/tabwire TABWIRE_POSTGRES_DOWNLOAD=false
 EXPOSE 8888
-# It asks over loopback, where a certificate's name would not fit. With TLS, set TABWIRE_HTTPS=true too.
+# It follows TABWIRE_PORT and TABWIRE_HTTPS, and asks over loopback, where a certificate's name would not fit.
 HEALTHCHECK CMD ["tabwire", "doctor", "--ready", "--insecure"]
 ENTRYPOINT ["tabwire"]
 CMD ["serve"]

@@ -38,7 +38,7 @@ func (f function) secret(x *httpapi.Exchange) (none wire.StdioSecret, err error)
 	if err := x.Decode(&request); err != nil {
 		return none, err
 	}
-	record := f.Audit.Begin(access.Principal{Subject: access.SubjectLaunch, Client: x.ID()}, "rest", x.Pattern())
+	record := f.Audit.Begin(x.Context(), access.Principal{Subject: access.SubjectLaunch, Client: x.ID()}, "rest", x.Pattern())
 	record.Target = request.Server
 	secret, err := f.Broker.StdioSecret(x.Context(), x.ID(), request)
 	if fault.Unauthorized.Is(err) { // The route is open, so a stranger gets no row.

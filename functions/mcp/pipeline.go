@@ -45,7 +45,7 @@ var refused = fault.Kind{Code: "refused", Status: http.StatusForbidden}
 func (g *gateway) CallTool(ctx context.Context, request *mcpserver.Request) (mcpserver.ToolResult, error) {
 	c := &call{gateway: g, ctx: ctx, request: request}
 	c.arguments, _ = wire.Tree(request.Arguments).(map[string]any)
-	c.record = g.beginRecord(request.Name, wire.Encode(c.arguments))
+	c.record = g.beginRecord(ctx, request.Name, wire.Encode(c.arguments))
 	outcome, size := audit.Failed, 0
 	defer func() { c.record.End(outcome, size) }() // Also after a panic.
 	result, err := c.run()
@@ -71,12 +71,12 @@ func (g *gateway) CallTool(ctx context.Context, request *mcpserver.Request) (mcp
 	return result, err
 }
 
-func (g *gateway) CallRefused(name string, arguments json.RawMessage, _ error) {
-	g.beginRecord(name, wire.Canonical(arguments)).End(audit.Denied, 0)
+func (g *gateway) CallRefused(ctx context.Context, name string, arguments json.RawMessage, _ error) {
+	g.beginRecord(ctx, name, wire.Canonical(arguments)).End(audit.Denied, 0)
 }
 
-func (g *gateway) beginRecord(tool string, canonicalArguments []byte) *audit.Record {
-	record := g.Audit.Begin(g.who, "mcp", tool)
+func (g *gateway) beginRecord(ctx context.Context, tool string, canonicalArguments []byte) *audit.Record {
+	record := g.Audit.Begin(ctx, g.who, "mcp", tool)
 	record.HashArguments(canonicalArguments)
 	return record
 }

@@ -25,7 +25,7 @@ func (f function) consoleLogin(x *httpapi.Exchange) (tokens authserver.Tokens, e
 	tokens, err = f.OAuth.ConsoleLogin(x.Context(), f.loginSource(x), login)
 	f.auditWrongPassword(x, wire.ConsoleClientID, err)
 	if err == nil {
-		f.Audit.Begin(access.Principal{Subject: authserver.OwnerSubject, Client: wire.ConsoleClientID}, "rest", x.Pattern()).End(audit.OK, 0)
+		f.Audit.Begin(x.Context(), access.Principal{Subject: authserver.OwnerSubject, Client: wire.ConsoleClientID}, "rest", x.Pattern()).End(audit.OK, 0)
 	}
 	return tokens, err
 }

@@ -124,12 +124,12 @@ func (f function) decide(x *httpapi.Exchange) error {
 // auditWrongPassword records only that refusal, whose number the throttle bounds.
 func (f function) auditWrongPassword(x *httpapi.Exchange, clientID string, err error) {
 	if fault.Unauthorized.Is(err) {
-		f.Audit.Begin(access.Principal{Subject: "anonymous", Client: clientID}, "rest", x.Pattern()).End(audit.Denied, 0)
+		f.Audit.Begin(x.Context(), access.Principal{Subject: "anonymous", Client: clientID}, "rest", x.Pattern()).End(audit.Denied, 0)
 	}
 }
 
 func (f function) grant(x *httpapi.Exchange, request *authserver.Request, ticked []string) error {
-	record := f.Audit.Begin(access.Principal{Subject: authserver.OwnerSubject, Client: request.Client.ID}, "rest", x.Pattern())
+	record := f.Audit.Begin(x.Context(), access.Principal{Subject: authserver.OwnerSubject, Client: request.Client.ID}, "rest", x.Pattern())
 	record.Command, record.Target = strings.Join(ticked, " "), request.Resource
 	to, err := f.OAuth.Grant(x.Context(), request, ticked)
 	record.End(audit.OutcomeOf(err), 0)

@@ -34,7 +34,7 @@ func (f function) pair(x *httpapi.Exchange) error {
 	}
 	// The route is open, so only its successes are worth a row.
 	paired := access.Principal{Subject: access.DeviceSubject(device.DeviceID)}
-	f.Audit.Begin(paired, "rest", x.Pattern()).End(audit.OK, 0)
+	f.Audit.Begin(x.Context(), paired, "rest", x.Pattern()).End(audit.OK, 0)
 	return x.JSON(http.StatusOK, device)
 }
 

@@ -55,7 +55,7 @@ func (p *pass) post() (err error) {
 }
 
 func (p *pass) beginRecord(call params) *audit.Record {
-	record := p.Audit.Begin(p.x.Who, "relay", call.Name)
+	record := p.Audit.Begin(p.x.Context(), p.x.Who, "relay", call.Name)
 	record.Target = p.x.Request.PathValue("slug")
 	record.HashArguments(wire.Canonical(call.Arguments))
 	return record

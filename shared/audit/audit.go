@@ -74,13 +74,14 @@ type Record struct {
 	wire.AuditEntry
 
 	trail   *Trail
+	request context.Context // for the log alone: a row is written even if its caller has gone
 	began   time.Time
 	started bool
 }
 
 // Begin stores nothing yet.
-func (t *Trail) Begin(who access.Principal, via, tool string) *Record {
-	return &Record{trail: t, began: time.Now(), AuditEntry: wire.AuditEntry{
+func (t *Trail) Begin(ctx context.Context, who access.Principal, via, tool string) *Record {
+	return &Record{trail: t, request: ctx, began: time.Now(), AuditEntry: wire.AuditEntry{
 		ID: nextID(), Via: via, Tool: tool, Outcome: string(Started),
 		Subject: string(who.Subject), Client: who.Client, ActingSubject: who.ActingSubject, ActingClient: who.ActingClient,
 	}}
@@ -111,7 +112,7 @@ func (r *Record) End(outcome Outcome, size int) {
 	t := r.trail
 	done := func(err error) {
 		if err != nil {
-			t.log.Warn("an audit row is missing or incomplete", "id", r.ID, "tool", r.Tool, "outcome", outcome, "error", err)
+			t.log.WarnContext(r.request, "an audit row is missing or incomplete", "id", r.ID, "tool", r.Tool, "outcome", outcome, "error", err)
 		}
 	}
 	// A runner keeps nobody waiting for a row that exists already. A Lambda may be frozen once it has replied.

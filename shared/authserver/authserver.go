@@ -52,7 +52,7 @@ type Server struct {
 	// Documents fetches the URLs that clients name. Only a test replaces it.
 	Documents outbound.Fetcher
 	// OnRevoke, if set, is told when a client revokes something, or loses a grant by reusing a secret.
-	OnRevoke func(clientID, grantID, why string)
+	OnRevoke func(ctx context.Context, clientID, grantID, why string)
 
 	db       *database.DB
 	store    *store.Queries
@@ -104,8 +104,8 @@ func (s *Server) spend(ctx context.Context, id string, until time.Time) (first b
 	return added > 0, err
 }
 
-func (s *Server) noteRevocation(clientID, grantID, why string) {
+func (s *Server) noteRevocation(ctx context.Context, clientID, grantID, why string) {
 	if s.OnRevoke != nil {
-		s.OnRevoke(clientID, grantID, why)
+		s.OnRevoke(ctx, clientID, grantID, why)
 	}
 }

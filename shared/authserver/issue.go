@@ -70,7 +70,7 @@ func (s *Server) Exchange(r *http.Request, client Client, form url.Values) (toke
 	if theft, ok := errors.AsType[stolen](err); ok {
 		s.log.WarnContext(ctx, "a code or refresh token was used twice, so its grant is revoked", "client", client.ID, "grant", theft.grantID)
 		if err = s.RevokeGrant(ctx, theft.grantID); err == nil || fault.NotFound.Is(err) {
-			s.noteRevocation(client.ID, theft.grantID, "reuse")
+			s.noteRevocation(ctx, client.ID, theft.grantID, "reuse")
 			err = InvalidGrant.New("This was used before, so all that it gave is revoked")
 		}
 	}

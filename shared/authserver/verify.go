@@ -161,7 +161,7 @@ func (s *Server) refreshToken(ctx context.Context, token string) (store.LockGran
 func (s *Server) Revoke(ctx context.Context, client Client, token string) error {
 	row, err := s.refreshToken(ctx, token)
 	if row.ClientID == client.ID {
-		s.noteRevocation(client.ID, row.ID, "refresh_token")
+		s.noteRevocation(ctx, client.ID, row.ID, "refresh_token")
 		if err = s.RevokeGrant(ctx, row.ID); fault.NotFound.Is(err) {
 			return nil
 		}
@@ -176,7 +176,7 @@ func (s *Server) Revoke(ctx context.Context, client Client, token string) error 
 	if _, err := s.spend(context.WithoutCancel(ctx), c.ID, c.Expiry.Time()); err != nil {
 		return fmt.Errorf("revoke a token: %w", err)
 	}
-	s.noteRevocation(client.ID, c.GrantID, "access_token")
+	s.noteRevocation(ctx, client.ID, c.GrantID, "access_token")
 	access.OutlastRecentTokens()
 	return nil
 }

@@ -69,8 +69,8 @@ func Open(ctx context.Context, db *database.DB, configured config.Config, log *s
 	b.Guard.VerifyAccessToken, b.Guard.CheckPossession = b.Broker.Verify, b.OAuth.CheckPossession
 	writer := groupcommit.NewWriter(db) // One for both, so that a command and its audit row share a commit.
 	b.Audit = audit.New(db, writer, b.Keys, b.Config, log)
-	b.OAuth.OnRevoke = func(clientID, grantID, why string) {
-		record := b.Audit.Begin(access.Principal{Subject: authserver.OwnerSubject, Client: clientID}, "rest", "revoke")
+	b.OAuth.OnRevoke = func(ctx context.Context, clientID, grantID, why string) {
+		record := b.Audit.Begin(ctx, access.Principal{Subject: authserver.OwnerSubject, Client: clientID}, "rest", "revoke")
 		record.Command, record.Target = why, grantID
 		record.End(audit.OK, 0)
 	}

@@ -180,7 +180,7 @@ func (x *Exchange) serve(route routes.Route, handler Handler) (err error) {
 
 // audited records a request, or its denial. A command's row shares the command's commit instead.
 func (x *Exchange) audited(route routes.Route, denial error, handler Handler) error {
-	x.Audit = x.api.audit.Begin(x.Who, "rest", route.Pattern())
+	x.Audit = x.api.audit.Begin(x.Context(), x.Who, "rest", route.Pattern())
 	x.Audit.Target = cmp.Or(x.ID(), x.Request.PathValue("key"))
 	err := denial
 	if err == nil && route.Pattern() != routes.SendCommand {

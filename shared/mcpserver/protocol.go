@@ -28,7 +28,7 @@ type Backend interface {
 	// CallTool reports a tool's own failure in the result, where the model can read it.
 	CallTool(ctx context.Context, call *Request) (ToolResult, error)
 	// CallRefused is told of a tools/call that the protocol refused before it came to CallTool.
-	CallRefused(name string, arguments json.RawMessage, refusal error)
+	CallRefused(ctx context.Context, name string, arguments json.RawMessage, refusal error)
 	// Cancel stops the call that had this [Request.Ticket], on any instance.
 	Cancel(ctx context.Context, ticket string) error
 

@@ -101,7 +101,7 @@ func (p *post) handle(m *message, body []byte) (any, error) {
 
 func (p *post) noteRefusal(m *message, refusal error) {
 	if m.Method == "tools/call" {
-		p.backend.CallRefused(m.Params.Name, m.Params.Arguments, refusal)
+		p.backend.CallRefused(p.x.Context(), m.Params.Name, m.Params.Arguments, refusal)
 	}
 }
 

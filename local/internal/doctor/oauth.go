@@ -27,7 +27,7 @@ func checkDiscovery(ctx context.Context, public *apiclient.Client, server wire.D
 	switch {
 	case err != nil:
 		return wire.Broken(err.Error(), challengeCure)
-	case status == http.StatusServiceUnavailable && failed(server, wire.CheckDatabase):
+	case status == http.StatusServiceUnavailable && lacksDatabase(server):
 		return wire.Needs(wire.CheckDatabase)
 	case status != http.StatusUnauthorized || !strings.Contains(challenge, `"`+server.PublicURL+resourceMetadataPath+`"`):
 		return wire.Broken(fmt.Sprintf("/mcp does not tell a host where to log in here: it got status %d and WWW-Authenticate %.300q", status, challenge), challengeCure)
@@ -37,7 +37,7 @@ func checkDiscovery(ctx context.Context, public *apiclient.Client, server wire.D
 		Issuers []string `json:"authorization_servers"`
 	}
 	switch err := public.Document(ctx, resourceMetadataPath, &resource); {
-	case apiclient.Outage(err) && failed(server, wire.CheckDatabase):
+	case apiclient.Outage(err) && lacksDatabase(server):
 		return wire.Needs(wire.CheckDatabase)
 	case err != nil:
 		return wire.Broken(resourceMetadataPath+" cannot be read: "+err.Error(), wellKnownCure)
@@ -45,10 +45,6 @@ func checkDiscovery(ctx context.Context, public *apiclient.Client, server wire.D
 		return wire.Broken(resourceMetadataPath+" names no issuer", wellKnownCure)
 	}
 	return checkIssuer(ctx, public, resource.Issuers[0], server)
-}
-
-func failed(server wire.Diagnostics, name string) bool {
-	return slices.ContainsFunc(server.Checks, func(c wire.Check) bool { return c.Name == name && c.Status == wire.CheckFailed })
 }
 
 type issuerMetadata struct {
