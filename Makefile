@@ -4,7 +4,7 @@ GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 # The tests start programs that Go's test cache cannot see, and mostly wait for them.
 GOTEST := go test -count=1 -parallel 6 -timeout 30m
 
-.PHONY: chaos overload fuzz test test-all test-slow bench lint generate
+.PHONY: chaos overload fuzz test test-all test-slow bench lint generate dist stored-release
 
 test: ## Needs only Go. A test whose program is missing says how to get it, and is skipped.
 	$(GOTEST) ./...
@@ -51,6 +51,16 @@ lint: node_modules
 
 generate: ## After changing a queries.sql or adding a migration.
 	$(SQLC) generate
+
+VERSION := $(shell sed -n 's/^var Version = "\(.*\)"/\1/p' shared/wire/wire.go)
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+DIST_DIR := dist
+
+dist: ## The CLI's archives and their checksums. Takes VERSION, PLATFORMS and DIST_DIR.
+	infra/dist.sh "$(DIST_DIR)" "$(VERSION)" $(PLATFORMS)
+
+stored-release: ## Stores a database of this version in test/upgrade/testdata, for later ones to open.
+	$(GOTEST) ./test/upgrade -run TestStoreThisRelease -store
 
 node_modules: package-lock.json
 	npm ci --no-audit --no-fund

@@ -11,8 +11,8 @@ import (
 	"github.com/oklog/ulid/v2"
 )
 
-// Version is the release of Tabwire.
-const Version = "0.1.0"
+// Version is the release of Tabwire. `make dist` reads it here, and may stamp another.
+var Version = "0.1.0"
 
 // NewID returns a ULID that cannot be guessed from earlier ones.
 func NewID() string { return ulid.MustNew(ulid.Now(), rand.Reader).String() }

@@ -1,0 +1,52 @@
+#!/bin/sh
+# Builds the CLI's archives and their checksums, for `make dist`.
+# Usage, from the root of the checkout: infra/dist.sh FOLDER VERSION OS/ARCH...
+set -eu
+export CGO_ENABLED=0
+module=$(go list -m)
+mkdir -p "$1"
+out=$(cd "$1" && pwd)
+version=$2
+shift 2
+case $version in
+"" | *[!0-9A-Za-z.+-]*)
+  echo "VERSION is '$version': want letters, digits, '.', '+' and '-'" >&2
+  exit 1
+  ;;
+esac
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+# Prints the licences of all that is linked, since most ask to be passed on with a binary.
+licences() {
+  modules=$(go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./local/tabwire)
+  printf 'Go %s\n%s\n' "$(go env GOROOT)" "$modules" | sort -u | while read -r path folder; do
+    for file in "$folder"/LICEN[CS]E* "$folder"/NOTICE* "$folder"/COPYING*; do
+      if [ -f "$file" ]; then
+        printf '\n===== %s =====\n\n' "$path"
+        cat "$file"
+      fi
+    done
+  done
+}
+
+for platform; do
+  export GOOS="${platform%/*}" GOARCH="${platform#*/}"
+  name=tabwire_${version}_${GOOS}_$GOARCH
+  echo "$name"
+  mkdir "$work/$name"
+  go build -trimpath -ldflags "-s -w -X $module/shared/wire.Version=$version" -o "$work/$name/" ./local/tabwire
+  cp -R LICENSE README.md docs "$work/$name"
+  licences >"$work/$name/THIRD-PARTY-LICENSES"
+  if [ "$GOOS" = windows ]; then
+    (cd "$work" && zip -qr "$name.zip" "$name")
+  else
+    tar -C "$work" -czf "$work/$name.tar.gz" "$name"
+  fi
+  rm -r "${work:?}/$name"
+done
+
+cd "$work"
+if command -v sha256sum >/dev/null; then sha256sum tabwire_*; else shasum -a 256 tabwire_*; fi >SHA256SUMS
+mv tabwire_* SHA256SUMS "$out"
