@@ -1,8 +1,9 @@
--- name: Set :execrows
+-- name: Set :one
 INSERT INTO vault (name, origin, header, server, env, sealed)
 SELECT @name, @origin, @header, @server, @env, @sealed WHERE (SELECT count(*) FROM vault v WHERE v.name <> @name) < @most::bigint
 ON CONFLICT (name) DO UPDATE
-SET origin = excluded.origin, header = excluded.header, server = excluded.server, env = excluded.env, sealed = excluded.sealed, updated_at = now();
+SET origin = excluded.origin, header = excluded.header, server = excluded.server, env = excluded.env, sealed = excluded.sealed, updated_at = now()
+RETURNING millis(updated_at) AS updated_at;
 
 -- name: List :many
 SELECT name, origin, header, server, env, millis(updated_at) AS updated_at FROM vault ORDER BY name;

@@ -41,10 +41,10 @@ func (v *Vault) Set(ctx context.Context, e wire.VaultValue) (wire.VaultEntry, er
 	if err != nil {
 		return e.VaultEntry, err
 	}
-	stored, err := v.store.Set(ctx, store.SetParams{
+	e.UpdatedAt, err = v.store.Set(ctx, store.SetParams{
 		Name: e.Name, Origin: e.Origin, Header: e.Header, Server: e.Server, Env: e.Env, Sealed: sealed, Most: int64(v.limits.BrokerEntries),
 	})
-	if err == nil && stored == 0 {
+	if database.NoRows(err) {
 		err = v.limits.TooManyEntries("vault entries")
 	}
 	return e.VaultEntry, err

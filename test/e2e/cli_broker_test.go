@@ -29,7 +29,8 @@ func TestCLIManagesServersAndTheVault(t *testing.T) {
 	}
 	cliFails(t, s.CLI("vault", "set", "key", "--server", "notes"), "--server and --env")
 	cliFails(t, cliReading(t, s, "\xff", "vault", "set", "key", "--origin", docs.URL), "UTF-8")
-	cliSucceeds(t, cliReading(t, s, "\uFEFF"+secret+"\r\n", "vault", "set", "key", "--origin", docs.URL))
+	set := cliSucceeds(t, cliReading(t, s, "\uFEFF"+secret+"\r\n", "vault", "set", "key", "--origin", docs.URL))
+	cliSucceeds(t, s.CLI("vault"), set) // The same row, time included.
 	if listed := cliSucceeds(t, s.CLI("vault", "list", "--json"), docs.URL); strings.Contains(listed, secret) {
 		t.Error("the list has the secret")
 	}

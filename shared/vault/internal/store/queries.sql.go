@@ -84,11 +84,12 @@ func (q *Queries) Remove(ctx context.Context, name string) (int64, error) {
 	return result.RowsAffected(), nil
 }
 
-const set = `-- name: Set :execrows
+const set = `-- name: Set :one
 INSERT INTO vault (name, origin, header, server, env, sealed)
 SELECT $1, $2, $3, $4, $5, $6 WHERE (SELECT count(*) FROM vault v WHERE v.name <> $1) < $7::bigint
 ON CONFLICT (name) DO UPDATE
 SET origin = excluded.origin, header = excluded.header, server = excluded.server, env = excluded.env, sealed = excluded.sealed, updated_at = now()
+RETURNING millis(updated_at) AS updated_at
 `
 
 type SetParams struct {
@@ -102,7 +103,7 @@ type SetParams struct {
 }
 
 func (q *Queries) Set(ctx context.Context, arg SetParams) (int64, error) {
-	result, err := q.db.Exec(ctx, set,
+	row := q.db.QueryRow(ctx, set,
 		arg.Name,
 		arg.Origin,
 		arg.Header,
@@ -111,8 +112,7 @@ func (q *Queries) Set(ctx context.Context, arg SetParams) (int64, error) {
 		arg.Sealed,
 		arg.Most,
 	)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+	var updated_at int64
+	err := row.Scan(&updated_at)
+	return updated_at, err
 }
