@@ -31,9 +31,10 @@ func TestValuesAsPeopleWriteThem(t *testing.T) {
 	c, err := Load(Runner, map[string]string{
 		"PORT": "1", "TABWIRE_HOST": "::1", "SHADOWCLAW_HOST": "ignored", "SHADOWCLAW_CONTROL_TOKEN": "secret\r\n",
 		"TABWIRE_MAX_MESSAGE": "2 mb", "TABWIRE_POSTGRES_DOWNLOAD": "No", "TABWIRE_MCP_GATEWAY_TOOL_PREFIX": "", "TABWIRE_MAX_TOOLS": "",
+		"SHADOWCLAW_PEERJS": "yes",
 	})
-	got := []any{err, c.BaseURL(), c.ControlToken, c.Message, c.PostgresDownload, c.Gateway.ToolPrefix, c.Tools}
-	if want := []any{nil, "http://[::1]:1", "secret", Size(2 << 20), false, "", 500}; !reflect.DeepEqual(got, want) {
+	got := []any{err, c.BaseURL(), c.ControlToken, c.Message, c.PostgresDownload, c.Gateway.ToolPrefix, c.Tools, c.PeerJS}
+	if want := []any{nil, "http://[::1]:1", "secret", Size(2 << 20), false, "", 500, true}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

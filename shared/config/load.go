@@ -28,6 +28,7 @@ var aliases = map[string][]string{
 	"TABWIRE_CONTROL_TOKEN":        {"SHADOWCLAW_CONTROL_TOKEN"},
 	"TABWIRE_CORS_MODE":            {"SHADOWCLAW_CORS_MODE"},
 	"TABWIRE_CORS_ALLOWED_ORIGINS": {"SHADOWCLAW_CORS_ALLOWED_ORIGINS"},
+	"TABWIRE_PEERJS":               {"SHADOWCLAW_PEERJS"},
 }
 
 var lambdaDefaults = map[string]string{

@@ -80,6 +80,15 @@ func TestBrowserDemoIsDrivenByTheCLIAndByMCP(t *testing.T) {
 	demo.Reload()
 	awaitDemoState(demo.Page, "connected")
 	demo.call("list_items", nil).Want(200, "bread")
+
+	if s.Stack != nil { // Lambda has no WebSocket.
+		return
+	}
+	demo.Type("#transport", "W")
+	rig.Eventually(t, "the tab to use WebSocket", func() bool {
+		return s.Admin().Get("/api/control/clients").Get("clients.0.transport") == "websocket"
+	})
+	demo.call("list_items", nil).Want(200, "bread")
 }
 
 func TestBrowserDemoAsksTheUser(t *testing.T) {

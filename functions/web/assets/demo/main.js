@@ -4,6 +4,7 @@ import { TabwireError, connect, isPaired } from "../tabwire.js";
 import { offerNotifications } from "./notifications.js";
 import { showState } from "./panel.js";
 import { handleActions, tools } from "./tools.js";
+import { chosenTransport, offerTransports } from "./transport.js";
 
 /** @type {import("../tabwire.js").ConnectedTab | undefined} */
 let tab;
@@ -23,10 +24,12 @@ async function start(pairingCode) {
   }
   showState("connecting");
   try {
-    tab = await connect({ label: "Shopping list", pairingCode, tools });
+    tab = await connect({ label: "Shopping list", pairingCode, tools, transport: chosenTransport });
   } catch (error) {
     showFailure(error, pairingCode);
     return;
+  } finally {
+    if (isPaired()) offerTransports(); // Also after a failure, which the other one may cure.
   }
   handleActions(tab);
   void offerNotifications(tab);
