@@ -59,8 +59,8 @@ DIST_DIR := dist
 dist: ## The CLI's archives and their checksums. Takes VERSION, PLATFORMS and DIST_DIR.
 	infra/dist.sh "$(DIST_DIR)" "$(VERSION)" $(PLATFORMS)
 
-stored-release: ## Stores a database of this version in test/upgrade/testdata, for later ones to open.
-	$(GOTEST) ./test/upgrade -run TestStoreThisRelease -store
+stored-release: ## Stores a database of this version in test/e2e/testdata/releases, for later ones to open.
+	$(GOTEST) ./test/e2e -run TestStoreThisRelease -store
 
 node_modules: package-lock.json
 	npm ci --no-audit --no-fund

@@ -40,7 +40,10 @@ func (g *Guard) ControlToken(ctx context.Context) (string, error) {
 
 // Secrets returns those of ours that have no telltale shape, to be masked wherever they turn up.
 func (g *Guard) Secrets(ctx context.Context) []string {
-	secrets := []string{g.config.ControlToken, g.config.ServiceToken, g.config.Password, g.config.Broker.ClientSecret, strings.TrimRight(g.config.MasterKey, "=")}
+	secrets := []string{
+		g.config.ControlToken, g.config.ServiceToken, g.config.Password, g.config.Broker.ClientSecret,
+		strings.TrimRight(g.config.MasterKey, "="), strings.TrimRight(g.config.PreviousMasterKey, "="),
+	}
 	if g.config.ControlToken == "" {
 		// A result is not held up by an outage: the token is then the last that was read.
 		if token, err := g.recentControl.get("", func() (string, error) { return g.ControlToken(ctx) }); err == nil {

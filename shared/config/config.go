@@ -32,6 +32,8 @@ type Config struct {
 	ControlToken string `env:"TABWIRE_CONTROL_TOKEN"`
 	ServiceToken string `env:"TABWIRE_SERVICE_TOKEN"`
 	MasterKey    string `env:"TABWIRE_MASTER_KEY"`
+	// PreviousMasterKey is given once, to move the database's secrets to MasterKey.
+	PreviousMasterKey string `env:"TABWIRE_PREVIOUS_MASTER_KEY"`
 
 	Password          string `env:"TABWIRE_PASSWORD"`
 	OAuthMode         string `env:"TABWIRE_OAUTH_MODE" envDefault:"local"`

@@ -32,13 +32,20 @@ func GenerateKey() string {
 	return base64.StdEncoding.EncodeToString(key)
 }
 
-// Open refuses a key other than the one that the database was first used with.
-func Open(ctx context.Context, db database.Querier, masterKey string) (*Keyring, error) {
-	key, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(masterKey, "=")) // Secrets Manager generates no padding.
+func parse(setting, text string) (*Keyring, error) {
+	key, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=")) // Secrets Manager generates no padding.
 	if err != nil || len(key) != keyBytes {
-		return nil, errors.New("TABWIRE_MASTER_KEY must be 32 bytes in base64, as from `openssl rand -base64 32`")
+		return nil, fmt.Errorf("%s must be 32 bytes in base64, as from `openssl rand -base64 32`", setting)
 	}
-	k := &Keyring{key}
+	return &Keyring{key}, nil
+}
+
+// Open refuses a key other than the one that the database's secrets are sealed with.
+func Open(ctx context.Context, db database.Querier, masterKey string) (*Keyring, error) {
+	k, err := parse("TABWIRE_MASTER_KEY", masterKey)
+	if err != nil {
+		return nil, err
+	}
 	check, err := k.Seal("tabwire")
 	if err != nil {
 		return nil, err
@@ -48,7 +55,8 @@ func Open(ctx context.Context, db database.Querier, masterKey string) (*Keyring,
 	}
 	if _, err := k.Unseal(check); err != nil {
 		return nil, errors.New("this database was set up with another master key: " +
-			"set TABWIRE_MASTER_KEY to that key, which the first runner keeps in master-key in its data folder")
+			"set TABWIRE_MASTER_KEY to that key, which the first runner keeps in master-key in its data folder. " +
+			"docs/upgrading.md says how to replace a key, also a lost one")
 	}
 	return k, nil
 }

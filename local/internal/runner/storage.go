@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 
 	"github.com/tabwire/tabwire/local/internal/datadir"
@@ -46,10 +47,23 @@ func openStorage(ctx context.Context, settings *config.Config, gatewayOnly bool,
 		stopPostgres()
 		return nil, nil, err
 	}
-	return db, func() { db.Close(); stopPostgres() }, nil
+	closeAll := func() { db.Close(); stopPostgres() }
+	if settings.PreviousMasterKey != "" {
+		resealed, err := keyring.Replace(ctx, db, settings.PreviousMasterKey, settings.MasterKey)
+		if err != nil {
+			closeAll()
+			return nil, nil, err
+		}
+		log.Info("every secret is under the new master key; TABWIRE_PREVIOUS_MASTER_KEY can be unset", "resealed", resealed)
+	}
+	return db, closeAll, nil
 }
 
 func prepareDataDir(settings *config.Config) (err error) {
+	// A generated key could vanish with a container, and take a shared database's secrets with it.
+	if settings.PreviousMasterKey != "" && settings.DatabaseURL != "" && settings.MasterKey == "" {
+		return errors.New("with a database of your own, TABWIRE_PREVIOUS_MASTER_KEY needs the new key in TABWIRE_MASTER_KEY")
+	}
 	if settings.DataDir == "" {
 		if settings.DataDir, err = datadir.Default(); err != nil {
 			return err

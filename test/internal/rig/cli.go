@@ -15,12 +15,20 @@ type Run struct {
 // other folder, and told nothing about a runner. Lambda cannot be discovered.
 func (s *Server) CLICommand(args ...string) *exec.Cmd {
 	s.t.Helper()
-	command := exec.Command(Binary(s.t, "local/tabwire"), args...)
+	command := exec.Command(s.program("local/tabwire"), args...)
 	command.Dir, command.Env = s.t.TempDir(), s.Env()
 	if s.Stack != nil {
 		command.Env = append(command.Env, "TABWIRE_URL="+s.URL, "TABWIRE_CONTROL_TOKEN="+s.Token)
 	}
 	return command
+}
+
+func (s *Server) program(pkg string) string {
+	s.t.Helper()
+	if s.options.Program != "" {
+		return s.options.Program
+	}
+	return Binary(s.t, pkg)
 }
 
 // CLI runs the CLI to its end.

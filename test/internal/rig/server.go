@@ -50,6 +50,8 @@ type Server struct {
 type Options struct {
 	// Env is settings, as NAME=value.
 	Env []string
+	// Program is an installed CLI, to run in place of both the runner and the CLI that the rig builds.
+	Program string
 	// Args is flags of the runner.
 	Args []string
 	// DatabaseURL replaces the fresh database.
@@ -128,7 +130,7 @@ func (s *Server) Env() []string {
 // Command is the server's command line, for a test that expects it to refuse to start.
 func (s *Server) Command() *exec.Cmd {
 	s.t.Helper()
-	command := exec.Command(Binary(s.t, "local"), s.options.Args...)
+	command := exec.Command(s.program("local"), s.options.Args...)
 	command.Dir = s.Home
 	command.Env = append(s.Env(), "TABWIRE_PORT="+strconv.Itoa(s.Port), "TABWIRE_DATA_DIR="+s.DataDir,
 		"TABWIRE_POSTGRES_DOWNLOAD=false", "TABWIRE_POSTGRES_BIN="+os.Getenv("TABWIRE_POSTGRES_BIN"))

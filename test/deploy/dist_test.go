@@ -1,0 +1,78 @@
+//go:build slow
+
+package deploy_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/test/internal/rig"
+)
+
+// checkMainJob has an installed CLI serve, and call a tab, from outside the checkout.
+func checkMainJob(t *testing.T, program, version string) {
+	s := rig.Runner(t, rig.Options{Program: program, Args: []string{"serve"}, Private: true})
+	s.As(nil).Get("/healthz").Want(200, `"version":"`+version+`"`)
+	s.As(nil).Get("/tabwire.js").Want(200, "export async function connect")
+	s.Device().Tab(rig.TabOptions{ID: "tab", LoadID: "load", Tools: []rig.Object{{"name": "echo"}}, Handle: rig.Echo})
+	for args, want := range map[string]string{
+		`call echo {"name":"milk"}`: "milk", "version": "tabwire " + version + "\n", "--version": "tabwire " + version + "\n",
+	} {
+		if got := s.CLI(strings.Fields(args)...); got.Code != 0 || !strings.Contains(got.Stdout, want) {
+			t.Errorf("tabwire %s: %+v, want %q", args, got, want)
+		}
+	}
+}
+
+func TestArchiveRunsTheMainJob(t *testing.T) {
+	need(t, "make", "sudo apt-get install make")
+	const version = "9.8.7-test"
+	dir, name := t.TempDir(), "tabwire_"+version+"_"+runtime.GOOS+"_"+runtime.GOARCH
+	run(t, "make", "dist", "DIST_DIR="+dir, "VERSION="+version, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
+
+	archive := filepath.Join(dir, name+".tar.gz")
+	want := fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256([]byte(read(t, archive))), name)
+	if got := read(t, filepath.Join(dir, "SHA256SUMS")); got != want {
+		t.Errorf("SHA256SUMS has %q, want %q", got, want)
+	}
+	run(t, "tar", "-C", dir, "-xzf", archive)
+	for file, text := range map[string]string{
+		"LICENSE": "Apache License", "README.md": "# Tabwire", "docs/cli.md": "tabwire serve", "THIRD-PARTY-LICENSES": "github.com/jackc/pgx",
+	} {
+		if !strings.Contains(read(t, filepath.Join(dir, name, file)), text) {
+			t.Errorf("the archive's %s lacks %q", file, text)
+		}
+	}
+	checkMainJob(t, filepath.Join(dir, name, "tabwire"), version)
+}
+
+// TestGoInstallRunsTheMainJob installs the last commit as a module, with no network.
+func TestGoInstallRunsTheMainJob(t *testing.T) {
+	need(t, "git", "sudo apt-get install git")
+	if _, err := os.Stat(root + "/.git"); err != nil {
+		t.Skip("this is not a git checkout")
+	}
+	dir, repository := t.TempDir(), strings.TrimSuffix(module, "/")
+	origin, config := filepath.Join(dir, "origin"), filepath.Join(dir, "gitconfig")
+	run(t, "git", "clone", "--quiet", "--bare", ".", origin)
+	run(t, "git", "config", "--file", config, "url.file://"+origin+".insteadOf", "https://"+repository)
+	run(t, "go", "mod", "download")
+
+	install := exec.Command("go", "install", module+"local/tabwire@"+strings.TrimSpace(run(t, "git", "rev-parse", "HEAD")))
+	install.Dir = dir
+	install.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+config, "GIT_ALLOW_PROTOCOL=file", "GOPRIVATE="+repository,
+		"GOPROXY=file://"+strings.TrimSpace(run(t, "go", "env", "GOMODCACHE"))+"/cache/download", "GOSUMDB=off",
+		"GOMODCACHE="+filepath.Join(dir, "modules"), "GOBIN="+dir,
+		"GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0") // As `make dist` builds, to share its cache.
+	if out, err := install.CombinedOutput(); err != nil {
+		t.Fatalf("go install: %v\n%s", err, out)
+	}
+	checkMainJob(t, filepath.Join(dir, "tabwire"), wire.Version)
+}
