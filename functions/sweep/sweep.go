@@ -11,18 +11,21 @@ import (
 
 // Handler runs one sweep for any event. It opens the database at the first that it can.
 func Handler(open func(context.Context) (*bridge.Bridge, error)) func(context.Context) error {
-	var b *bridge.Bridge
-	return func(ctx context.Context) (err error) {
-		if b == nil {
-			if b, err = open(ctx); err != nil {
+	var sweep func(context.Context) error
+	return func(ctx context.Context) error {
+		if sweep == nil {
+			b, err := open(ctx)
+			if err != nil {
 				return err
 			}
+			sweep = New(b)
 		}
-		return All(ctx, b)
+		return sweep(ctx)
 	}
 }
 
-// All is one sweep. Backups come last, since a slow bucket could use up a Lambda's time.
-func All(ctx context.Context, b *bridge.Bridge) error {
-	return errors.Join(b.Sweep(ctx), backups.New(b).Sweep(ctx))
+// New returns what runs one sweep. Backups come last, since a slow bucket could use up a Lambda's time.
+func New(b *bridge.Bridge) func(context.Context) error {
+	archive := backups.New(b)
+	return func(ctx context.Context) error { return errors.Join(b.Sweep(ctx), archive.Sweep(ctx)) }
 }

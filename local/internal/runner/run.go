@@ -149,8 +149,9 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler, b *
 }
 
 func doChores(ctx context.Context, b *bridge.Bridge, tokens *tokenFiles) {
+	sweepAll := sweep.New(b)
 	for {
-		err := errors.Join(sweep.All(ctx, b), tokens.refresh(ctx))
+		err := errors.Join(sweepAll(ctx), tokens.refresh(ctx))
 		if err != nil && ctx.Err() == nil {
 			b.Log.Warn("the sweep failed, and will be tried again", "error", err)
 		}
