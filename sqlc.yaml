@@ -60,3 +60,7 @@ sql:
     schema: migrations
     queries: shared/push/queries.sql
     gen: {go: {<<: *go, out: shared/push/internal/store}}
+  - engine: postgresql
+    schema: migrations
+    queries: shared/throttle/queries.sql
+    gen: {go: {<<: *go, out: shared/throttle/internal/store}}

@@ -21,6 +21,7 @@ import (
 	"github.com/tabwire/tabwire/shared/keyring"
 	"github.com/tabwire/tabwire/shared/outbound"
 	"github.com/tabwire/tabwire/shared/possession"
+	"github.com/tabwire/tabwire/shared/throttle"
 )
 
 const (
@@ -56,6 +57,7 @@ type Server struct {
 
 	db       *database.DB
 	store    *store.Queries
+	attempts *throttle.Counters
 	keyring  *keyring.Keyring
 	settings config.Config
 	log      *slog.Logger
@@ -73,7 +75,7 @@ type Server struct {
 // New touches neither the database nor the network.
 func New(db *database.DB, keys *keyring.Keyring, settings config.Config, log *slog.Logger) *Server {
 	s := &Server{
-		Documents: outbound.Public(), db: db, store: store.New(db), keyring: keys, settings: settings, log: log,
+		Documents: outbound.Public(), db: db, store: store.New(db), attempts: throttle.New(db), keyring: keys, settings: settings, log: log,
 		configuredPassword: sync.OnceValue(func() string { return hashPassword(settings.Password) }),
 	}
 	s.proofs = possession.Checker{BaseURL: settings.BaseURL(), MAC: keys.MAC("dpop nonce"), Spend: s.spend}

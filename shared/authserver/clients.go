@@ -130,7 +130,7 @@ func (s *Server) Register(ctx context.Context, from Source, description []byte) 
 
 // countStranger throttles one kind of the work that a client can cause before the owner has let it in.
 func (s *Server) countStranger(ctx context.Context, kind string, from Source) error {
-	return s.count(ctx, throttle{kind, s.settings.Registrations, "TABWIRE_MAX_REGISTRATIONS"}, from)
+	return s.count(ctx, attempt{kind, s.settings.Registrations, "TABWIRE_MAX_REGISTRATIONS"}, from)
 }
 
 func (s *Server) storeClient(ctx context.Context, client Client) error {

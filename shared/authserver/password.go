@@ -76,7 +76,7 @@ func (s *Server) FirstPassword(ctx context.Context, keep func(password string) e
 
 // SetPassword replaces the owner's password, lifts the throttles, and ends the console's logins and links.
 func (s *Server) SetPassword(ctx context.Context, password string) error {
-	if err := s.store.LiftThrottles(ctx); err != nil {
+	if err := s.attempts.Lift(ctx); err != nil {
 		return err
 	}
 	if s.settings.Password != "" {
@@ -98,7 +98,7 @@ func (s *Server) SetPassword(ctx context.Context, password string) error {
 
 // CheckPassword counts the attempt first, so that guesses made at once are throttled too.
 func (s *Server) CheckPassword(ctx context.Context, from Source, password string) error {
-	logins := throttle{"login", s.settings.Logins, "TABWIRE_MAX_LOGIN_ATTEMPTS"}
+	logins := attempt{"login", s.settings.Logins, "TABWIRE_MAX_LOGIN_ATTEMPTS"}
 	if err := s.count(ctx, logins, from); err != nil {
 		return err
 	}

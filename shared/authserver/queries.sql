@@ -7,19 +7,6 @@ INSERT INTO owner_password (hash) VALUES (@hash) ON CONFLICT DO NOTHING;
 -- name: SetPassword :exec
 INSERT INTO owner_password (hash) VALUES (@hash) ON CONFLICT (only_row) DO UPDATE SET hash = excluded.hash;
 
--- name: LiftThrottles :exec
-DELETE FROM throttles;
-
--- name: CountAttempt :one
-INSERT INTO throttles AS t (key, attempts, ends_at) VALUES (@key, 1, now() + make_interval(secs => @period_seconds::float8))
-ON CONFLICT (key) DO UPDATE
-SET attempts = CASE WHEN t.ends_at < now() THEN 1 ELSE least(t.attempts, 1000000) + 1 END,
-    ends_at = CASE WHEN t.ends_at < now() THEN excluded.ends_at ELSE t.ends_at END
-RETURNING attempts;
-
--- name: UncountAttempt :exec
-UPDATE throttles SET attempts = greatest(attempts - 1, 0) WHERE key = @key;
-
 -- name: CurrentKey :one
 SELECT sealed FROM signing_keys WHERE retired_at IS NULL;
 
@@ -102,7 +89,6 @@ FROM oauth_grants WHERE used_at IS NOT NULL AND expires_at > now() ORDER BY id;
 -- name: Sweep :exec
 WITH grants AS (DELETE FROM oauth_grants WHERE oauth_grants.expires_at < now()),
      spent AS (DELETE FROM oauth_spent WHERE oauth_spent.expires_at < now()),
-     periods AS (DELETE FROM throttles WHERE ends_at < now()),
      keys AS (DELETE FROM signing_keys WHERE retired_at < now() - make_interval(secs => @key_seconds::float8)),
      tokens AS (DELETE FROM oauth_refresh_tokens r WHERE r.created_at < now() - 2 * make_interval(secs => @idle_seconds::float8))
 DELETE FROM oauth_clients c

@@ -2,22 +2,16 @@ package authserver
 
 import (
 	"context"
-	"fmt"
 	"net/netip"
-	"time"
 
-	"github.com/tabwire/tabwire/shared/authserver/internal/store"
-	"github.com/tabwire/tabwire/shared/fault"
+	"github.com/tabwire/tabwire/shared/throttle"
 )
 
-const (
-	throttlePeriod = 15 * time.Minute
-	// crowd is how many addresses' worth of attempts all may make together.
-	crowd = 10
-)
+// crowd is how many addresses' worth of attempts all may make together.
+const crowd = 10
 
-// throttle limits something that strangers can try, across instances.
-type throttle struct {
+// attempt is something that strangers can try.
+type attempt struct {
 	name       string
 	perAddress int
 	setting    string
@@ -32,41 +26,28 @@ type Source struct {
 }
 
 // keys is that of the address, and that of everyone in its group. An IPv6 host has a whole /64.
-func (t throttle) keys(from Source) [2]string {
-	address, all := from.Address, t.name+" "+from.Group
+func (a attempt) keys(from Source) [2]string {
+	address, all := from.Address, a.name+" "+from.Group
 	if parsed, err := netip.ParseAddr(address); err == nil && parsed.Unmap().Is6() {
 		address = netip.PrefixFrom(parsed, 64).Masked().String()
 	}
 	return [2]string{all + " " + address, all}
 }
 
-// counting keeps a flood, whose attempts all wait for one row, from taking every connection to the database.
-var counting = make(chan struct{}, 2)
-
 // count stops at the first limit that is passed, so one address cannot use up everyone's share.
-func (s *Server) count(ctx context.Context, t throttle, from Source) error {
-	select {
-	case counting <- struct{}{}:
-		defer func() { <-counting }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	limits := [2]int{t.perAddress, crowd * t.perAddress}
-	for i, key := range t.keys(from) {
-		attempts, err := s.store.CountAttempt(ctx, store.CountAttemptParams{Key: key, PeriodSeconds: throttlePeriod.Seconds()})
-		if err != nil {
-			return fmt.Errorf("count an attempt: %w", err)
-		}
-		if int(attempts) > limits[i] {
-			return fault.TooMany.New("Too many attempts (%s). Try again within %.0f minutes.", t.setting, throttlePeriod.Minutes())
+func (s *Server) count(ctx context.Context, a attempt, from Source) error {
+	limits := [2]int{a.perAddress, crowd * a.perAddress}
+	for i, key := range a.keys(from) {
+		if err := s.attempts.Count(ctx, key, throttle.Limit{Attempts: limits[i], Setting: a.setting}); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (s *Server) uncount(ctx context.Context, t throttle, from Source) error {
-	for _, key := range t.keys(from) {
-		if err := s.store.UncountAttempt(ctx, key); err != nil {
+func (s *Server) uncount(ctx context.Context, a attempt, from Source) error {
+	for _, key := range a.keys(from) {
+		if err := s.attempts.Uncount(ctx, key); err != nil {
 			return err
 		}
 	}

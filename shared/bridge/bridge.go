@@ -25,6 +25,7 @@ import (
 	"github.com/tabwire/tabwire/shared/registry"
 	"github.com/tabwire/tabwire/shared/settings"
 	"github.com/tabwire/tabwire/shared/tabtools"
+	"github.com/tabwire/tabwire/shared/throttle"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
@@ -99,6 +100,6 @@ func (b *Bridge) TabCatalogs(ctx context.Context) ([]wire.Catalog, error) {
 func (b *Bridge) Sweep(ctx context.Context) error {
 	return errors.Join(
 		b.Queue.Sweep(ctx), b.Registry.Sweep(ctx), b.Audit.Sweep(ctx), b.Sessions.Sweep(ctx), b.OAuth.Sweep(ctx),
-		b.Broker.Sweep(ctx), b.Guard.Sweep(ctx),
+		b.Broker.Sweep(ctx), b.Guard.Sweep(ctx), throttle.New(b.DB).Sweep(ctx),
 	)
 }

@@ -80,6 +80,7 @@ type Limits struct {
 	Streams          int           `env:"TABWIRE_MAX_STREAMS" envDefault:"100"`
 	Clients          int           `env:"TABWIRE_MAX_CLIENTS" envDefault:"1000"`
 	Subscriptions    int           `env:"TABWIRE_MAX_SUBSCRIPTIONS" envDefault:"100"`
+	Pushes           int           `env:"TABWIRE_MAX_PUSHES" envDefault:"100"`
 	Pending          int           `env:"TABWIRE_MAX_PENDING" envDefault:"100"`
 	PendingPerOrigin int           `env:"TABWIRE_MAX_PENDING_PER_ORIGIN" envDefault:"10"`
 	Logins           int           `env:"TABWIRE_MAX_LOGIN_ATTEMPTS" envDefault:"10"`

@@ -60,6 +60,9 @@ func (s *Service) Send(ctx context.Context, who access.Principal, endpoint, text
 	if sub == nil {
 		return cmp.Or[error](err, fault.NotFound.New("Subscription not found"))
 	}
+	if err := s.count(ctx, "from "+who.Key()); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, sendTime)
 	defer cancel()
 	return s.send(ctx, *sub, m)
@@ -85,6 +88,9 @@ func (s *Service) broadcast(ctx context.Context, who access.Principal, name stri
 		return none, err
 	case len(subs) == 0:
 		return wire.PushReport{NoSubscribers: name == "", NotFound: name != ""}, nil
+	}
+	if err := s.count(ctx, "from "+who.Key()); err != nil {
+		return none, err
 	}
 	return s.sendAll(ctx, subs, m), nil
 }

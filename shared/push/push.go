@@ -17,6 +17,7 @@ import (
 	"github.com/tabwire/tabwire/shared/outbound"
 	"github.com/tabwire/tabwire/shared/push/internal/store"
 	"github.com/tabwire/tabwire/shared/registry"
+	"github.com/tabwire/tabwire/shared/throttle"
 )
 
 // Service stores subscriptions and sends to them.
@@ -26,6 +27,7 @@ type Service struct {
 
 	db       *database.DB
 	store    *store.Queries
+	sent     *throttle.Counters
 	keyring  *keyring.Keyring
 	registry *registry.Registry
 	limits   config.Limits
@@ -41,7 +43,7 @@ const noContact = "tabwire@example.com"
 // New returns the service in a database.
 func New(db *database.DB, keys *keyring.Keyring, clients *registry.Registry, settings config.Config, log *slog.Logger) *Service {
 	s := &Service{
-		Outbound: outbound.Public(), db: db, store: store.New(db), keyring: keys, registry: clients,
+		Outbound: outbound.Public(), db: db, store: store.New(db), sent: throttle.New(db), keyring: keys, registry: clients,
 		limits: settings.Limits, log: log, contact: noContact, sending: make(chan struct{}, requestsPerProcess),
 	}
 	if strings.HasPrefix(settings.PublicURL, "https:") {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tabwire/tabwire/shared/fault"
 	"github.com/tabwire/tabwire/shared/logging"
+	"github.com/tabwire/tabwire/shared/throttle"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
@@ -47,6 +48,11 @@ func (m message) check() error {
 
 func (m message) recordSize() uint32 {
 	return uint32((len(m.payload) + recordOverhead + paddingStep - 1) / paddingStep * paddingStep)
+}
+
+// count comes once before each message, however many subscriptions it goes to.
+func (s *Service) count(ctx context.Context, against string) error {
+	return s.sent.Count(ctx, "push "+against, throttle.Limit{Attempts: s.limits.Pushes, Setting: "TABWIRE_MAX_PUSHES"})
 }
 
 // sendAll returns when every push has ended.

@@ -36,6 +36,9 @@ func (s *Service) wake(ctx context.Context, clientID string, lifetime time.Durat
 	if err != nil || len(subs) == 0 {
 		return wire.WakeNoSubscription, err
 	}
+	if err := s.count(ctx, "to wake "+clientID); err != nil {
+		return "", err
+	}
 	client, err := s.registry.Get(ctx, clientID)
 	if err != nil {
 		return "", err

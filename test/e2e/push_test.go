@@ -189,6 +189,30 @@ func TestPushServiceRefusals(t *testing.T) {
 	p.count(working, 1)
 }
 
+func TestPushesAreLimitedByCountsInTheDatabase(t *testing.T) {
+	t.Parallel()
+	p := newPushRig(t, rig.Start(t))
+	device := p.Device()
+	closedTab(p.Server, device, "shop")
+	in, hi := p.subscribe(device, "shop"), rig.Object{"body": "hi"}
+	queued := rig.Object{"clientId": "shop", "action": "note", "queue": true, "wait": false}
+	device.At(p.sender).Post("/push/broadcast", hi).Want(200, `"sent":1`)
+	p.caller.Command(queued).Want(202, `"wake":"sent"`)
+	p.SQL(`UPDATE throttles SET attempts = 99`)
+	device.At(p.sender).Post("/push/broadcast", hi).Want(200, `"sent":1`)
+	p.caller.Command(queued).Want(202, `"wake":"sent"`)
+	p.count(in, 4)
+
+	device.At(p.sender).Post("/push/send", rig.Object{"endpoint": in.endpoint}).Want(429, "TABWIRE_MAX_PUSHES")
+	device.At(p.sender).Post("/push/broadcast", hi).Want(429, "TABWIRE_MAX_PUSHES")
+	p.caller.Command(queued).Want(202, `"wake":"failed"`)
+	p.count(in, 0)
+	p.caller.Post("/push/broadcast", hi).Want(200, `"sent":1`)
+
+	p.SQL(`UPDATE throttles SET ends_at = now()`)
+	device.At(p.sender).Post("/push/broadcast", hi).Want(200, `"sent":1`)
+}
+
 // The endpoint is written past the check at subscribing, as if its name had since come to mean this machine.
 func TestPushNeverDialsAPrivateAddress(t *testing.T) {
 	t.Parallel()

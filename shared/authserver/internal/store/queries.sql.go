@@ -60,26 +60,6 @@ func (q *Queries) AnySpent(ctx context.Context, ids []string) (bool, error) {
 	return exists, err
 }
 
-const countAttempt = `-- name: CountAttempt :one
-INSERT INTO throttles AS t (key, attempts, ends_at) VALUES ($1, 1, now() + make_interval(secs => $2::float8))
-ON CONFLICT (key) DO UPDATE
-SET attempts = CASE WHEN t.ends_at < now() THEN 1 ELSE least(t.attempts, 1000000) + 1 END,
-    ends_at = CASE WHEN t.ends_at < now() THEN excluded.ends_at ELSE t.ends_at END
-RETURNING attempts
-`
-
-type CountAttemptParams struct {
-	Key           string
-	PeriodSeconds float64
-}
-
-func (q *Queries) CountAttempt(ctx context.Context, arg CountAttemptParams) (int32, error) {
-	row := q.db.QueryRow(ctx, countAttempt, arg.Key, arg.PeriodSeconds)
-	var attempts int32
-	err := row.Scan(&attempts)
-	return attempts, err
-}
-
 const countOtherClients = `-- name: CountOtherClients :one
 SELECT count(*) FROM oauth_clients WHERE id <> $1
 `
@@ -231,15 +211,6 @@ func (q *Queries) IsLive(ctx context.Context, arg IsLiveParams) (bool, error) {
 	var column_1 bool
 	err := row.Scan(&column_1)
 	return column_1, err
-}
-
-const liftThrottles = `-- name: LiftThrottles :exec
-DELETE FROM throttles
-`
-
-func (q *Queries) LiftThrottles(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, liftThrottles)
-	return err
 }
 
 const listGrants = `-- name: ListGrants :many
@@ -447,7 +418,6 @@ func (q *Queries) StoreClient(ctx context.Context, arg StoreClientParams) error 
 const sweep = `-- name: Sweep :exec
 WITH grants AS (DELETE FROM oauth_grants WHERE oauth_grants.expires_at < now()),
      spent AS (DELETE FROM oauth_spent WHERE oauth_spent.expires_at < now()),
-     periods AS (DELETE FROM throttles WHERE ends_at < now()),
      keys AS (DELETE FROM signing_keys WHERE retired_at < now() - make_interval(secs => $1::float8)),
      tokens AS (DELETE FROM oauth_refresh_tokens r WHERE r.created_at < now() - 2 * make_interval(secs => $2::float8))
 DELETE FROM oauth_clients c
@@ -462,14 +432,5 @@ type SweepParams struct {
 
 func (q *Queries) Sweep(ctx context.Context, arg SweepParams) error {
 	_, err := q.db.Exec(ctx, sweep, arg.KeySeconds, arg.IdleSeconds)
-	return err
-}
-
-const uncountAttempt = `-- name: UncountAttempt :exec
-UPDATE throttles SET attempts = greatest(attempts - 1, 0) WHERE key = $1
-`
-
-func (q *Queries) UncountAttempt(ctx context.Context, key string) error {
-	_, err := q.db.Exec(ctx, uncountAttempt, key)
 	return err
 }

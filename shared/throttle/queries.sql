@@ -1,0 +1,15 @@
+-- name: Count :one
+INSERT INTO throttles AS t (key, attempts, ends_at) VALUES (@key, 1, now() + make_interval(secs => @period_seconds::float8))
+ON CONFLICT (key) DO UPDATE
+SET attempts = CASE WHEN t.ends_at < now() THEN 1 ELSE least(t.attempts, 1000000) + 1 END,
+    ends_at = CASE WHEN t.ends_at < now() THEN excluded.ends_at ELSE t.ends_at END
+RETURNING attempts;
+
+-- name: Uncount :exec
+UPDATE throttles SET attempts = greatest(attempts - 1, 0) WHERE key = @key;
+
+-- name: Lift :exec
+DELETE FROM throttles;
+
+-- name: Sweep :exec
+DELETE FROM throttles WHERE ends_at < now();
