@@ -19,7 +19,7 @@ func (b *Bridge) Receive(ctx context.Context, who access.Principal, message wire
 	case "":
 		return nil, fault.BadRequest.New("Invalid control message payload")
 	case wire.TypeResult:
-		return nil, b.result(ctx, who, message)
+		return nil, b.result(who, message)
 	case wire.TypeProgress:
 		return nil, b.Queue.AddProgress(ctx, who.Subject, message.Payload)
 	case wire.TypeAsk:
@@ -61,31 +61,32 @@ func TabIn(message wire.Message) (tab wire.Register, err error) {
 }
 
 // Register records a client and its tools, or asks it for them.
-func (b *Bridge) Register(ctx context.Context, who access.Principal, tab wire.Register) (wire.Registered, error) {
+func (b *Bridge) Register(ctx context.Context, who access.Principal, tab wire.Register) (registered wire.Registered, err error) {
 	tab.ClientID = strings.TrimSpace(tab.ClientID)
-	tools, err := b.Catalogs.Parse(tab.Tools)
-	if err != nil {
-		return wire.Registered{}, err
+	admit := func() (bool, error) {
+		done, err := b.Registry.TakeTurn(ctx)
+		if err != nil {
+			return false, err
+		}
+		defer done()
+		if registered, err = b.Registry.Register(ctx, who, tab); err != nil || registered.Status == wire.StatusPending {
+			return false, err
+		}
+		// Under sam local a tab registers after every poll, and a question would end the next one.
+		if wire.Absent(tab.Tools) && b.Config.Platform != config.SAMLocal {
+			return true, b.Catalogs.Ask(ctx, tab.ClientID)
+		}
+		return true, nil
 	}
-	done, err := b.Registry.TakeTurn(ctx)
-	if err != nil {
-		return wire.Registered{}, err
+	if wire.Absent(tab.Tools) {
+		_, err = admit()
+	} else {
+		err = b.Catalogs.Push(who.Subject, tab.ClientID, tab.Tools, admit)
 	}
-	defer done()
-	registered, err := b.Registry.Register(ctx, who, tab)
-	switch {
-	case err != nil || registered.Status == wire.StatusPending:
-		return registered, err
-	case !wire.Absent(tab.Tools):
-		return registered, b.Catalogs.Push(ctx, who.Subject, tab.ClientID, tools)
-	case b.Config.Platform == config.SAMLocal:
-		return registered, nil // Here a tab registers after every poll, and a question would end the next one.
-	default:
-		return registered, b.Catalogs.Ask(ctx, tab.ClientID)
-	}
+	return registered, err
 }
 
-func (b *Bridge) result(ctx context.Context, who access.Principal, message wire.Message) error {
+func (b *Bridge) result(who access.Principal, message wire.Message) error {
 	if !wire.IsObject(message.Payload) {
 		return fault.BadRequest.New("payload must be an object")
 	}
@@ -95,7 +96,7 @@ func (b *Bridge) result(ctx context.Context, who access.Principal, message wire.
 	}
 	b.Registry.Answered(who, finished.ClientID)
 	if finished.Caller == tabtools.Caller {
-		return b.Catalogs.Answered(ctx, who.Subject, finished.ClientID, message.Payload)
+		return b.Catalogs.Answered(who.Subject, finished.ClientID, message.Payload)
 	}
 	return nil
 }
@@ -105,25 +106,9 @@ func (b *Bridge) heartbeat(_ context.Context, who access.Principal, tab wire.Reg
 	return err
 }
 
-func (b *Bridge) pushTools(ctx context.Context, who access.Principal, tab wire.Register) error {
-	tools, err := b.Catalogs.Parse(tab.Tools)
-	if err != nil {
-		return err
-	}
-	if own, err := b.Registry.Heartbeat(who, tab.ClientID); !own {
-		return err
-	}
-	select {
-	case pushing <- struct{}{}:
-		defer func() { <-pushing }()
-		return b.Catalogs.Push(ctx, who.Subject, tab.ClientID, tools)
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+func (b *Bridge) pushTools(_ context.Context, who access.Principal, tab wire.Register) error {
+	return b.Catalogs.Push(who.Subject, tab.ClientID, tab.Tools, func() (bool, error) { return b.Registry.Heartbeat(who, tab.ClientID) })
 }
-
-// pushing has a flood of catalogs wait here, rather than for one row on every connection to the database.
-var pushing = make(chan struct{}, 1)
 
 // leave matters most on Lambda, where a page that has gone still seems to hold its stream.
 func (b *Bridge) leave(ctx context.Context, who access.Principal, tab wire.Register) error {

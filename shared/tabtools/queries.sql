@@ -1,7 +1,12 @@
 -- name: Store :exec
 -- Only the client's owner may; an answer to list-tools never replaces a pushed catalog.
+-- Of one client's catalogs in a batch, the last wins.
 INSERT INTO catalogs (client_id, tools, pushed, fetched_at)
-SELECT c.id, @tools, @pushed, now() FROM clients c WHERE c.id = @client_id AND c.owner = @owner AND c.admission = 'admitted'
+SELECT DISTINCT ON (c.id) c.id, (@tools::bytea[])[sent.n], sent.pushed, now()
+FROM (SELECT unnest(@client_ids::text[]) AS client_id, unnest(@owners::text[]) AS owner,
+             unnest(@pushed::boolean[]) AS pushed, generate_subscripts(@client_ids::text[], 1) AS n) sent
+JOIN clients c ON c.id = sent.client_id AND c.owner = sent.owner AND c.admission = 'admitted'
+ORDER BY c.id, sent.pushed DESC, sent.n DESC
 ON CONFLICT (client_id) DO UPDATE
 SET tools = excluded.tools, pushed = excluded.pushed, fetched_at = now(), revision = catalogs.revision + 1
 WHERE excluded.pushed OR NOT catalogs.pushed;

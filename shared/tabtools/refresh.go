@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tabwire/tabwire/shared/access"
 	"github.com/tabwire/tabwire/shared/config"
 	"github.com/tabwire/tabwire/shared/queue"
 	"github.com/tabwire/tabwire/shared/tabtools/internal/store"
@@ -76,11 +75,6 @@ func (c *Catalogs) refresh(ctx context.Context, stale map[*wire.Catalog]store.Ge
 		})
 	}
 	asking.Wait()
-}
-
-// Answered stores a tab's result for a command of [Caller].
-func (c *Catalogs) Answered(ctx context.Context, from access.Subject, clientID string, result []byte) error {
-	return c.save(ctx, from, clientID, c.toolsIn(result), false)
 }
 
 func (c *Catalogs) toolsIn(result []byte) []wire.Tool {

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
-	"github.com/tabwire/tabwire/shared/access"
 	"github.com/tabwire/tabwire/shared/config"
 	"github.com/tabwire/tabwire/shared/database"
 	"github.com/tabwire/tabwire/shared/fault"
@@ -26,18 +26,22 @@ type Catalogs struct {
 	queue  *queue.Queue
 	limits config.Limits
 	reads  *groupcommit.Lane[[]wire.Client, map[string]*storedCopy]
+	saves  *groupcommit.Lane[arrival, struct{}]
+
+	mu       sync.Mutex // guards arriving
+	arriving map[sender]int
 }
 
 // New returns the catalogs in a database.
 func New(db *database.DB, commands *queue.Queue, limits config.Limits) *Catalogs {
-	return &Catalogs{store.New(db), commands, limits, groupcommit.NewLane(groupcommit.NewWriter(db), readCopies)}
+	return &Catalogs{
+		store: store.New(db), queue: commands, limits: limits, arriving: map[sender]int{},
+		reads: groupcommit.NewLane(groupcommit.NewWriter(db), readCopies),
+		saves: groupcommit.NewLane(groupcommit.NewWriter(db), storeArrivals),
+	}
 }
 
-// Parse returns the tools that are acceptable, and what is wrong with the first one that is not.
-func (c *Catalogs) Parse(array json.RawMessage) (tools []wire.Tool, problem error) {
-	return parse(c.limits, array)
-}
-
+// parse returns the tools that are acceptable, and what is wrong with the first one that is not.
 func parse(limits config.Limits, array json.RawMessage) (tools []wire.Tool, problem error) {
 	definitions, problem := wire.Elements("tools", array, limits.Tools)
 	if len(definitions) > limits.Tools {
@@ -77,19 +81,6 @@ func parseOne(limits config.Limits, index int, definition json.RawMessage) (wire
 		return tool, fault.TooLarge.New("The definition of tool %q is over %s (TABWIRE_MAX_TOOL_DEFINITION)", tool.Name, limits.ToolDefinition)
 	}
 	return tool, nil
-}
-
-// Push stores the catalog of a tab that announces its changes.
-func (c *Catalogs) Push(ctx context.Context, owner access.Subject, clientID string, tools []wire.Tool) error {
-	return c.save(ctx, owner, clientID, tools, true)
-}
-
-func (c *Catalogs) save(ctx context.Context, owner access.Subject, clientID string, tools []wire.Tool, pushed bool) error {
-	err := c.store.Store(ctx, store.StoreParams{ClientID: clientID, Owner: string(owner), Tools: wire.Encode(tools), Pushed: pushed})
-	if err != nil {
-		return fmt.Errorf("store the tools of %s: %w", clientID, err)
-	}
-	return nil
 }
 
 // List returns the clients' catalogs, in the same order. It waits briefly for

@@ -61,26 +61,31 @@ func (q *Queries) MarkStale(ctx context.Context, clientID string) error {
 
 const store = `-- name: Store :exec
 INSERT INTO catalogs (client_id, tools, pushed, fetched_at)
-SELECT c.id, $1, $2, now() FROM clients c WHERE c.id = $3 AND c.owner = $4 AND c.admission = 'admitted'
+SELECT DISTINCT ON (c.id) c.id, ($1::bytea[])[sent.n], sent.pushed, now()
+FROM (SELECT unnest($2::text[]) AS client_id, unnest($3::text[]) AS owner,
+             unnest($4::boolean[]) AS pushed, generate_subscripts($2::text[], 1) AS n) sent
+JOIN clients c ON c.id = sent.client_id AND c.owner = sent.owner AND c.admission = 'admitted'
+ORDER BY c.id, sent.pushed DESC, sent.n DESC
 ON CONFLICT (client_id) DO UPDATE
 SET tools = excluded.tools, pushed = excluded.pushed, fetched_at = now(), revision = catalogs.revision + 1
 WHERE excluded.pushed OR NOT catalogs.pushed
 `
 
 type StoreParams struct {
-	Tools    []byte
-	Pushed   bool
-	ClientID string
-	Owner    string
+	Tools     [][]byte
+	ClientIds []string
+	Owners    []string
+	Pushed    []bool
 }
 
 // Only the client's owner may; an answer to list-tools never replaces a pushed catalog.
+// Of one client's catalogs in a batch, the last wins.
 func (q *Queries) Store(ctx context.Context, arg StoreParams) error {
 	_, err := q.db.Exec(ctx, store,
 		arg.Tools,
+		arg.ClientIds,
+		arg.Owners,
 		arg.Pushed,
-		arg.ClientID,
-		arg.Owner,
 	)
 	return err
 }
