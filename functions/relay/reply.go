@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tabwire/tabwire/shared/access"
 	"github.com/tabwire/tabwire/shared/audit"
 	"github.com/tabwire/tabwire/shared/fault"
 	"github.com/tabwire/tabwire/shared/wire"
@@ -25,7 +26,7 @@ func (p *pass) bringDown(ctx context.Context, response *http.Response) error {
 		return err
 	}
 	mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
-	memory := p.API.Reserve(p.x.Who.Subject)
+	memory := p.API.Reserve(p.x.Who, access.ScopeRelay)
 	defer memory.Release()
 	if response.StatusCode == http.StatusOK && mediaType == eventStream {
 		events := newEventReader(response.Body, int(p.Config.Message))

@@ -14,27 +14,21 @@ import (
 	"github.com/tabwire/tabwire/shared/access"
 	"github.com/tabwire/tabwire/shared/config"
 	"github.com/tabwire/tabwire/shared/fault"
+	"github.com/tabwire/tabwire/shared/inflight"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
-// Reservation is a message's share of the memory that bodies may take in one process.
+// Reservation is the share of a message that has yet to be read.
 type Reservation struct {
+	inflight.Share
 	api    *API
-	sender access.Subject
-	bytes  int64
+	sender access.Subject // "" if it has shown no credential
 }
 
-// Reserve returns an empty share. The sender is "" if it has shown no credential.
-func (a *API) Reserve(sender access.Subject) Reservation { return Reservation{api: a, sender: sender} }
-
-// Release gives the share back. It can be repeated.
-func (r *Reservation) Release() {
-	r.api.inFlight.Add(-r.bytes)
-	r.bytes = 0
+// Reserve returns an empty share for a message from a principal, which was let in by a scope.
+func (a *API) Reserve(who access.Principal, as access.Scope) Reservation {
+	return Reservation{a.inFlight.Share(inflight.Holder{Principal: who.Key(), Tab: as == access.ScopeClient}), a, who.Subject}
 }
-
-// smallBody is always let in, so that a few large senders cannot starve heartbeats and results.
-const smallBody = 16 << 10
 
 // A message that outgrows its first buffer is read in pieces, and joined once
 // it is whole. So one that is refused halfway leaves no garbage.
@@ -50,7 +44,7 @@ func (r *Reservation) Read(ctx context.Context, from io.Reader, progress func(by
 	for {
 		switch {
 		case len(current) < cap(current):
-		case size < smallBody:
+		case size < inflight.Small:
 			current = slices.Grow(current, 3*size)
 		default:
 			next := sparePieces.Get().(*piece)
@@ -59,7 +53,7 @@ func (r *Reservation) Read(ctx context.Context, from io.Reader, progress func(by
 		}
 		n, err := from.Read(current[len(current):cap(current)])
 		current, size = current[:len(current)+n], size+n
-		if refusal := r.grow(ctx, n); refusal != nil {
+		if refusal := r.grow(ctx, size-n, size); refusal != nil {
 			return nil, refusal
 		}
 		switch ended := errors.Is(err, io.EOF); {
@@ -74,43 +68,26 @@ func (r *Reservation) Read(ctx context.Context, from io.Reader, progress func(by
 	}
 }
 
-func (r *Reservation) grow(ctx context.Context, bytes int) error {
-	limits, wasSmall := r.api.limits, r.bytes <= smallBody
-	r.bytes += int64(bytes)
-	inFlight := config.Size(r.api.inFlight.Add(int64(bytes)))
+func (r *Reservation) grow(ctx context.Context, from, to int) error {
+	outgrowsSmall := from <= inflight.Small && to > inflight.Small
 	switch {
-	case config.Size(r.bytes) > limits.Message:
+	case config.Size(to) > r.api.limits.Message:
 		return r.api.tooLarge()
-	case r.bytes <= smallBody:
-		return nil
-	case wasSmall && (r.sender == "" || (r.sender.NeedsApproval() && !r.api.IsApproved(ctx, r.sender))):
+	case outgrowsSmall && (r.sender == "" || (r.sender.NeedsApproval() && !r.api.IsApproved(ctx, r.sender))):
 		// Or any page on the web could use up the memory that results need.
-		return fault.TooLarge.New("The message is over the limit of %s for a sender that is not paired or approved", config.Size(smallBody))
-	case inFlight > limits.BodiesInFlight:
-		return r.api.tooMuchInFlight()
+		return fault.TooLarge.New("The message is over the limit of %s for a sender that is not paired or approved", config.Size(inflight.Small))
 	}
-	return nil
-}
-
-// AtLeast grows the share to cover a buffer that its holder fills by itself.
-func (r *Reservation) AtLeast(bytes int) error {
-	more := int64(bytes) - r.bytes
-	if more <= 0 || bytes <= smallBody {
-		return nil
-	}
-	r.bytes += more
-	if config.Size(r.api.inFlight.Add(more)) > r.api.limits.BodiesInFlight {
-		return r.api.tooMuchInFlight()
-	}
-	return nil
-}
-
-func (a *API) tooMuchInFlight() error {
-	return fault.TooMany.New("The server holds over %s of request bodies (TABWIRE_MAX_BODIES_IN_FLIGHT): try again shortly", a.limits.BodiesInFlight)
+	return r.AtLeast(to)
 }
 
 func (a *API) tooLarge() error {
 	return fault.TooLarge.New("The message is over the limit of %s (TABWIRE_MAX_MESSAGE)", a.limits.Message)
+}
+
+// reserve readies the empty shares of the body and the reply, for whoever has been let in so far.
+func (x *Exchange) reserve(as access.Scope) {
+	x.body = x.api.Reserve(x.Who, as)
+	x.replyShare = x.body.Share
 }
 
 // Body reads the request's body, which counts as in flight until the handler
@@ -120,7 +97,6 @@ func (x *Exchange) Body() ([]byte, error) {
 	if config.Size(x.Request.ContentLength) > limits.Message {
 		return nil, x.leaveUnread(x.api.tooLarge())
 	}
-	x.body = x.api.Reserve(x.Who.Subject)
 	start := time.Now()
 	extend := func(bytes int) {
 		x.setReadDeadline(time.Now().Add(limits.Patience(start, bytes)))

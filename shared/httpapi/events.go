@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tabwire/tabwire/shared/inflight"
 	"github.com/tabwire/tabwire/shared/logging"
 )
 
@@ -87,7 +88,7 @@ type takenConn struct {
 }
 
 func (c takenConn) flush(parts ...[]byte) error {
-	if !slices.ContainsFunc(parts, func(part []byte) bool { return len(part) > smallBody }) {
+	if !slices.ContainsFunc(parts, func(part []byte) bool { return len(part) > inflight.Small }) {
 		parts = [][]byte{slices.Concat(parts...)} // One write, and one packet.
 	}
 	for _, part := range parts {

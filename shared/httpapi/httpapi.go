@@ -17,6 +17,7 @@ import (
 	"github.com/tabwire/tabwire/shared/audit"
 	"github.com/tabwire/tabwire/shared/config"
 	"github.com/tabwire/tabwire/shared/fault"
+	"github.com/tabwire/tabwire/shared/inflight"
 	"github.com/tabwire/tabwire/shared/origin"
 	"github.com/tabwire/tabwire/shared/routes"
 )
@@ -34,13 +35,16 @@ type API struct {
 	baseURL  string
 	limits   config.Limits
 	log      *slog.Logger
-	inFlight atomic.Int64 // bytes of bodies
-	parsed   atomic.Int64 // bytes that they take once parsed
+	inFlight *inflight.Budget
+	parsed   atomic.Int64 // bytes that bodies take once parsed
 }
 
 // New returns an API. Guard and trail may be nil if no route needs a scope.
 func New(settings config.Config, guard *access.Guard, trail *audit.Trail, log *slog.Logger) *API {
-	return &API{Meter: noMeter{}, origins: access.NewOrigins(settings), guard: guard, audit: trail, baseURL: settings.BaseURL(), limits: settings.Limits, log: log}
+	return &API{
+		Meter: noMeter{}, inFlight: inflight.NewBudget(settings.BodiesInFlight),
+		origins: access.NewOrigins(settings), guard: guard, audit: trail, baseURL: settings.BaseURL(), limits: settings.Limits, log: log,
+	}
 }
 
 // Exchange is one request that has passed the checks, and its reply.
@@ -56,11 +60,14 @@ type Exchange struct {
 	out        statusWriter // what Writer points to
 	began      time.Time
 	body       Reservation
+	replyShare inflight.Share
 	replyBytes int
 }
 
-// Context ends when the caller hangs up, where that can be known.
-func (x *Exchange) Context() context.Context { return x.Request.Context() }
+// Context ends when the caller hangs up, where that can be known. It carries the reply's share of memory.
+func (x *Exchange) Context() context.Context {
+	return inflight.WithReply(x.Request.Context(), &x.replyShare)
+}
 
 // Handler serves one route. It returns an error only if it has written nothing.
 type Handler func(*Exchange) error
@@ -143,6 +150,7 @@ func (a *API) guarded(route routes.Route, handler Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		x := a.begin(w, r)
 		defer x.end(name, count)
+		defer x.replyShare.Release()
 		defer x.survive()
 		defer x.ReleaseBody()
 		if r.ContentLength != 0 { // Bounds even a body that we refuse, which net/http reads on.
@@ -166,6 +174,7 @@ func (x *Exchange) serve(route routes.Route, handler Handler) (err error) {
 		return handler(x)
 	}
 	x.Who, err = x.api.guard.Authorize(x.Request, route.Scope)
+	x.reserve(route.Scope)
 	if err == nil && route.Audited() && x.Who.Subject.NeedsApproval() && !x.api.IsApproved(x.Context(), x.Who.Subject) {
 		return access.Unapproved() // Unrecorded, or any page on the web could fill the audit log.
 	}

@@ -51,8 +51,9 @@ func (a *API) begin(w http.ResponseWriter, r *http.Request) *Exchange {
 		r = r.WithContext(logging.WithRequestID(r.Context(), r.Header.Get(logging.RequestIDHeader)))
 	}
 	w.Header().Set(logging.RequestIDHeader, logging.RequestID(r.Context()))
-	x := &Exchange{Request: r, api: a, body: a.Reserve(""), out: statusWriter{ResponseWriter: w}, began: time.Now()}
+	x := &Exchange{Request: r, api: a, out: statusWriter{ResponseWriter: w}, began: time.Now()}
 	x.Writer = &x.out
+	x.reserve(routes.Open)
 	return x
 }
 

@@ -28,7 +28,7 @@ func (x *Exchange) ReserveParsed(body []byte) (release func(), err error) {
 	release = func() { x.api.parsed.Add(-share) }
 	if total := x.api.parsed.Add(share); total > share && config.Size(total) > limit { // One alone always fits.
 		release()
-		return nil, x.api.tooMuchInFlight()
+		return nil, x.api.inFlight.Refusal()
 	}
 	return release, nil
 }

@@ -51,9 +51,7 @@ func (x *Exchange) reply(status int, contentType string, body []byte) {
 	header.Set("Cache-Control", "no-store")
 	x.Writer.WriteHeader(status)
 	x.replyBytes = len(body)
-	held := x.api.Reserve(x.Who.Subject)
-	defer held.Release()
-	_ = held.AtLeast(len(body)) // It is here already, but while it waits for its reader it keeps other bodies out.
+	x.replyShare.Cover(len(body)) // While it waits for its reader, it keeps the caller's other messages out.
 	_ = x.write(body)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tabwire/tabwire/shared/database"
 	"github.com/tabwire/tabwire/shared/fault"
+	"github.com/tabwire/tabwire/shared/inflight"
 	"github.com/tabwire/tabwire/shared/queue/internal/store"
 	"github.com/tabwire/tabwire/shared/wire"
 )
@@ -22,9 +23,11 @@ type Call struct {
 	id       string
 	caller   string
 	readAt   time.Time
-	answered chan answer   // the result was committed by this process
-	changed  chan struct{} // the row is worth reading again
-	release  func()        // nil if the caller does not wait
+	answered chan answer     // the result was committed by this process
+	changed  chan struct{}   // the row is worth reading again
+	release  func()          // nil if the caller does not wait
+	reply    *inflight.Share // where a large result has yet to be counted
+	patience time.Duration   // for room there
 }
 
 type answer struct {
@@ -33,8 +36,9 @@ type answer struct {
 	endedAt int64
 }
 
-func (q *Queue) watch(id, caller string, waits bool) (*Call, error) {
+func (q *Queue) watch(ctx context.Context, id, caller string, waits bool) (*Call, error) {
 	call := &Call{queue: q, id: id, caller: caller, readAt: time.Now(), answered: make(chan answer, 1), changed: make(chan struct{}, 1)}
+	call.reply = inflight.ReplyIn(ctx)
 	q.mu.Lock()
 	if q.drained != nil {
 		q.mu.Unlock()
@@ -84,7 +88,7 @@ func (q *Queue) Join(ctx context.Context, caller, commandID string, waits bool) 
 	if err := wire.CheckName("The command id", commandID); err != nil {
 		return nil, err
 	}
-	call, err := q.watch(commandID, caller, waits)
+	call, err := q.watch(ctx, commandID, caller, waits)
 	if err != nil {
 		return nil, err
 	}
@@ -124,6 +128,7 @@ func (c *Call) Wait(ctx context.Context, limit time.Duration) error { return c.W
 // WaitOr is [Call.Wait] that also calls enough at each reading of the command, and returns if it says so.
 func (c *Call) WaitOr(ctx context.Context, limit time.Duration, enough func() bool) error {
 	defer c.noteUnanswered(c.State)
+	c.patience = c.queue.limits.Stall // By then the replies that nobody reads are gone.
 	remaining := millis(c.Deadline-c.now) - time.Since(c.readAt)
 	deadline, overdue := time.NewTimer(remaining), false
 	defer deadline.Stop()
@@ -133,6 +138,9 @@ func (c *Call) WaitOr(ctx context.Context, limit time.Duration, enough func() bo
 	for (enough == nil || !enough()) && !c.State.Ended() {
 		select {
 		case a := <-c.answered:
+			if !c.makeRoom(len(a.result), 0) {
+				break // It waits in the database instead.
+			}
 			if len(c.changed) > 0 && enough != nil {
 				_ = c.reload() // For the last reports of progress.
 			}
@@ -164,6 +172,9 @@ const Forever = time.Duration(1<<63 - 1)
 
 func (c *Call) reload() error {
 	row, err := c.queue.loads.Do(c.id, 0)
+	if err == nil {
+		row, err = c.withResult(row)
+	}
 	switch {
 	case database.Unavailable(err):
 		return database.Outage().About(c.id)
@@ -180,7 +191,7 @@ func (c *Call) reload() error {
 func settleAndLoad(ctx context.Context, db database.Querier, ids []string) ([]*store.GetRow, error) {
 	queries, byID := store.New(db), make(map[string]*store.GetRow, len(ids))
 	load := func(ids []string) (unfinished []string, err error) {
-		rows, err := queries.Get(ctx, ids)
+		rows, err := queries.Get(ctx, store.GetParams{Ids: ids, ResultBytesMax: inflight.Small})
 		for i, row := range rows {
 			if byID[row.ID] = &rows[i]; row.EndedAt == 0 {
 				unfinished = append(unfinished, row.ID)

@@ -106,8 +106,14 @@ WHERE c.id = ANY(ARRAY(
 ))
 RETURNING c.id;
 
+-- name: GetResult :one
+SELECT result FROM commands WHERE id = @id;
+
 -- name: Get :many
-SELECT id, client_id, caller, action, state, cause, result, cancel_requested, progress, question,
+-- A large result is left for GetResult.
+SELECT id, client_id, caller, action, state, cause, cancel_requested, progress, question,
+       (CASE WHEN length(result) <= @result_bytes_max::integer THEN result END)::bytea AS result,
+       coalesce(length(result), 0)::integer AS result_bytes,
        millis(created_at) AS created_at, millis(deadline) AS deadline, millis(ended_at) AS ended_at, millis(now()) AS now
 FROM commands WHERE id = ANY(@ids::text[]);
 

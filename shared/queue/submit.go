@@ -52,7 +52,7 @@ func (q *Queue) Submit(ctx context.Context, request Request) (*Call, error) {
 		s.hash = request.fingerprint()
 	}
 	// Watching first, since the result may be here before the commit's own reply.
-	call, err := q.watch(s.id, s.Caller, s.Waits())
+	call, err := q.watch(ctx, s.id, s.Caller, s.Waits())
 	if err != nil {
 		return nil, err
 	}

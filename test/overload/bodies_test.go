@@ -17,9 +17,11 @@ func command(clientID, value string) request {
 	return request{path: "/api/control/command", body: `{"clientId":"` + clientID + `","action":"take","args":{"value":` + value + `}}`}
 }
 
-func toolCall(value string) request {
-	return request{path: "/mcp", body: `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"take","arguments":{"value":` + value + `}}}`}
+func mcpCall(tool, arguments string) request {
+	return request{path: "/mcp", body: `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + tool + `","arguments":` + arguments + `}}`}
 }
+
+func toolCall(value string) request { return mcpCall("take", `{"value":`+value+`}`) }
 
 func message(kind, payload string) request {
 	return request{path: "/api/control/messages", body: `{"id":"1","type":"` + kind + `","payload":` + payload + `}`}
@@ -49,7 +51,7 @@ func oversizedChunked(s *siege) {
 func (s *siege) crowd(r request) {
 	s.watched(func() {
 		s.flood(r, overInFlight, taken)
-		s.expect(1, func(int) rig.Reply { return s.post(r) }, taken)
+		s.once(r, taken)
 	})
 }
 

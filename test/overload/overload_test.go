@@ -42,6 +42,7 @@ var scenarios = []struct {
 	{"wide-mcp", wideMCP, nil},
 	{"deaf-tab", deafTab, nil},
 	{"deaf-callers", deafCallers, []string{"TABWIRE_MAX_MESSAGE=16MB", "TABWIRE_MAX_STALL=5m"}},
+	{"deaf-fetchers", deafFetchers, nil},
 	{"result-flood", resultFlood, nil},
 	{"catalog-flood", catalogFlood, nil},
 	{"login-flood", loginFlood, []string{"TABWIRE_MAX_LOGIN_ATTEMPTS=100"}}, // Hashing that many at once would take 2 GB.

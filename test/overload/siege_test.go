@@ -4,10 +4,12 @@ package overload
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -16,7 +18,11 @@ import (
 	"github.com/tabwire/tabwire/test/internal/rig"
 )
 
-const callers = 200
+const (
+	callers = 200
+	// serviceToken makes the bystander another caller than the crowd.
+	serviceToken = "the-service-token-of-the-bystander"
+)
 
 // siege is a runner under load, and what was seen of it.
 type siege struct {
@@ -31,15 +37,17 @@ type siege struct {
 
 func newSiege(t testing.TB, messageMax int, env []string) *siege {
 	limits := []string{fmt.Sprint("TABWIRE_MAX_MESSAGE=", messageMax), fmt.Sprint("TABWIRE_MAX_BODIES_IN_FLIGHT=", 16*messageMax)}
-	return &siege{Server: rig.Runner(t, rig.Options{Env: append(limits, env...)}), t: t, messageMax: messageMax}
+	return &siege{Server: rig.Runner(t, rig.Options{Env: slices.Concat(limits, env, []string{"TABWIRE_SERVICE_TOKEN=" + serviceToken})}), t: t, messageMax: messageMax}
 }
 
 // largest is the size of a value that just fits in a message.
 func (s *siege) largest() int { return s.messageMax - 1024 }
 
-// watched runs an load while a bystander calls its own tab, and fails if any of those calls does.
+// watched runs a load while a bystander calls its own tab, and fails if any of those calls does.
+// The tab never resends a result, and changes its catalog. Call and result are too large to pass uncounted.
 func (s *siege) watched(load func()) {
-	tab := s.Admin().Tab(rig.TabOptions{ID: "bystander", LoadID: "load", Handle: rig.Echo})
+	tab := s.Device().Tab(rig.TabOptions{ID: "bystander", Handle: rig.Echo})
+	caller, padding := s.As(rig.Headers{"X-Auth-Token": serviceToken}), strings.Repeat("x", 32<<10)
 	over, done := make(chan struct{}), make(chan struct{})
 	defer func() { close(over); <-done }()
 	go func() {
@@ -51,7 +59,10 @@ func (s *siege) watched(load func()) {
 			case <-time.After(20 * time.Millisecond):
 			}
 			start := time.Now()
-			reply := s.Admin().Command(rig.Object{"clientId": tab.ID, "action": "echo", "args": rig.Object{"n": len(s.served)}})
+			reply := tab.Send("client:tools", rig.Object{"clientId": tab.ID, "tools": []rig.Object{{"name": "echo"}}})
+			if reply.Status == http.StatusOK {
+				reply = caller.Command(rig.Object{"clientId": tab.ID, "action": "echo", "args": rig.Object{"n": len(s.served), "padding": padding}})
+			}
 			if reply.Get("data.n") != fmt.Sprint(len(s.served)) {
 				s.t.Errorf("the bystander got %d: %.300s", reply.Status, reply.Body)
 				return
@@ -79,6 +90,10 @@ type outcome struct {
 	text   string
 }
 
+func (o outcome) is(reply rig.Reply) bool {
+	return reply.Status == o.status && strings.Contains(reply.Body, o.text)
+}
+
 var (
 	overMessage  = outcome{413, "TABWIRE_MAX_MESSAGE"}
 	overInFlight = outcome{429, "TABWIRE_MAX_BODIES_IN_FLIGHT"}
@@ -87,6 +102,10 @@ var (
 // flood has every caller post a request. See [siege.expect] for the outcomes.
 func (s *siege) flood(r request, needed outcome, allowed ...outcome) {
 	s.expect(callers, func(int) rig.Reply { return s.post(r) }, needed, allowed...)
+}
+
+func (s *siege) once(r request, needed outcome) {
+	s.expect(1, func(int) rig.Reply { return s.post(r) }, needed)
 }
 
 // expect makes requests at once. At least one must have the needed outcome, and the rest an allowed one.
@@ -98,7 +117,7 @@ func (s *siege) expect(count int, ask func(i int) rig.Reply, needed outcome, all
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		for _, o := range append([]outcome{needed}, allowed...) {
-			if reply.Status == o.status && strings.Contains(reply.Body, o.text) {
+			if o.is(reply) {
 				if seen[o]++; o.status >= 400 && o.status != http.StatusUnauthorized {
 					s.refusals = append(s.refusals, time.Since(start))
 				}
@@ -112,10 +131,13 @@ func (s *siege) expect(count int, ask func(i int) rig.Reply, needed outcome, all
 	}
 }
 
-// request is a POST with the control token. All callers share its body, so that the test itself stays small.
+// request is made with the control token. All callers share its body, so that the test itself stays small.
 type request struct {
 	path, body string
+	method     string // POST if empty
+	key        string // of idempotency
 	chunked    bool
+	hangUp     chan struct{} // if set, the reply is left unread until it closes
 }
 
 // post reads the reply while it writes. net/http's client may report only the
@@ -125,20 +147,24 @@ func (s *siege) post(r request) rig.Reply {
 	if err != nil {
 		return rig.Reply{Body: err.Error()}
 	}
-	defer conn.Close()
-	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	if r.hangUp == nil {
+		defer conn.Close()
+	} else {
+		go func() { <-r.hangUp; _ = conn.Close() }()
+	}
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil) //nolint:bodyclose // That would read the rest.
 	if err != nil {
 		return rig.Reply{Body: err.Error()}
 	}
-	defer response.Body.Close()
 	start, _ := io.ReadAll(io.LimitReader(response.Body, 4096))
 	return rig.Reply{Status: response.StatusCode, Body: string(start)}
 }
 
 func (s *siege) send(r request) (net.Conn, error) {
-	out, _ := http.NewRequest(http.MethodPost, s.URL+r.path, strings.NewReader(r.body))
+	out, _ := http.NewRequest(cmp.Or(r.method, http.MethodPost), s.URL+r.path, strings.NewReader(r.body))
 	out.Header.Set("Content-Type", "application/json")
 	out.Header.Set("Mcp-Protocol-Version", "2026-07-28")
+	out.Header.Set("Idempotency-Key", r.key)
 	if r.chunked {
 		out.ContentLength, out.Body = -1, io.NopCloser(struct{ io.Reader }{out.Body}) // Its WriteTo would copy it whole.
 	}

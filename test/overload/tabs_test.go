@@ -54,7 +54,7 @@ func deafTab(s *siege) {
 		r.body = `{"wait":false,"queue":true,` + r.body[1:]
 		return r
 	}
-	stored, small := outcome{202, "commandId"}, queued(100<<10)
+	stored, small := outcome{202, "commandId"}, queued(64<<10) // All at once, these fit in one caller's part.
 	s.watched(func() {
 		s.flood(queued(s.largest()), stored, overInFlight)
 		for range 4 {
@@ -68,30 +68,9 @@ func result(commandID, data string) request {
 	return message("command:result", `{"commandId":"`+commandID+`","success":true,"data":`+data+`}`)
 }
 
-// deafCallers has a tab answer at length, one call after another, to callers that never read.
-func deafCallers(s *siege) {
-	tab, data := s.Admin().Tab(rig.TabOptions{ID: "loud", LoadID: "load"}), text(defaultMessageMax-1024)
-	s.watched(func() {
-		for range 80 {
-			conn, err := s.send(command(tab.ID, "0"))
-			if err != nil {
-				s.t.Fatal(err)
-			}
-			defer conn.Close()
-			reply := s.post(result(tab.Next().CommandID, data))
-			if reply.Status != http.StatusOK {
-				if reply.Status != overInFlight.status || !strings.Contains(reply.Body, overInFlight.text) {
-					s.t.Errorf("the result got %d: %s", reply.Status, reply.Body)
-				}
-				return
-			}
-		}
-		s.t.Error("the unread results count toward no limit")
-	})
-}
+var received = outcome{200, "received"}
 
 func resultFlood(s *siege) {
-	received := outcome{200, "received"}
 	s.watched(func() {
 		s.flood(result("unasked", text(s.largest())), overInFlight, received)
 		s.flood(result("unasked", text(s.messageMax)), overMessage)
@@ -99,19 +78,23 @@ func resultFlood(s *siege) {
 }
 
 func catalogFlood(s *siege) {
-	tab := s.sink()
-	catalog := func(tools, bytesEach int) request {
+	tab, overCatalogs := s.sink(), outcome{429, "catalogs being stored at once"}
+	catalog := func(kind string, tools, bytesEach int) request {
 		definitions := make([]string, tools)
 		for i := range definitions {
 			definitions[i] = fmt.Sprintf(`{"name":"tool%d","description":%s}`, i, text(bytesEach))
 		}
-		return message("client:tools", `{"clientId":"`+tab+`","tools":[`+strings.Join(definitions, ",")+`]}`)
+		return message(kind, `{"clientId":"`+tab+`","loadId":"load","tools":[`+strings.Join(definitions, ",")+`]}`)
 	}
 	s.watched(func() {
-		s.flood(catalog(s.messageMax/42, 0), outcome{413, "TABWIRE_MAX_TOOLS"}, overInFlight)
-		s.flood(catalog(1, 100<<10), outcome{413, "TABWIRE_MAX_TOOL_DEFINITION"})
-		s.flood(catalog(100, 32<<10), outcome{413, "TABWIRE_MAX_CATALOG"}, overInFlight)
-		s.flood(catalog(400, 4<<10), outcome{200, "received"}, overInFlight)
+		s.flood(catalog("client:tools", s.messageMax/42, 0), outcome{413, "TABWIRE_MAX_TOOLS"}, overInFlight, overCatalogs)
+		s.flood(catalog("client:tools", 1, 100<<10), outcome{413, "TABWIRE_MAX_TOOL_DEFINITION"}, overCatalogs)
+		s.flood(catalog("client:tools", 100, 32<<10), outcome{413, "TABWIRE_MAX_CATALOG"}, overInFlight, overCatalogs)
+		for _, kind := range []string{"client:tools", "client:register"} {
+			largest := catalog(kind, 400, 4<<10)
+			s.flood(largest, overCatalogs, received, overInFlight)
+			s.once(largest, received)
+		}
 	})
 }
 

@@ -69,7 +69,7 @@ func (s *session) run(ctx context.Context) error {
 // readAll returns when the socket has closed, or must be.
 func (s *session) readAll(ctx context.Context, bind func(*delivery.Stream)) error {
 	for {
-		share := s.API.Reserve(s.who.Subject)
+		share := s.API.Reserve(s.who, access.ScopeClient)
 		frame, err := s.read(ctx, &share)
 		if err == nil && frame != nil {
 			err = s.handle(ctx, frame, bind)

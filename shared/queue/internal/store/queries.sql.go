@@ -354,10 +354,17 @@ func (q *Queries) Finish(ctx context.Context, arg FinishParams) ([]FinishRow, er
 }
 
 const get = `-- name: Get :many
-SELECT id, client_id, caller, action, state, cause, result, cancel_requested, progress, question,
+SELECT id, client_id, caller, action, state, cause, cancel_requested, progress, question,
+       (CASE WHEN length(result) <= $1::integer THEN result END)::bytea AS result,
+       coalesce(length(result), 0)::integer AS result_bytes,
        millis(created_at) AS created_at, millis(deadline) AS deadline, millis(ended_at) AS ended_at, millis(now()) AS now
-FROM commands WHERE id = ANY($1::text[])
+FROM commands WHERE id = ANY($2::text[])
 `
+
+type GetParams struct {
+	ResultBytesMax int32
+	Ids            []string
+}
 
 type GetRow struct {
 	ID              string
@@ -366,18 +373,20 @@ type GetRow struct {
 	Action          string
 	State           string
 	Cause           string
-	Result          []byte
 	CancelRequested bool
 	Progress        [][]byte
 	Question        []byte
+	Result          []byte
+	ResultBytes     int32
 	CreatedAt       int64
 	Deadline        int64
 	EndedAt         int64
 	Now             int64
 }
 
-func (q *Queries) Get(ctx context.Context, ids []string) ([]GetRow, error) {
-	rows, err := q.db.Query(ctx, get, ids)
+// A large result is left for GetResult.
+func (q *Queries) Get(ctx context.Context, arg GetParams) ([]GetRow, error) {
+	rows, err := q.db.Query(ctx, get, arg.ResultBytesMax, arg.Ids)
 	if err != nil {
 		return nil, err
 	}
@@ -392,10 +401,11 @@ func (q *Queries) Get(ctx context.Context, ids []string) ([]GetRow, error) {
 			&i.Action,
 			&i.State,
 			&i.Cause,
-			&i.Result,
 			&i.CancelRequested,
 			&i.Progress,
 			&i.Question,
+			&i.Result,
+			&i.ResultBytes,
 			&i.CreatedAt,
 			&i.Deadline,
 			&i.EndedAt,
@@ -409,6 +419,17 @@ func (q *Queries) Get(ctx context.Context, ids []string) ([]GetRow, error) {
 		return nil, err
 	}
 	return items, nil
+}
+
+const getResult = `-- name: GetResult :one
+SELECT result FROM commands WHERE id = $1
+`
+
+func (q *Queries) GetResult(ctx context.Context, id string) ([]byte, error) {
+	row := q.db.QueryRow(ctx, getResult, id)
+	var result []byte
+	err := row.Scan(&result)
+	return result, err
 }
 
 const newestStream = `-- name: NewestStream :one

@@ -1,0 +1,68 @@
+package inflight
+
+import (
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+const megabyte = 1 << 20
+
+// fill takes shares of a megabyte until one is refused.
+func fill(b *Budget, holder func(i int) Holder) (shares []*Share) {
+	for {
+		share := b.Share(holder(len(shares)))
+		if share.AtLeast(megabyte) != nil {
+			return shares
+		}
+		shares = append(shares, &share)
+	}
+}
+
+func TestAFloodLeavesRoomForOthers(t *testing.T) {
+	b := NewBudget(64 * megabyte)
+	for _, step := range []struct {
+		who    string
+		holder func(int) Holder
+		want   int
+	}{
+		{"one caller", func(int) Holder { return Holder{Principal: "a"} }, 32},
+		{"many callers", func(i int) Holder { return Holder{Principal: fmt.Sprint(i)} }, 24},
+		{"a tab with the first caller's token", func(int) Holder { return Holder{"a", true} }, 4},
+		{"many tabs", func(i int) Holder { return Holder{fmt.Sprint(i), true} }, 4},
+	} {
+		shares := fill(b, step.holder)
+		if len(shares) != step.want {
+			t.Errorf("%s got %d MB, want %d", step.who, len(shares), step.want)
+		}
+		for _, share := range shares {
+			defer share.Release()
+		}
+	}
+	if small := b.Share(Holder{}); small.AtLeast(Small) != nil {
+		t.Error("a small message was refused")
+	}
+	t.Cleanup(func() {
+		if b.total != 0 || len(b.held) != 0 {
+			t.Errorf("%d bytes and %d holders are left", b.total, len(b.held))
+		}
+	})
+}
+
+func TestAddWaitsForRoom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := NewBudget(megabyte)
+		first, second := b.Share(Holder{}), b.Share(Holder{})
+		if !first.Add(2*megabyte, 0) {
+			t.Fatal("a message that is alone was refused")
+		}
+		time.AfterFunc(2*time.Second, first.Release)
+		if second.Add(megabyte, time.Second) {
+			t.Error("it was added with no room")
+		}
+		if !second.Add(megabyte, time.Minute) {
+			t.Error("it was refused although room came in time")
+		}
+	})
+}
