@@ -132,10 +132,10 @@ func (w *world) startServers() {
 	}
 }
 
-// openTabs makes three in five resuming. Each is a device of its own.
+// openTabs makes three in five resuming, and puts one in three on a WebSocket. Each is a device of its own.
 func (w *world) openTabs(forgetful bool) {
 	for i := range tabCount {
-		t := &tab{id: fmt.Sprint("tab-", i), resuming: i%5 < 3, forgetful: forgetful, ledger: w.ledger, proxies: map[string]*rig.Proxy{}}
+		t := &tab{id: fmt.Sprint("tab-", i), resuming: i%5 < 3, onSocket: i%3 == 0, forgetful: forgetful, ledger: w.ledger, proxies: map[string]*rig.Proxy{}}
 		var proxied []string
 		for _, url := range w.urls {
 			proxy := rig.NewProxy(w.t, url)

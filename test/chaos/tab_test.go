@@ -32,6 +32,7 @@ type task struct {
 type tab struct {
 	id        string
 	resuming  bool
+	onSocket  bool // rather than on an event stream
 	forgetful bool // It breaks the protocol, and runs repeats.
 	ledger    *ledger
 	proxies   map[string]*rig.Proxy // by address: one to each runner, for its streams
@@ -49,6 +50,7 @@ type page struct {
 	unload context.CancelFunc
 	known  atomic.Bool               // The server has opened a stream for this load.
 	via    atomic.Pointer[rig.Proxy] // nil between streams
+	socket atomic.Pointer[socket]    // nil but while one is registered
 	seen   map[string]bool           // used only by listen
 }
 
@@ -63,8 +65,12 @@ func (t *tab) load(ctx context.Context) {
 		old.unload()
 	}
 	t.working.Go(func() {
-		for p.listen(); sleep(p.ctx, retryPause); {
-			p.listen()
+		listen := p.listen
+		if t.onSocket {
+			listen = p.listenOnSocket
+		}
+		for listen(); sleep(p.ctx, retryPause); {
+			listen()
 		}
 	})
 	t.working.Go(func() {
@@ -114,6 +120,9 @@ func envelope(kind string, payload rig.Object) rig.Object {
 
 // send reports whether the server acknowledged the message.
 func (p *page) send(kind string, payload rig.Object) bool {
+	if p.onSocket {
+		return p.sendOnSocket(envelope(kind, payload))
+	}
 	post := p.messages.try
 	if p.resuming {
 		post = p.messages.insist
@@ -121,12 +130,12 @@ func (p *page) send(kind string, payload rig.Object) bool {
 	return post(p.ctx, "POST", "/api/control/messages", "", envelope(kind, payload)).Status == http.StatusOK
 }
 
-func (p *page) register() {
+func (p *page) registration() rig.Object {
 	payload := rig.Object{"clientId": p.id}
 	if p.resuming {
 		payload["loadId"], payload["tools"] = p.loadID, []rig.Object{}
 	}
-	p.send("client:register", payload)
+	return payload
 }
 
 // event is the data of ready, or an envelope.
@@ -146,7 +155,7 @@ type command struct {
 func (p *page) listen() {
 	ctx, hangUp := context.WithCancel(p.ctx)
 	defer hangUp()
-	watchdog, silence := time.AfterFunc(patience, hangUp), 24*time.Hour
+	watchdog, silence := time.AfterFunc(patience, hangUp), patience
 	defer watchdog.Stop()
 	query := url.Values{"clientId": {p.id}, "loadId": {p.loadID}}
 	response, err := p.streams.open(ctx, "GET", "/api/control/events?"+query.Encode(), "", nil)
@@ -167,13 +176,19 @@ func (p *page) listen() {
 			p.receive(e.Type, e.Payload)
 			continue
 		}
-		if p.resuming {
-			silence = time.Duration(e.PingMs) * time.Millisecond * 5 / 2
-		}
-		p.known.Store(true)
-		p.via.Store(p.proxies[response.Request.URL.Host])
-		p.working.Go(p.register)
+		silence = p.connected(response, e.PingMs)
+		p.working.Go(func() { p.send("client:register", p.registration()) })
 	}
+}
+
+// connected notes that the server has taken a stream, and returns how long that may be silent.
+func (p *page) connected(response *http.Response, pingMs int) time.Duration {
+	p.known.Store(true)
+	p.via.Store(p.proxies[response.Request.URL.Host])
+	if !p.resuming {
+		return 24 * time.Hour
+	}
+	return time.Duration(pingMs) * time.Millisecond * 5 / 2
 }
 
 func (p *page) receive(kind string, c command) {
