@@ -3,7 +3,9 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"reflect"
+	"slices"
 	"testing"
 	"unicode/utf8"
 
@@ -85,4 +87,40 @@ func FuzzRenderingKeepsTheValue(f *testing.F) {
 			t.Errorf("got %s and %s", Canonical(data), indented)
 		}
 	})
+}
+
+// An estimate that can be led to miss values would let a body take memory that nobody counts.
+func FuzzTreeBytesCountsEveryValueAndNoText(f *testing.F) {
+	addJSON(f)
+	f.Add([]byte(`["\\",[[{"\"":{}}]],"\\\"",0]`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		estimate := TreeBytes(data)
+		if !isJSON(data) {
+			return
+		}
+		values, deepest := measure(Tree(data))
+		if least := (values-1)*64 + deepest*2048; estimate < least {
+			t.Errorf("%d bytes for %d values, %d deep; want at least %d", estimate, values, deepest, least)
+		}
+		if quoted := TreeBytes(Encode(string(data))); quoted != 0 {
+			t.Errorf("the same text in a string counts as %d bytes", quoted)
+		}
+	})
+}
+
+func measure(tree any) (values, deepest int) {
+	var children []any
+	switch tree := tree.(type) {
+	case []any:
+		children = tree
+	case map[string]any:
+		children = slices.Collect(maps.Values(tree))
+	default:
+		return 1, 0
+	}
+	for _, child := range children {
+		below, depth := measure(child)
+		values, deepest = values+below, max(deepest, depth)
+	}
+	return values + 1, deepest + 1
 }
