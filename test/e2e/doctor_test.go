@@ -130,20 +130,20 @@ func TestDoctorFindsAMeddlingProxy(t *testing.T) {
 		defer func() { <-meddling }()
 		return s.Doctor("--url", public, "--origin", "https://me.github.io")
 	}
-	hiding := func(prefix string) func(*http.Response) {
-		return func(reply *http.Response) {
+	hiding := func(prefix string) rig.Checkup {
+		return through(func(reply *http.Response) {
 			if strings.HasPrefix(reply.Request.URL.Path, prefix) {
 				reply.StatusCode = http.StatusNotFound
 			}
-		}
+		})
 	}
 
 	through(func(*http.Response) {}).Want("admission", "warning").RestAre("ok")
 	through(func(reply *http.Response) { reply.Header.Add("Access-Control-Allow-Origin", "*") }).Want("cors", "failed", "Access-Control-*").NoOtherFailed()
 	through(func(reply *http.Response) { reply.Header.Del("WWW-Authenticate") }).Want("oauth", "failed", "WWW-Authenticate").NoOtherFailed()
-	through(hiding("/.well-known/")).Want("oauth", "failed", "oauth-protected-resource", "pass /.well-known/").NoOtherFailed()
-	through(hiding("/.well-known/oauth-authorization-server")).Want("oauth", "failed", "oauth-authorization-server", "pass /.well-known/")
-	through(hiding("/api/control/events")).Want("stream", "failed", "404").NoOtherFailed()
+	hiding("/.well-known/").Want("oauth", "failed", "oauth-protected-resource", "pass /.well-known/").NoOtherFailed()
+	hiding("/.well-known/oauth-authorization-server").Want("oauth", "failed", "oauth-authorization-server", "pass /.well-known/")
+	hiding("/api/control/events").Want("stream", "failed", "404").NoOtherFailed()
 
 	unaware := s.Another("TABWIRE_PUBLIC_URL=")
 	unaware.Doctor("--url", rig.NewProxy(t, unaware.URL).URL).Want("public-url", "failed", "its links", "Set TABWIRE_PUBLIC_URL").NoOtherFailed()
