@@ -12,7 +12,7 @@ import (
 )
 
 func FuzzAnEventBecomesTheRequestThatWasSent(f *testing.F) {
-	for _, path := range []string{"", "a%20b?c#", "a%2Fb/../c", "/other.example/x", "100%", "\x00 é", "@other.example"} {
+	for _, path := range []string{"", "a%20b?c#", "a%2Fb/../c", "a%2Fb c", "/other.example/x", "100%", "\x00 é", "@other.example"} {
 		f.Add(path, "a&b=c d", []byte("\xff\x00"))
 	}
 	f.Fuzz(func(t *testing.T, path, value string, body []byte) {

@@ -72,11 +72,15 @@ func offeredID(event events.APIGatewayProxyRequest) string {
 
 func requestOf(ctx context.Context, event events.APIGatewayProxyRequest) (*http.Request, error) {
 	// The library would log a URL that it cannot parse, token and all.
-	path, err := url.PathUnescape(event.Path)
-	if err != nil {
-		return nil, err
+	segments := strings.Split(event.Path, "/")
+	for i, segment := range segments {
+		plain, err := url.PathUnescape(segment)
+		if err != nil {
+			return nil, err
+		}
+		segments[i] = strings.ReplaceAll((&url.URL{Path: plain, RawPath: segment}).EscapedPath(), "/", "%2F")
 	}
-	event.Path = (&url.URL{Path: path, RawPath: event.Path}).EscapedPath()
+	event.Path = strings.Join(segments, "/")
 	r, err := new(core.RequestAccessor).EventToRequestWithContext(ctx, event)
 	if err != nil {
 		return nil, err
