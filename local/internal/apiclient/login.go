@@ -56,9 +56,8 @@ func (c *Client) Grants(ctx context.Context) (wire.GrantList, error) {
 }
 
 // GrantRevoke ends a grant and its tokens.
-func (c *Client) GrantRevoke(ctx context.Context, id string) error {
-	_, err := fetch[struct{}](ctx, c, http.MethodDelete, "/api/oauth/grants/"+url.PathEscape(id), nil)
-	return err
+func (c *Client) GrantRevoke(ctx context.Context, id string) (wire.Revocation, error) {
+	return fetch[wire.Revocation](ctx, c, http.MethodDelete, "/api/oauth/grants/"+url.PathEscape(id), nil)
 }
 
 // PasswordSet replaces the password of the login page.

@@ -72,9 +72,8 @@ func (c *Client) Devices(ctx context.Context) (wire.DeviceList, error) {
 }
 
 // DeviceRevoke ends a device's credential.
-func (c *Client) DeviceRevoke(ctx context.Context, id string) error {
-	_, err := fetch[struct{}](ctx, c, http.MethodDelete, controlPath+"/devices/"+url.PathEscape(id), nil)
-	return err
+func (c *Client) DeviceRevoke(ctx context.Context, id string) (wire.Revocation, error) {
+	return fetch[wire.Revocation](ctx, c, http.MethodDelete, controlPath+"/devices/"+url.PathEscape(id), nil)
 }
 
 // TokenRotate replaces the control token, and returns the new one.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tabwire/tabwire/shared/fault"
+	"github.com/tabwire/tabwire/local/internal/apiclient"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
@@ -35,48 +35,26 @@ func (a *app) pairCommand() *cobra.Command {
 }
 
 func (a *app) devicesCommand() *cobra.Command {
-	cmd := a.listingCommand("devices", "List and revoke paired devices", "List paired devices", a.listDevices)
+	cmd := a.listingCommand("devices", "List and revoke paired devices", "List paired devices",
+		listing(a, (*apiclient.Client).Devices, a.showDevices))
 	cmd.AddCommand(&cobra.Command{
 		Use:               "revoke ID",
 		Short:             "End a device's credential, and disconnect its tabs",
 		Args:              takes(1, 1),
 		ValidArgsFunction: a.completingFirst(a.deviceIDs),
-		RunE:              a.connected(a.revokeDevice),
+		RunE:              a.revoking("devices", (*apiclient.Client).DeviceRevoke),
 	})
 	return cmd
 }
 
-func (a *app) listDevices(ctx context.Context, _ []string) error {
-	list, err := a.api.Devices(ctx)
-	if err != nil {
-		return err
-	}
-	a.out.either(list, func() { a.showDevices(list.Devices) })
-	return nil
-}
-
-func (a *app) showDevices(devices []wire.Device) {
-	if len(devices) == 0 {
+func (a *app) showDevices(list wire.DeviceList) {
+	if len(list.Devices) == 0 {
 		a.out.line("No device is paired. %s", a.connectAdvice())
 		return
 	}
 	rows := [][]string{{"ID", "LABEL", "ORIGIN", "PAIRED"}}
-	for _, d := range devices {
+	for _, d := range list.Devices {
 		rows = append(rows, []string{d.DeviceID, clip(d.Label, labelWidth), d.Origin, localTime(d.PairedAt)})
 	}
 	a.out.table(rows)
-}
-
-func (a *app) revokeDevice(ctx context.Context, args []string) error {
-	err := a.api.DeviceRevoke(ctx, args[0])
-	if fault.NotFound.Is(err) {
-		return advise(err, "Pass a whole id from `tabwire devices`.")
-	}
-	if err != nil {
-		return err
-	}
-	a.out.either(struct {
-		Revoked string `json:"revoked"`
-	}{args[0]}, func() { a.out.line("Revoked %s.", args[0]) })
-	return nil
 }

@@ -17,6 +17,18 @@ func (a *app) listingCommand(name, short, listShort string, list func(context.Co
 	return cmd
 }
 
+// listing prints what fetch returns: as JSON, or through show.
+func listing[List any](a *app, fetch func(*apiclient.Client, context.Context) (List, error), show func(List)) func(context.Context, []string) error {
+	return func(ctx context.Context, _ []string) error {
+		list, err := fetch(a.api, ctx)
+		if err != nil {
+			return err
+		}
+		a.out.either(list, func() { show(list) })
+		return nil
+	}
+}
+
 // removing makes the RunE of "rm" under the command named lister.
 func (a *app) removing(lister string, remove func(*apiclient.Client, context.Context, string) (wire.Removal, error)) func(*cobra.Command, []string) error {
 	return a.connected(func(ctx context.Context, args []string) error {
@@ -25,6 +37,21 @@ func (a *app) removing(lister string, remove func(*apiclient.Client, context.Con
 			return listedBy(lister, err)
 		}
 		a.out.either(removal, func() { a.out.line("Removed %s.", removal.Removed) })
+		return nil
+	})
+}
+
+// revoking makes the RunE of "revoke" under the command named lister.
+func (a *app) revoking(lister string, revoke func(*apiclient.Client, context.Context, string) (wire.Revocation, error)) func(*cobra.Command, []string) error {
+	return a.connected(func(ctx context.Context, args []string) error {
+		revocation, err := revoke(a.api, ctx, args[0])
+		if fault.NotFound.Is(err) {
+			return advise(err, "Pass a whole id from `tabwire %s`.", lister)
+		}
+		if err != nil {
+			return err
+		}
+		a.out.either(revocation, func() { a.out.line("Revoked %s.", revocation.Revoked) })
 		return nil
 	})
 }

@@ -13,7 +13,8 @@ import (
 )
 
 func (a *app) personasCommand() *cobra.Command {
-	cmd := a.listingCommand("personas", "List and change the roles that agents are launched in", "List the personas", a.listPersonas)
+	cmd := a.listingCommand("personas", "List and change the roles that agents are launched in", "List the personas",
+		listing(a, (*apiclient.Client).Personas, a.showPersonas))
 	ids := a.completingFirst(a.personaIDs)
 	cmd.AddCommand(a.setPersonaCommand(), &cobra.Command{
 		Use:               "show ID",
@@ -65,22 +66,13 @@ func (a *app) setPersonaCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) listPersonas(ctx context.Context, _ []string) error {
-	list, err := a.api.Personas(ctx)
-	if err != nil {
-		return err
-	}
-	a.out.either(list, func() { a.showPersonas(list.Personas) })
-	return nil
-}
-
-func (a *app) showPersonas(personas []wire.Persona) {
-	if len(personas) == 0 {
+func (a *app) showPersonas(list wire.PersonaList) {
+	if len(list.Personas) == 0 {
 		a.out.line("There is no persona. Make one with `tabwire personas set ID`.")
 		return
 	}
 	rows := [][]string{{"ID", "NAME", "SERVERS", "BOOT PROMPT"}}
-	for _, p := range personas {
+	for _, p := range list.Personas {
 		var slugs []string
 		for _, binding := range p.Bindings {
 			slugs = append(slugs, binding.ServerSlug)

@@ -14,7 +14,8 @@ import (
 )
 
 func (a *app) serversCommand() *cobra.Command {
-	cmd := a.listingCommand("servers", "List and register the MCP servers that agents can be given", "List the catalog", a.listServers)
+	cmd := a.listingCommand("servers", "List and register the MCP servers that agents can be given", "List the catalog",
+		listing(a, (*apiclient.Client).Servers, a.showServers))
 	cmd.AddCommand(a.addServerCommand(), &cobra.Command{
 		Use:               "rm SLUG",
 		Short:             "Remove a server",
@@ -70,7 +71,7 @@ func (a *app) addServerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.out.either(server, func() { a.showServers(server) })
+			a.out.either(server, func() { a.showServers(wire.ServerList{Servers: []wire.Server{server}}) })
 			a.out.warn(server.Warnings...)
 			return nil
 		}),
@@ -88,18 +89,9 @@ func (a *app) addServerCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) listServers(ctx context.Context, _ []string) error {
-	list, err := a.api.Servers(ctx)
-	if err != nil {
-		return err
-	}
-	a.out.either(list, func() { a.showServers(list.Servers...) })
-	return nil
-}
-
-func (a *app) showServers(servers ...wire.Server) {
+func (a *app) showServers(list wire.ServerList) {
 	rows := [][]string{{"SLUG", "SOURCE", "FRESHNESS", "TRUST", "TOOLS", "CREDENTIAL", "TRANSPORT", "TARGET"}}
-	for _, s := range servers {
+	for _, s := range list.Servers {
 		count := strconv.Itoa(s.ToolCount)
 		if s.Tools == nil && s.Source != wire.SourceBuiltin {
 			count = "unknown"

@@ -7,11 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tabwire/tabwire/local/internal/apiclient"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
 func (a *app) settingsCommand() *cobra.Command {
-	cmd := a.listingCommand("settings", "List and change the gateway's settings", "List the settings", a.listSettings)
+	cmd := a.listingCommand("settings", "List and change the gateway's settings", "List the settings",
+		listing(a, (*apiclient.Client).Settings, a.showSettings))
 	keys := a.completingFirst(a.settingKeys)
 	cmd.AddCommand(&cobra.Command{
 		Use:               "get KEY",
@@ -44,18 +46,9 @@ func (a *app) settingsCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) listSettings(ctx context.Context, _ []string) error {
-	list, err := a.api.Settings(ctx)
-	if err != nil {
-		return err
-	}
-	a.out.either(list, func() { a.showSettings(list.Settings...) })
-	return nil
-}
-
-func (a *app) showSettings(settings ...wire.Setting) {
+func (a *app) showSettings(list wire.SettingList) {
 	rows := [][]string{{"KEY", "IN FORCE", "FROM", "STORED"}}
-	for _, s := range settings {
+	for _, s := range list.Settings {
 		var stored string
 		if s.Stored != nil {
 			stored = cmp.Or(*s.Stored, `""`)
@@ -86,7 +79,7 @@ func (a *app) showChange(s wire.Setting, err error) error {
 	if err != nil {
 		return err
 	}
-	a.out.either(s, func() { a.showSettings(s) })
+	a.out.either(s, func() { a.showSettings(wire.SettingList{Settings: []wire.Setting{s}}) })
 	a.out.note("The change applies when each server restarts.")
 	return nil
 }

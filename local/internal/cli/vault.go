@@ -14,7 +14,8 @@ import (
 )
 
 func (a *app) vaultCommand() *cobra.Command {
-	cmd := a.listingCommand("vault", "Store the secrets of MCP servers", "List the secrets, without their values", a.listVault)
+	cmd := a.listingCommand("vault", "Store the secrets of MCP servers", "List the secrets, without their values",
+		listing(a, (*apiclient.Client).Vault, a.showVault))
 	cmd.AddCommand(a.setSecretCommand(), &cobra.Command{
 		Use:               "rm NAME",
 		Short:             "Delete a secret",
@@ -52,7 +53,7 @@ func (a *app) setSecretCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.out.either(stored, func() { a.showVault(stored) })
+			a.out.either(stored, func() { a.showVault(wire.VaultList{Entries: []wire.VaultEntry{stored}}) })
 			return nil
 		}),
 	}
@@ -72,22 +73,13 @@ func (a *app) readSecret(ctx context.Context) (string, error) {
 	return readText("-")
 }
 
-func (a *app) listVault(ctx context.Context, _ []string) error {
-	list, err := a.api.Vault(ctx)
-	if err != nil {
-		return err
-	}
-	a.out.either(list, func() { a.showVault(list.Entries...) })
-	return nil
-}
-
-func (a *app) showVault(entries ...wire.VaultEntry) {
-	if len(entries) == 0 {
+func (a *app) showVault(list wire.VaultList) {
+	if len(list.Entries) == 0 {
 		a.out.line("The vault is empty. Store a secret with `tabwire vault set`.")
 		return
 	}
 	rows := [][]string{{"NAME", "PINNED TO", "GIVEN AS", "SET"}}
-	for _, e := range entries {
+	for _, e := range list.Entries {
 		rows = append(rows, []string{e.Name, cmp.Or(e.Origin, e.Server), cmp.Or(e.Env, e.Header, "bearer token"), localTime(e.UpdatedAt)})
 	}
 	a.out.table(rows)
