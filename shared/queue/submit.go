@@ -18,7 +18,7 @@ import (
 )
 
 // TimeoutDefault is the deadline of a command that names none, and is not queued.
-const TimeoutDefault = 30 * time.Second
+const TimeoutDefault = wire.CommandTimeout
 
 // Request is a command to be sent.
 type Request struct {

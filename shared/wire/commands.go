@@ -16,6 +16,9 @@ const (
 	ActionListTasks     = "list-tasks"
 )
 
+// CommandTimeout is how long a command gets when it names no timeout, and is not queued.
+const CommandTimeout = 30 * time.Second
+
 // CommandRequest is the body of POST /api/control/command.
 type CommandRequest struct {
 	ClientID  string          `json:"clientId"`

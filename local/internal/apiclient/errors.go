@@ -3,7 +3,10 @@ package apiclient
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
+
+	"github.com/tabwire/tabwire/shared/fault"
 )
 
 // ErrSilent is the cause of a [ConnectionError] when the other end said nothing for too long.
@@ -43,4 +46,13 @@ func rootCause(err error) error {
 		return wrapped.Err
 	}
 	return err
+}
+
+// mayHaveArrived reports whether the server may have acted on a request that failed.
+func mayHaveArrived(err error) bool {
+	if e, ok := errors.AsType[*ConnectionError](err); ok {
+		return e.Connected
+	}
+	e, ok := errors.AsType[*fault.Error](err)
+	return ok && e.Status >= http.StatusInternalServerError
 }

@@ -176,11 +176,3 @@ func (d *delivery) send(parent context.Context, c *Client) (err error) {
 	}
 	return err
 }
-
-func mayHaveArrived(err error) bool {
-	if e, ok := errors.AsType[*ConnectionError](err); ok {
-		return e.Connected
-	}
-	e, ok := errors.AsType[*fault.Error](err)
-	return ok && e.Status >= http.StatusInternalServerError
-}

@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// timeoutDefault is the server's, for a request that names none.
-	timeoutDefault = 30 * time.Second
 	// detachRetryMax keeps a caller that did not want to wait from retrying for a day.
 	detachRetryMax = time.Minute
 	followEvery    = 500 * time.Millisecond
@@ -40,7 +38,7 @@ type Submission struct {
 // Submission prepares a command, and sends nothing yet. The request's Wait is ignored.
 func (c *Client) Submission(r wire.CommandRequest) *Submission {
 	r.Wait = nil
-	timeout := cmp.Or(time.Duration(r.TimeoutMs)*time.Millisecond, timeoutDefault)
+	timeout := cmp.Or(time.Duration(r.TimeoutMs)*time.Millisecond, wire.CommandTimeout)
 	return &Submission{client: c, request: r, key: rand.Text(), timeout: timeout}
 }
 
@@ -123,12 +121,9 @@ func (s *Submission) postDetached() request {
 func (s *Submission) send(ctx context.Context, r request, retryFor time.Duration, into any) error {
 	return s.client.retry(ctx, time.Now().Add(retryFor+s.client.config.Grace), func() error {
 		err := s.client.do(ctx, r, into)
-		if e, ok := errors.AsType[*ConnectionError](err); ok && e.Connected {
-			s.inDoubt = true
-		}
+		s.inDoubt = s.inDoubt || mayHaveArrived(err)
 		if e, ok := errors.AsType[*fault.Error](err); ok {
 			s.id = cmp.Or(e.CommandID, s.id)
-			s.inDoubt = s.inDoubt || e.Status >= http.StatusInternalServerError
 		}
 		return err
 	})

@@ -8,16 +8,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tabwire/tabwire/shared/wire"
-)
-
-const (
-	toolTimeout    = time.Minute
-	askUserTimeout = 5 * time.Minute // It waits for a person.
 )
 
 func (a *app) callCommand() *cobra.Command {
@@ -35,10 +29,7 @@ func (a *app) callCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			tool, timeout := args[0], toolTimeout
-			if tool == "ask_user" {
-				timeout = askUserTimeout
-			}
+			tool, timeout := args[0], wire.ToolTimeout(args[0])
 			return a.dispatch(ctx, &f, order{
 				action:  wire.ActionInvokeTool,
 				args:    wire.InvokeTool{ToolName: tool, Input: input, GroupID: f.group, TimeoutMs: f.timeout.or(timeout).Milliseconds()},

@@ -16,12 +16,8 @@ import (
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
-const (
-	// readTimeout is for the actions that only read, and matches the server's default.
-	readTimeout = 30 * time.Second
-	// cancelPatience is how long Ctrl-C may take.
-	cancelPatience = 3 * time.Second
-)
+// cancelPatience is how long Ctrl-C may take.
+const cancelPatience = 3 * time.Second
 
 var errInterrupted = errors.New("interrupted")
 

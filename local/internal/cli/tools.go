@@ -70,7 +70,7 @@ func (a *app) catalogs(ctx context.Context, f *commandFlags, clients []wire.Clie
 }
 
 func (a *app) askForTools(ctx context.Context, f *commandFlags, client wire.Client) ([]wire.Catalog, error) {
-	o := order{action: wire.ActionListTools, args: groupArgs{f.group}, timeout: readTimeout}
+	o := order{action: wire.ActionListTools, args: groupArgs{f.group}, timeout: wire.CommandTimeout}
 	result, err := a.execute(ctx, client, f, o)
 	if err = cmp.Or(err, failureOf(o.action, result)); err != nil {
 		return nil, err

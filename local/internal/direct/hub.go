@@ -22,8 +22,7 @@ import (
 )
 
 const (
-	timeoutDefault = 30 * time.Second
-	waitingMax     = 1000
+	waitingMax = 1000
 	// cancelPatience is how long a tab gets to take a command:cancel.
 	cancelPatience = time.Second
 )
@@ -162,7 +161,7 @@ func (h *Hub) reach(ctx context.Context, id string) (*tab, error) {
 
 // command returns the tab's answer. A [fault.Unavailable] error means that the command was not sent.
 func (h *Hub) command(ctx context.Context, r wire.CommandRequest) (none wire.Result, err error) {
-	timeout := cmp.Or(time.Duration(r.TimeoutMs)*time.Millisecond, timeoutDefault)
+	timeout := cmp.Or(time.Duration(r.TimeoutMs)*time.Millisecond, wire.CommandTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer in %s", timeout))
 	defer cancel()
 	key := commandKey{r.ClientID, wire.NewID()}

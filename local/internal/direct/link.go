@@ -119,7 +119,7 @@ func (l *Link) Command(ctx context.Context, r wire.CommandRequest) (result wire.
 // Catalogs asks one peer for its tools or, with no id, each connected one. Of those, one that fails has none.
 func (l *Link) Catalogs(ctx context.Context, peerID string) ([]wire.Catalog, error) {
 	if peerID != "" {
-		catalog, err := l.catalog(ctx, peerID, timeoutDefault)
+		catalog, err := l.catalog(ctx, peerID, wire.CommandTimeout)
 		return []wire.Catalog{catalog}, err
 	}
 	clients, err := l.Clients(ctx, false)
