@@ -6,13 +6,14 @@ import (
 
 	"github.com/tabwire/tabwire/shared/access"
 	"github.com/tabwire/tabwire/shared/fault"
+	"github.com/tabwire/tabwire/shared/mcpserver"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
 // The two ways in which a server names a session. The agent gets each sealed,
 // so that it is of no use to another launch, and can point nowhere else.
 const (
-	sessionHeader     = "Mcp-Session-Id"
+	sessionHeader     = mcpserver.SessionHeader
 	endpointParameter = "endpoint"
 )
 

@@ -16,14 +16,14 @@ func (e *Error) Error() string { return e.Message }
 
 // The codes that others also answer with.
 const (
+	CodeParse          = -32700
+	CodeInvalidRequest = -32600
 	CodeMethodNotFound = -32601
 	CodeInvalidParams  = -32602
 	CodeInternal       = -32603
 )
 
 const (
-	codeParse             = -32700
-	codeInvalidRequest    = -32600
 	codeNoResourceLegacy  = -32002
 	codeHeaderMismatch    = -32020
 	codeMissingCapability = -32021
@@ -53,7 +53,7 @@ func (r *Request) NoSuchResource() error {
 // status is the HTTP status that carries the error. The legacy era puts all
 // errors of a well-formed request inside a 200.
 func (e *Error) status(modern bool) int {
-	malformed := e.Code == codeParse || e.Code == codeInvalidRequest || e.Code == codeHeaderMismatch || e.Code == codeBadVersion
+	malformed := e.Code == CodeParse || e.Code == CodeInvalidRequest || e.Code == codeHeaderMismatch || e.Code == codeBadVersion
 	switch {
 	case !modern && !malformed:
 		return http.StatusOK

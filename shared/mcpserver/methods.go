@@ -72,7 +72,7 @@ func (p *post) complete(ctx context.Context, m *message, request *Request) (_ an
 			ToolResult
 		}{r.common, called}, err
 	case method == "server/discover" && m.modern:
-		r.description, r.SupportedVersions = &description{Instructions: p.Instructions}, supportedVersions()
+		r.description, r.SupportedVersions = &description{Instructions: p.Instructions}, Versions()
 	case method == "ping" && !m.modern:
 	case method == "tools/list":
 		r.Tools, err = list(p.backend.Tools(ctx))

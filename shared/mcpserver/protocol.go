@@ -9,6 +9,7 @@ package mcpserver
 import (
 	"context"
 	"encoding/json"
+	"slices"
 )
 
 const (
@@ -20,7 +21,16 @@ const (
 // legacyVersions is newest first.
 var legacyVersions = []string{"2025-11-25", "2025-06-18", versionBatches, "2024-11-05"}
 
-func supportedVersions() []string { return append([]string{versionModern}, legacyVersions...) }
+// Versions lists those that are served, newest first.
+func Versions() []string { return append([]string{versionModern}, legacyVersions...) }
+
+// AgreeVersion is the answer to a host that asks for a version in initialize.
+func AgreeVersion(asked string) string {
+	if slices.Contains(legacyVersions, asked) {
+		return asked
+	}
+	return legacyVersions[0]
+}
 
 // Backend is what one caller can see and do.
 type Backend interface {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
-	"slices"
 
 	"github.com/tabwire/tabwire/shared/fault"
 	"github.com/tabwire/tabwire/shared/httpapi"
@@ -25,8 +24,6 @@ type Server struct {
 	// Buffered is set where no part of a reply is sent before its end.
 	Buffered bool
 }
-
-const sessionHeader = "Mcp-Session-Id"
 
 // post is one POST being served.
 type post struct {
@@ -62,9 +59,9 @@ func (s *Server) Post(x *httpapi.Exchange, backend Backend) error {
 
 // Delete ends a session.
 func (s *Server) Delete(x *httpapi.Exchange) error {
-	id := x.Request.Header.Get(sessionHeader)
+	id := x.Request.Header.Get(SessionHeader)
 	if id == "" {
-		return fault.BadRequest.New("The %s header is missing", sessionHeader)
+		return fault.BadRequest.New("The %s header is missing", SessionHeader)
 	}
 	session, err := s.Sessions.Use(x.Context(), x.Who.Key(), id)
 	if err == nil {
@@ -122,11 +119,11 @@ func (p *post) admit(m *message, body []byte) (*Request, error) {
 }
 
 func (p *post) useSession() (err error) {
-	id := p.x.Request.Header.Get(sessionHeader)
+	id := p.x.Request.Header.Get(SessionHeader)
 	switch {
 	case p.session.ID != "" || (id == "" && p.Lenient):
 	case id == "":
-		err = errorf(codeInvalidRequest, "Send initialize and then its %s, or else MCP-Protocol-Version: %s%s", sessionHeader, versionModern, lenientHint)
+		err = errorf(CodeInvalidRequest, "Send initialize and then its %s, or else MCP-Protocol-Version: %s%s", SessionHeader, versionModern, lenientHint)
 	default:
 		p.session, err = p.Sessions.Use(p.x.Context(), p.x.Who.Key(), id)
 	}
@@ -137,17 +134,14 @@ func (p *post) useSession() (err error) {
 func (p *post) ticket(requestID json.RawMessage) string { return p.session.ID + string(requestID) }
 
 func (p *post) initialize(m *message) (any, error) {
-	version := m.Params.ProtocolVersion
-	if !slices.Contains(legacyVersions, version) {
-		version = legacyVersions[0]
-	}
+	version := AgreeVersion(m.Params.ProtocolVersion)
 	session, err := p.Sessions.Create(p.x.Context(), p.x.Who.Key(), mcpsession.Session{
 		Version: version, Capabilities: wire.Encode(parseCapabilities(m.Params.Capabilities)),
 	})
 	if err != nil {
 		return nil, err
 	}
-	p.x.Writer.Header().Set(sessionHeader, session.ID)
+	p.x.Writer.Header().Set(SessionHeader, session.ID)
 	return struct {
 		description
 		ProtocolVersion string         `json:"protocolVersion"`
@@ -162,10 +156,10 @@ func (p *post) batch(body []byte) error {
 	var bodies [batchMax + 1]json.RawMessage // An array, so that parsing stops keeping them here.
 	err := wire.Decode(body, &bodies)
 	if err != nil {
-		return p.out.finish(&message{}, nil, errorf(codeParse, "%v", err))
+		return p.out.finish(&message{}, nil, errorf(CodeParse, "%v", err))
 	}
 	if err = p.useSession(); err == nil && (p.session.Version != versionBatches || bodies[0] == nil || bodies[batchMax] != nil) {
-		err = errorf(codeInvalidRequest, "A batch needs a session of version %s, and 1 to %d messages", versionBatches, batchMax)
+		err = errorf(CodeInvalidRequest, "A batch needs a session of version %s, and 1 to %d messages", versionBatches, batchMax)
 	}
 	if err != nil {
 		for _, one := range bodies {

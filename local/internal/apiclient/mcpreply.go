@@ -10,13 +10,11 @@ import (
 	"strings"
 
 	"github.com/tabwire/tabwire/shared/fault"
+	"github.com/tabwire/tabwire/shared/mcpserver"
 )
 
 // replyBytesMax is well above the largest message that a server takes from a tab.
 const replyBytesMax = 64 << 20
-
-// SessionHeader carries the id of a session of the protocol versions that have them.
-const SessionHeader = "Mcp-Session-Id"
 
 // SessionGone is the refusal of a session that the server does not know.
 var SessionGone = fault.Kind{Code: "session_gone", Status: http.StatusNotFound}
@@ -24,11 +22,11 @@ var SessionGone = fault.Kind{Code: "session_gone", Status: http.StatusNotFound}
 // read takes a reply of /mcp, which is JSON, an event stream or nothing.
 func (d *delivery) read(reply *http.Response, body io.Reader) error {
 	status := reply.StatusCode
-	d.reply = MCPReply{Session: reply.Header.Get(SessionHeader)}
+	d.reply = MCPReply{Session: reply.Header.Get(mcpserver.SessionHeader)}
 	switch {
 	case status == http.StatusAccepted || status == http.StatusNoContent:
 		return nil
-	case status == http.StatusNotFound && d.request.header.Get(SessionHeader) != "":
+	case status == http.StatusNotFound && d.request.header.Get(mcpserver.SessionHeader) != "":
 		return SessionGone.New("%s does not know the MCP session", d.client.URL())
 	case status == http.StatusOK && strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream"):
 		return d.readEvents(body)

@@ -1,11 +1,11 @@
 package mcprelay
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"net/http"
 	"strings"
 
+	"github.com/tabwire/tabwire/shared/mcpserver"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
@@ -17,15 +17,6 @@ const (
 	methodListen      = "subscriptions/listen"
 	methodList        = "tools/list"
 	methodCall        = "tools/call"
-
-	versionHeader = "Mcp-Protocol-Version"
-)
-
-const (
-	codeParse          = -32700
-	codeInvalidRequest = -32600
-	codeInvalidParams  = -32602
-	codeInternal       = -32603
 )
 
 // envelope is any JSON-RPC message.
@@ -38,15 +29,10 @@ type envelope struct {
 	Error   json.RawMessage `json:"error,omitempty"`
 }
 
-type rpcError struct {
-	Code    int    `json:"code"`
-	Message string `json:"message"`
-}
-
 func success(result any) envelope { return envelope{Result: wire.Encode(result)} }
 
 func failure(code int, text string) envelope {
-	return envelope{Error: wire.Encode(rpcError{code, text})}
+	return envelope{Error: wire.Encode(mcpserver.Error{Code: code, Message: text})}
 }
 
 // message is one for the server. It goes there as raw; the rest only routes it.
@@ -72,19 +58,19 @@ type requestMeta struct {
 }
 
 // parse reads a line from the host. With an error, the message has an id only if that is valid.
-func parse(line []byte) (*message, *rpcError) {
+func parse(line []byte) (*message, *mcpserver.Error) {
 	m := &message{raw: line}
 	if !json.Valid(line) {
-		return m, &rpcError{codeParse, "Each line must be one JSON value"}
+		return m, &mcpserver.Error{Code: mcpserver.CodeParse, Message: "Each line must be one JSON value"}
 	}
 	err := json.Unmarshal(line, &m.envelope)
 	if m.ID != nil && !strings.ContainsRune(`"-0123456789`, rune(m.ID[0])) {
 		m.ID = nil
-		return m, &rpcError{codeInvalidRequest, "The id must be a string or a number"}
+		return m, &mcpserver.Error{Code: mcpserver.CodeInvalidRequest, Message: "The id must be a string or a number"}
 	}
 	isResponse := m.ID != nil && (m.Result != nil || m.Error != nil)
 	if err != nil || m.JSONRPC != "2.0" || (m.Method == "" && !isResponse) {
-		return m, &rpcError{codeInvalidRequest, `A message must be one object, with "jsonrpc": "2.0" and a method`}
+		return m, &mcpserver.Error{Code: mcpserver.CodeInvalidRequest, Message: `A message must be one object, with "jsonrpc": "2.0" and a method`}
 	}
 	_ = json.Unmarshal(m.Params, &m.params) // The server judges the parameters.
 	return m, nil
@@ -115,23 +101,13 @@ func (m *message) header() http.Header {
 	if !m.modern() {
 		return header
 	}
-	header.Set(versionHeader, headerValue(m.params.Meta.Version))
-	header.Set("Mcp-Method", headerValue(m.Method))
+	header.Set(mcpserver.VersionHeader, mcpserver.EncodeHeader(m.params.Meta.Version))
+	header.Set("Mcp-Method", mcpserver.EncodeHeader(m.Method))
 	switch m.Method {
 	case methodCall, "prompts/get":
-		header.Set("Mcp-Name", headerValue(m.params.Name))
+		header.Set("Mcp-Name", mcpserver.EncodeHeader(m.params.Name))
 	case "resources/read":
-		header.Set("Mcp-Name", headerValue(m.params.URI))
+		header.Set("Mcp-Name", mcpserver.EncodeHeader(m.params.URI))
 	}
 	return header
-}
-
-// headerValue wraps text that a header would not carry unchanged.
-func headerValue(text string) string {
-	const prefix = "=?base64?"
-	if text != strings.TrimSpace(text) || strings.HasPrefix(text, prefix) ||
-		strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return prefix + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
-	}
-	return text
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/tabwire/tabwire/local/internal/apiclient"
+	"github.com/tabwire/tabwire/shared/mcpserver"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
@@ -102,7 +103,7 @@ func (r *relay) serve(ctx context.Context) error {
 		case in := <-inputs:
 			switch {
 			case errors.Is(in.err, errLineTooLong):
-				r.out.answer(nil, failure(codeInvalidRequest, fmt.Sprintf("A message may be %d MB at most", lineBytesMax>>20)))
+				r.out.answer(nil, failure(mcpserver.CodeInvalidRequest, fmt.Sprintf("A message may be %d MB at most", lineBytesMax>>20)))
 			case in.err != nil:
 				return in.err
 			case len(in.line) > 0:
@@ -170,7 +171,7 @@ func (r *relay) request(parent context.Context, m *message) {
 	})
 	if !started {
 		forget()
-		r.out.answer(m.ID, failure(codeInternal, fmt.Sprintf("%d requests are unanswered, which is the limit. Wait for one, or cancel it.", inFlightMax)))
+		r.out.answer(m.ID, failure(mcpserver.CodeInternal, fmt.Sprintf("%d requests are unanswered, which is the limit. Wait for one, or cancel it.", inFlightMax)))
 	}
 }
 
@@ -200,9 +201,9 @@ func (r *relay) conclude(m *message, response envelope, err error) envelope {
 	}
 	switch {
 	case err != nil:
-		return failure(codeInternal, r.Explain(err))
+		return failure(mcpserver.CodeInternal, r.Explain(err))
 	case response.Result == nil && response.Error == nil:
-		return failure(codeInternal, "The server took the request and gave no answer. Check that the address is Tabwire's.")
+		return failure(mcpserver.CodeInternal, "The server took the request and gave no answer. Check that the address is Tabwire's.")
 	case response.Result != nil && (m.Method == methodInitialize || m.Method == methodDiscover):
 		response.Result = withTrue(response.Result, "capabilities", "tools", "listChanged")
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tabwire/tabwire/local/internal/apiclient"
+	"github.com/tabwire/tabwire/shared/mcpserver"
 )
 
 // script plays both the host and the server, for replies that a real server seldom gives.
@@ -100,8 +101,8 @@ func (s *script) hears(text string) {
 func (s *script) gets(session, text string) *exchange {
 	s.t.Helper()
 	x := next(s.t, s.requests)
-	if !strings.Contains(x.Method+" "+x.body, text) || x.Header.Get(apiclient.SessionHeader) != session ||
-		(x.Header.Get(versionHeader) == "2025-06-18") != (session != "") {
+	if !strings.Contains(x.Method+" "+x.body, text) || x.Header.Get(mcpserver.SessionHeader) != session ||
+		(x.Header.Get(mcpserver.VersionHeader) == "2025-06-18") != (session != "") {
 		s.t.Fatalf("the server got %s %s with %v, want %s in session %q", x.Method, x.body, x.Header, text, session)
 	}
 	return x
@@ -110,7 +111,7 @@ func (s *script) gets(session, text string) *exchange {
 func (s *script) open(session string) {
 	s.t.Helper()
 	x := s.gets("", initialize)
-	x.w.Header().Set(apiclient.SessionHeader, session)
+	x.w.Header().Set(mcpserver.SessionHeader, session)
 	x.reply(200, `{"jsonrpc":"2.0","id":0,"result":{"protocolVersion":"2025-06-18"}}`)
 	s.gets(session, methodInitialized).reply(202, "")
 }

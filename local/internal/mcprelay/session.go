@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tabwire/tabwire/local/internal/apiclient"
+	"github.com/tabwire/tabwire/shared/mcpserver"
 )
 
 // session gives a legacy host one session for as long as it runs, whatever
@@ -49,9 +50,9 @@ func (s *session) openLocked(ctx context.Context, noRetry bool) (envelope, error
 	if err := json.Unmarshal(response.Result, &result); err != nil {
 		return response, fmt.Errorf("the server's answer to initialize: %w", err)
 	}
-	s.header = http.Header{versionHeader: {result.ProtocolVersion}}
+	s.header = http.Header{mcpserver.VersionHeader: {result.ProtocolVersion}}
 	if id != "" {
-		s.header.Set(apiclient.SessionHeader, id)
+		s.header.Set(mcpserver.SessionHeader, id)
 	}
 	_, _, err = s.send(ctx, own("", methodInitialized, requestMeta{}), s.header, options)
 	return response, err
@@ -61,7 +62,7 @@ func (s *session) openLocked(ctx context.Context, noRetry bool) (envelope, error
 func (s *session) current(ctx context.Context, gone string, noRetry bool) (http.Header, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.header != nil && (gone == "" || gone != s.header.Get(apiclient.SessionHeader)) {
+	if s.header != nil && (gone == "" || gone != s.header.Get(mcpserver.SessionHeader)) {
 		return s.header, nil
 	}
 	s.header = nil
@@ -89,7 +90,7 @@ func (s *session) post(ctx context.Context, m *message, options apiclient.MCPReq
 		if !apiclient.SessionGone.Is(err) || unsettled || gone != "" {
 			return response, err
 		}
-		gone = header.Get(apiclient.SessionHeader)
+		gone = header.Get(mcpserver.SessionHeader)
 	}
 }
 
@@ -107,7 +108,7 @@ func (s *session) send(ctx context.Context, m *message, header http.Header, requ
 func (s *session) end(ctx context.Context) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.header.Get(apiclient.SessionHeader) != "" {
+	if s.header.Get(mcpserver.SessionHeader) != "" {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewellMax)
 		defer cancel()
 		_ = s.gateway.EndSession(ctx, s.header) // Failing that, it expires.

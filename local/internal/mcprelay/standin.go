@@ -1,21 +1,11 @@
 package mcprelay
 
 import (
-	"slices"
-
 	"github.com/tabwire/tabwire/shared/mcpserver"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
-// versions is newest first: one modern, then the legacy ones.
-var versions = []string{"2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
-
-type implementation struct {
-	Name    string `json:"name"`
-	Version string `json:"version"`
-}
-
-var serverInfo = implementation{"tabwire", wire.Version}
+var serverInfo = mcpserver.Implementation{Name: "tabwire", Version: wire.Version}
 
 // uncached is what the modern era wants in a result that lists something.
 type uncached struct {
@@ -23,7 +13,7 @@ type uncached struct {
 	TTLMs      int    `json:"ttlMs"`
 	CacheScope string `json:"cacheScope"`
 	Meta       struct {
-		ServerInfo implementation `json:"io.modelcontextprotocol/serverInfo"`
+		ServerInfo mcpserver.Implementation `json:"io.modelcontextprotocol/serverInfo"`
 	} `json:"_meta"`
 }
 
@@ -49,19 +39,15 @@ func toolList(m *message, tools []mcpserver.Tool) any {
 func standIn(m *message) any {
 	switch {
 	case m.Method == methodInitialize && !m.modern():
-		version := m.params.ProtocolVersion
-		if !slices.Contains(versions[1:], version) {
-			version = versions[1]
-		}
 		return struct {
-			ProtocolVersion string         `json:"protocolVersion"`
-			ServerInfo      implementation `json:"serverInfo"`
-		}{version, serverInfo}
+			ProtocolVersion string                   `json:"protocolVersion"`
+			ServerInfo      mcpserver.Implementation `json:"serverInfo"`
+		}{mcpserver.AgreeVersion(m.params.ProtocolVersion), serverInfo}
 	case m.Method == methodDiscover && m.modern():
 		return struct {
 			*uncached
 			SupportedVersions []string `json:"supportedVersions"`
-		}{uncachedFor(m), versions}
+		}{uncachedFor(m), mcpserver.Versions()}
 	case m.Method == methodList:
 		return toolList(m, nil)
 	}

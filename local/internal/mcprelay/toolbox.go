@@ -59,7 +59,7 @@ func (g toolboxGateway) call(ctx context.Context, m *message) envelope {
 		params.Arguments = json.RawMessage("{}")
 	}
 	if m.params.Name == "" || !wire.IsObject(params.Arguments) {
-		return failure(codeInvalidParams, "params needs a name, and its arguments must be an object")
+		return failure(mcpserver.CodeInvalidParams, "params needs a name, and its arguments must be an object")
 	}
 	result := struct {
 		mcpserver.ToolResult

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tabwire/tabwire/local/internal/apiclient"
+	"github.com/tabwire/tabwire/shared/mcpserver"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
@@ -90,7 +91,7 @@ type tagged struct {
 func (r *relay) listen(ctx context.Context, m *message) envelope {
 	wanted := m.params.Notifications
 	if wanted == nil {
-		return failure(codeInvalidParams, "params.notifications must be an object")
+		return failure(mcpserver.CodeInvalidParams, "params.notifications must be an object")
 	}
 	var tag tagged
 	tag.Meta.ID = m.ID
