@@ -54,3 +54,29 @@ func settingPath(key string) string { return "/api/settings/" + url.PathEscape(k
 func (c *Client) ConsoleLink(ctx context.Context) (wire.ConsoleLink, error) {
 	return fetch[wire.ConsoleLink](ctx, c, http.MethodPost, "/api/oauth/console-links", struct{}{})
 }
+
+// Grants lists the logins that have been approved.
+func (c *Client) Grants(ctx context.Context) (wire.GrantList, error) {
+	return fetch[wire.GrantList](ctx, c, http.MethodGet, "/api/oauth/grants", nil)
+}
+
+// GrantRevoke ends a grant and its tokens.
+func (c *Client) GrantRevoke(ctx context.Context, id string) (wire.Revocation, error) {
+	return fetch[wire.Revocation](ctx, c, http.MethodDelete, "/api/oauth/grants/"+url.PathEscape(id), nil)
+}
+
+// PasswordSet replaces the password of the login page.
+func (c *Client) PasswordSet(ctx context.Context, password string) error {
+	_, err := fetch[struct{}](ctx, c, http.MethodPut, "/api/oauth/password", wire.Password{Password: password})
+	return err
+}
+
+// SigningKey names a key that signs access tokens.
+type SigningKey struct {
+	KeyID string `json:"keyId"`
+}
+
+// KeyRotate has the server sign with a new key.
+func (c *Client) KeyRotate(ctx context.Context) (SigningKey, error) {
+	return fetch[SigningKey](ctx, c, http.MethodPost, "/api/oauth/keys/rotate", struct{}{})
+}

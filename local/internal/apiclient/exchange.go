@@ -135,3 +135,14 @@ func (p progressReader) Read(buffer []byte) (int, error) {
 	}
 	return n, err
 }
+
+// fetch makes one request, with no retry. A nil body sends none.
+func fetch[Reply any](ctx context.Context, c *Client, method, path string, body any) (Reply, error) {
+	r := request{method: method, path: path}
+	if body != nil {
+		r.body = wire.Encode(body)
+	}
+	var reply Reply
+	err := c.do(ctx, r, &reply)
+	return reply, err
+}

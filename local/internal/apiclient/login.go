@@ -9,7 +9,6 @@ import (
 
 	"github.com/tabwire/tabwire/local/internal/login"
 	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/wire"
 )
 
 // Account is the user's login at this server, whether or not there is one.
@@ -48,30 +47,4 @@ func (c *Client) LoginError(err error) error {
 		return &ConnectionError{URL: c.URL(), Err: rootCause(err)}
 	}
 	return err
-}
-
-// Grants lists the logins that have been approved.
-func (c *Client) Grants(ctx context.Context) (wire.GrantList, error) {
-	return fetch[wire.GrantList](ctx, c, http.MethodGet, "/api/oauth/grants", nil)
-}
-
-// GrantRevoke ends a grant and its tokens.
-func (c *Client) GrantRevoke(ctx context.Context, id string) (wire.Revocation, error) {
-	return fetch[wire.Revocation](ctx, c, http.MethodDelete, "/api/oauth/grants/"+url.PathEscape(id), nil)
-}
-
-// PasswordSet replaces the password of the login page.
-func (c *Client) PasswordSet(ctx context.Context, password string) error {
-	_, err := fetch[struct{}](ctx, c, http.MethodPut, "/api/oauth/password", wire.Password{Password: password})
-	return err
-}
-
-// SigningKey names a key that signs access tokens.
-type SigningKey struct {
-	KeyID string `json:"keyId"`
-}
-
-// KeyRotate has the server sign with a new key.
-func (c *Client) KeyRotate(ctx context.Context) (SigningKey, error) {
-	return fetch[SigningKey](ctx, c, http.MethodPost, "/api/oauth/keys/rotate", struct{}{})
 }

@@ -121,3 +121,12 @@ func (a *app) reportDecision(verb string, client wire.Client, err error) error {
 	})
 	return nil
 }
+
+func (a *app) clientIDs(ctx context.Context) ([]string, error) {
+	clients, err := a.api.Clients(ctx, true)
+	var ids []string
+	for _, client := range clients {
+		ids = append(ids, client.ClientID)
+	}
+	return ids, err
+}

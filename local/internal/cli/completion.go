@@ -59,32 +59,3 @@ func choices(words ...string) cobra.CompletionFunc {
 func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
 	_ = cmd.RegisterFlagCompletionFunc(name, complete) // Fails only for a flag that is not there.
 }
-
-func (a *app) clientIDs(ctx context.Context) ([]string, error) {
-	clients, err := a.api.Clients(ctx, true)
-	var ids []string
-	for _, client := range clients {
-		ids = append(ids, client.ClientID)
-	}
-	return ids, err
-}
-
-func (a *app) deviceIDs(ctx context.Context) ([]string, error) {
-	list, err := a.api.Devices(ctx)
-	var ids []string
-	for _, device := range list.Devices {
-		ids = append(ids, device.DeviceID)
-	}
-	return ids, err
-}
-
-func (a *app) toolNames(ctx context.Context) ([]string, error) {
-	catalogs, err := a.api.Catalogs(ctx, "")
-	var names []string
-	for _, catalog := range catalogs {
-		for _, tool := range catalog.Tools {
-			names = append(names, tool.Name)
-		}
-	}
-	return names, err
-}

@@ -58,3 +58,12 @@ func (a *app) showDevices(list wire.DeviceList) {
 	}
 	a.out.table(rows)
 }
+
+func (a *app) deviceIDs(ctx context.Context) ([]string, error) {
+	list, err := a.api.Devices(ctx)
+	var ids []string
+	for _, device := range list.Devices {
+		ids = append(ids, device.DeviceID)
+	}
+	return ids, err
+}

@@ -124,3 +124,14 @@ func parameters(inputSchema json.RawMessage) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+func (a *app) toolNames(ctx context.Context) ([]string, error) {
+	catalogs, err := a.api.Catalogs(ctx, "")
+	var names []string
+	for _, catalog := range catalogs {
+		for _, tool := range catalog.Tools {
+			names = append(names, tool.Name)
+		}
+	}
+	return names, err
+}

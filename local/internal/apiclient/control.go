@@ -8,17 +8,6 @@ import (
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
-// fetch makes one request, with no retry. A nil body sends none.
-func fetch[Reply any](ctx context.Context, c *Client, method, path string, body any) (Reply, error) {
-	r := request{method: method, path: path}
-	if body != nil {
-		r.body = wire.Encode(body)
-	}
-	var reply Reply
-	err := c.do(ctx, r, &reply)
-	return reply, err
-}
-
 // Health reports whether a control plane answers at the address. It presents no token.
 func (c *Client) Health(ctx context.Context) error {
 	var reply struct {
