@@ -17,7 +17,7 @@ import (
 func (b *Broker) Launch(ctx context.Context, id string, request wire.LaunchRequest) (launch wire.Launch, err error) {
 	ctx = context.WithoutCancel(ctx) // A token that has been minted must be stored, or it would never be revoked.
 	persona, err := b.Persona(ctx, request.PersonaID)
-	if err = cmp.Or(wire.CheckID("The session's id", id), err); err != nil {
+	if err = cmp.Or(checkSessionID(id), err); err != nil {
 		return launch, err
 	}
 	s, err := b.open(ctx, id, request)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -13,12 +12,13 @@ import (
 	"github.com/tabwire/tabwire/shared/broker/internal/store"
 	"github.com/tabwire/tabwire/shared/database"
 	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/launchfile"
 	"github.com/tabwire/tabwire/shared/possession"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
 var sessionEnded = fault.Kind{Code: "session_ended", Status: http.StatusConflict}
+
+func checkSessionID(id string) error { return wire.CheckID("The session's id", id) }
 
 func (b *Broker) open(ctx context.Context, id string, request wire.LaunchRequest) (s session, err error) {
 	settings := b.settings.Broker
@@ -73,7 +73,7 @@ func (b *Broker) whyNotRunning(ctx context.Context, id string) error {
 
 // RenewLease leaves a session that has no lease as it is.
 func (b *Broker) RenewLease(ctx context.Context, id string) (lease wire.Lease, err error) {
-	if err := wire.CheckID("The session's id", id); err != nil {
+	if err := checkSessionID(id); err != nil {
 		return lease, err
 	}
 	row, err := b.store.RenewLease(ctx, store.RenewLeaseParams{ID: id, LeaseSeconds: b.settings.Broker.Lease.Seconds()})
@@ -86,44 +86,6 @@ func (b *Broker) RenewLease(ctx context.Context, id string) (lease wire.Lease, e
 	return lease, err
 }
 
-// End is the teardown. When it returns, the session's tokens work at no instance of ours.
-func (b *Broker) End(ctx context.Context, id string) (wire.Session, error) {
-	ctx = context.WithoutCancel(ctx)
-	err := wire.CheckID("The session's id", id)
-	if err == nil {
-		err = b.store.TearDown(ctx, id)
-	}
-	if err == nil {
-		err = b.cleanUp(ctx, id)
-	}
-	if err != nil {
-		return wire.Session{}, err
-	}
-	return b.Session(ctx, id)
-}
-
-func (b *Broker) cleanUp(ctx context.Context, id string) error {
-	b.finishRevoking(ctx, id)
-	if b.files == "" {
-		return nil
-	}
-	return launchfile.Remove(b.files, id)
-}
-
-func (b *Broker) removeEndedFiles(ctx context.Context) error {
-	ids := launchfile.Sessions(b.files)
-	if len(ids) == 0 {
-		return nil
-	}
-	sessions, err := b.sessions(ctx, store.ListLaunchesParams{Ids: ids, Most: int64(len(ids))})
-	for _, s := range sessions {
-		if s.State == wire.SessionEnded {
-			err = errors.Join(err, launchfile.Remove(b.files, s.ID))
-		}
-	}
-	return err
-}
-
 // Sessions lists the running ones, newest first, and then perhaps the latest of the others.
 func (b *Broker) Sessions(ctx context.Context, withEnded bool) ([]wire.Session, error) {
 	return b.sessions(ctx, store.ListLaunchesParams{WithEnded: withEnded, Most: int64(b.settings.BrokerEntries)})
@@ -131,7 +93,7 @@ func (b *Broker) Sessions(ctx context.Context, withEnded bool) ([]wire.Session, 
 
 // Session is one of them.
 func (b *Broker) Session(ctx context.Context, id string) (wire.Session, error) {
-	if err := wire.CheckID("The session's id", id); err != nil {
+	if err := checkSessionID(id); err != nil {
 		return wire.Session{}, err
 	}
 	found, err := b.sessions(ctx, store.ListLaunchesParams{Ids: []string{id}, Most: 1})

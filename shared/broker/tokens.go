@@ -5,10 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tabwire/tabwire/shared/access"
 	"github.com/tabwire/tabwire/shared/broker/internal/store"
@@ -54,43 +50,4 @@ func (b *Broker) settle(ctx context.Context, s session, servers []wire.LaunchedS
 	err = b.store.WithdrawTokens(ctx, tooWide)
 	b.finishRevoking(ctx, s.id)
 	return err
-}
-
-// teardownPatience is enough for an issuer that works. What it leaves, the sweep retries.
-const teardownPatience = time.Second
-
-// finishRevoking follows a change that left tokens no longer live. It cannot fail, since the change is stored.
-func (b *Broker) finishRevoking(ctx context.Context, sessionID string) {
-	var caches sync.WaitGroup
-	caches.Go(access.OutlastRecentTokens)
-	defer caches.Wait()
-	if err := b.revokeDue(context.WithoutCancel(ctx), sessionID, teardownPatience); err != nil {
-		b.log.WarnContext(ctx, "revoking is left to the sweep", "error", err)
-	}
-}
-
-// revokeDue asks the issuer to revoke one session's dead tokens, or with "" everyone's. Its error is the database's.
-func (b *Broker) revokeDue(ctx context.Context, sessionID string, patience time.Duration) error {
-	due, err := b.store.DueTokens(ctx, store.DueTokensParams{Issuer: b.issuer.Name(), LaunchID: sessionID})
-	asking, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	var warning sync.Once
-	var revoking errgroup.Group
-	revoking.SetLimit(issuerCalls)
-	for i := 0; i < len(due) && asking.Err() == nil; i++ {
-		revoking.Go(func() error {
-			token, err := b.keyring.Unseal(due[i].Sealed)
-			if err == nil {
-				err = b.issuer.Revoke(asking, token)
-			}
-			if err != nil {
-				warning.Do(func() {
-					b.log.WarnContext(ctx, "the issuer did not revoke a token, and will be asked again", "error", err)
-				})
-				return b.store.PostponeToken(ctx, due[i].Hash)
-			}
-			return b.store.ForgetToken(ctx, due[i].Hash)
-		})
-	}
-	return cmp.Or(err, revoking.Wait())
 }
