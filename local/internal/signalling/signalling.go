@@ -41,9 +41,7 @@ func (s *Server) Handler(api *httpapi.API) http.Handler {
 
 // suggestID is for a peer that brings no id of its own.
 func suggestID(x *httpapi.Exchange) error {
-	x.Writer.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	x.Writer.Header().Set("Cache-Control", "no-store")
-	_, _ = x.Writer.Write([]byte(strings.ToLower(rand.Text())))
+	x.Text(http.StatusOK, []byte(strings.ToLower(rand.Text())))
 	return nil
 }
 
