@@ -1,6 +1,7 @@
-// Pairing: a one-time code becomes a device credential, which all the tabs of this origin share.
+// Which credential a tab shows. Pairing turns a one-time code into a device's, which all the tabs of this origin share.
 
 import { hasStatus } from "./errors.js";
+import { unpairedDevice } from "./identity.js";
 import { exclusively } from "./locks.js";
 import { profileStorage } from "./storage.js";
 import { sleep } from "./timing.js";
@@ -19,6 +20,24 @@ export function forgetDevice(url) {
 }
 
 /**
+ * Tries the given token, else the stored credential, else the code, else none.
+ * @param {import("./server.js").Server} server
+ * @param {{token?: string, pairingCode?: string, timeoutMs: number}} given
+ * @param {(credential: {deviceId: string, token?: string}) => Promise<void>} connectAs
+ */
+export async function signIn(server, { token, pairingCode, timeoutMs }, connectAs) {
+  if (token) return connectAs({ deviceId: await unpairedDevice("token"), token });
+  const stored = storedDevice(server.url);
+  try {
+    if (stored) return await connectAs(stored);
+  } catch (error) {
+    if (!pairingCode || !hasStatus(error, 401)) throw error;
+  }
+  if (pairingCode) return connectAs(await pair(server, pairingCode, timeoutMs, stored));
+  return connectAs({ deviceId: await unpairedDevice("tokenless") });
+}
+
+/**
  * Redeems a code, unless another tab has just done so.
  * @param {import("./server.js").Server} server
  * @param {string} code
@@ -26,7 +45,7 @@ export function forgetDevice(url) {
  * @param {Device} [refused] A stored credential that the server no longer takes.
  * @returns {Promise<Device>}
  */
-export function pair(server, code, timeoutMs, refused) {
+function pair(server, code, timeoutMs, refused) {
   const fromAnotherTab = () => {
     const device = storedDevice(server.url);
     return device?.token === refused?.token ? undefined : device;

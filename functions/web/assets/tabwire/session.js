@@ -4,9 +4,8 @@ import { isRefusal } from "./catalog.js";
 import { now } from "./clock.js";
 import { TabwireError, hasCode, isDenial } from "./errors.js";
 import { claimClientId } from "./identity.js";
-import { hold, locksWork } from "./locks.js";
 import { SocketLink } from "./socket.js";
-import { SseLink } from "./sse.js";
+import { SseLink, takeStreamSeat } from "./sse.js";
 import { backoff, patience, sleep } from "./timing.js";
 import { message, randomId } from "./wire.js";
 
@@ -14,8 +13,6 @@ const HEARTBEAT_MS = 10_000;
 const PENDING_MS = 2000;
 /** A link that ends sooner than this counts as a failure, so that a server that hangs up at once is not hammered. */
 const HEALTHY_MS = 1000;
-/** Event streams that the tabs of one origin may hold over plain http: half of the browser's six connections. */
-const STREAM_SEATS = 3;
 
 /** @typedef {"sse" | "websocket" | "webrtc"} Transport */
 /** @typedef {SseLink | SocketLink | ReturnType<import("./webrtc.js").WebRtc["newLink"]>} AnyLink */
@@ -36,7 +33,7 @@ const STREAM_SEATS = 3;
 
 export class Session {
   clientId = "";
-  loadId = randomId(20);
+  #loadId = randomId(20);
   #options;
   #life = new AbortController();
   #claims = new AbortController();
@@ -57,7 +54,7 @@ export class Session {
   async claim() {
     const { server, label, device, webrtc } = this.#options;
     this.clientId = webrtc?.clientId ?? (await claimClientId({ url: server.url, label, device }, this.#claims.signal));
-    if (this.transport === "sse" && !(await this.#takeStreamSeat())) this.transport = "websocket";
+    if (this.transport === "sse" && !(await takeStreamSeat(server.url, this.#claims.signal))) this.transport = "websocket";
   }
 
   /**
@@ -142,28 +139,59 @@ export class Session {
     if (!link.signal.aborted) this.#announce();
   }
 
+  /** Disconnects, and tells the server that this client is offline. */
+  async unregister() {
+    const farewells = [this.#farewell("client:leave"), this.#farewell("client:unregister")];
+    if (this.#options.webrtc) return void (await this.#sendLast(farewells));
+    this.#disconnect();
+    try {
+      for (const farewell of farewells) await this.send(farewell);
+    } catch {
+      // The server finds out when the stream ends.
+    }
+  }
+
+  /**
+   * Stops as the page goes away, and tells the server at once that no more answers will come. Open locks and streams
+   * would bar the back/forward cache.
+   * @param {import("./wire.js").Message[]} results The last ones.
+   */
+  leave(results) {
+    const { server, webrtc } = this.#options;
+    const parting = [...results, this.#farewell("client:leave")];
+    if (webrtc) void this.#sendLast(parting);
+    this.stop();
+    if (webrtc) return;
+    for (const { text } of parting) server.post("messages", text, { timeoutMs: patience(0), keepalive: true }).catch(() => {});
+  }
+
+  /** Disconnects, and leaves the client id to other tabs. */
+  stop() {
+    this.#disconnect();
+    this.#claims.abort();
+    this.#options.webrtc?.leave();
+  }
+
+  /** @param {string} type */
+  #farewell(type) {
+    return message(type, { clientId: this.clientId, loadId: this.#loadId });
+  }
+
   /**
    * Stops reconnecting, and sends messages together over the link, since the first of them may end it.
    * @param {import("./wire.js").Message[]} messages
    */
-  sendLast(messages) {
+  #sendLast(messages) {
     this.#life.abort();
     return Promise.allSettled(messages.map((outgoing) => this.send(outgoing)));
   }
 
   /** Ends the link for good. Messages can still be sent. */
-  disconnect() {
+  #disconnect() {
     this.#open = false;
     this.#life.abort();
     this.#pause.abort();
     this.#link?.end();
-  }
-
-  /** Disconnects, and leaves the client id to other tabs. */
-  stop() {
-    this.disconnect();
-    this.#claims.abort();
-    this.#options.webrtc?.leave();
   }
 
   #currentLink() {
@@ -171,22 +199,11 @@ export class Session {
     return this.#link;
   }
 
-  /** Browsers speak HTTP/2 only over TLS. Without it, a stream in every tab would leave no connection for results. */
-  async #takeStreamSeat() {
-    const { protocol, host } = new URL(this.#options.server.url);
-    if (protocol === "https:") return true;
-    if (!(await locksWork())) return false;
-    for (let seat = 1; seat <= STREAM_SEATS; seat++) {
-      if (await hold(`stream:${host}:${seat}`, this.#claims.signal)) return true;
-    }
-    return false;
-  }
-
   /** @param {import("./tools.js").Definition[]} tools @param {number} timeoutMs @param {Transport} transport */
   async #openLink(tools, timeoutMs, transport) {
     this.#life.signal.throwIfAborted();
     const { server, onMessage, webrtc } = this.#options;
-    const options = { server, onMessage, clientId: this.clientId, loadId: this.loadId, onActivity: () => this.#beat() };
+    const options = { server, onMessage, clientId: this.clientId, loadId: this.#loadId, onActivity: () => this.#beat() };
     const link = (this.#link = webrtc?.newLink(options) ?? (transport === "sse" ? new SseLink(options) : new SocketLink(options)));
     try {
       await link.open(() => this.#register(link, tools, timeoutMs), timeoutMs);
@@ -209,7 +226,7 @@ export class Session {
   async #register(link, tools, timeoutMs) {
     const { clock, catalog, describe, server, webrtc } = this.#options;
     const transport = webrtc ? "webrtc" : link instanceof SseLink ? "sse" : "websocket";
-    const payload = { ...describe(), clientId: this.clientId, loadId: this.loadId, peerId: webrtc?.peerId, transport, tools };
+    const payload = { ...describe(), clientId: this.clientId, loadId: this.#loadId, peerId: webrtc?.peerId, transport, tools };
     const register = message("client:register", payload);
     const asked = now();
     /** @type {import("./wire.js").Registered | undefined} */

@@ -5,12 +5,31 @@ import { TabwireError, hasCode } from "./errors.js";
 import { readEvents } from "./eventstream.js";
 import { parse } from "./json.js";
 import { Link } from "./link.js";
+import { hold, locksWork } from "./locks.js";
 import { sleep } from "./timing.js";
 
 /** The shortest time between two polls that bring nothing new. */
 const IDLE_POLL_MS = 250;
 /** By then the register has been answered, so no permission prompt is in the way. */
 const LONGEST_OPEN_MS = 10_000;
+/** Event streams that the tabs of one origin may hold over plain http: half of the browser's six connections. */
+const STREAM_SEATS = 3;
+
+/**
+ * Reports whether this tab may hold a stream. Browsers speak HTTP/2 only over TLS, and without it a stream in every
+ * tab would leave no connection for results.
+ * @param {string} url
+ * @param {AbortSignal} until Gives the seat up.
+ */
+export async function takeStreamSeat(url, until) {
+  const { protocol, host } = new URL(url);
+  if (protocol === "https:") return true;
+  if (!(await locksWork())) return false;
+  for (let seat = 1; seat <= STREAM_SEATS; seat++) {
+    if (await hold(`stream:${host}:${seat}`, until)) return true;
+  }
+  return false;
+}
 
 export class SseLink extends Link {
   #polling = false;

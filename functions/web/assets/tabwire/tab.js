@@ -3,15 +3,13 @@
 import { Catalog } from "./catalog.js";
 import { ServerClock } from "./clock.js";
 import { Commands } from "./commands.js";
-import { pair, storedDevice } from "./credential.js";
+import { signIn } from "./credential.js";
 import { explain } from "./diagnose.js";
-import { TabwireError, hasStatus } from "./errors.js";
-import { unpairedDevice } from "./identity.js";
+import { TabwireError } from "./errors.js";
 import { localNetworkPermission } from "./network.js";
 import { Outbox } from "./outbox.js";
 import { Server } from "./server.js";
 import { Session } from "./session.js";
-import { patience } from "./timing.js";
 import { Tools } from "./tools.js";
 import { WebMcp } from "./webmcp.js";
 import { VERSION, message } from "./wire.js";
@@ -185,44 +183,21 @@ export class Tab extends EventTarget {
     this.#webrtc?.callers.stop();
     this.#setState("closed");
     await this.#outbox.drain(1000);
-    const { clientId, loadId } = this.#session;
-    const farewells = [message("client:leave", { clientId, loadId }), message("client:unregister", { clientId, loadId })];
-    if (this.#webrtc) {
-      await this.#session.sendLast(farewells);
-      return this.#dispose();
-    }
-    this.#session.disconnect();
-    try {
-      for (const farewell of farewells) await this.#session.send(farewell);
-    } catch {
-      // The server finds out when the stream ends.
-    }
+    await this.#session.unregister();
     this.#dispose();
   }
 
-  /** Tries the given token, else the stored credential, else the code, else none. @param {string} [pairingCode] */
+  /** @param {string} [pairingCode] */
   async #signIn(pairingCode) {
-    const { url, token } = this.#options;
     const timeoutMs = await this.#firstTimeout();
-    /** @param {{deviceId: string, token?: string}} credential */
-    const connectAs = async (credential) => {
-      this.#server.token = credential.token;
-      this.#device = credential.deviceId;
+    await signIn(this.#server, { token: this.#options.token, pairingCode, timeoutMs }, async ({ deviceId, token }) => {
+      this.#server.token = token;
+      this.#device = deviceId;
       this.#session.stop();
       this.#session = this.#newSession();
       await this.#session.claim();
       await this.#session.connect(timeoutMs);
-    };
-
-    if (token) return connectAs({ deviceId: await unpairedDevice("token"), token });
-    const stored = storedDevice(url);
-    try {
-      if (stored) return await connectAs(stored);
-    } catch (error) {
-      if (!pairingCode || !hasStatus(error, 401)) throw error;
-    }
-    if (pairingCode) return connectAs(await pair(this.#server, pairingCode, timeoutMs, stored));
-    return connectAs({ deviceId: await unpairedDevice("tokenless") });
+    });
   }
 
   /** @param {true | {folder: string}} choice */
@@ -270,15 +245,8 @@ export class Tab extends EventTarget {
     });
   }
 
-  /** Tells the server at once that no more answers will come. Open locks and streams would bar the back/forward cache. */
   #leave() {
-    const { clientId, loadId } = this.#session;
-    const parting = [...this.#outbox.parting(), message("client:leave", { clientId, loadId })];
-    if (this.#webrtc) void this.#session.sendLast(parting);
-    this.#session.stop();
-    for (const { text } of this.#webrtc ? [] : parting) {
-      this.#server.post("messages", text, { timeoutMs: patience(0), keepalive: true }).catch(() => {});
-    }
+    this.#session.leave(this.#outbox.parting());
     this.#setState("reconnecting");
   }
 
