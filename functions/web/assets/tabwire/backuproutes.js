@@ -1,6 +1,6 @@
 // The server's backup routes. Each is safe to repeat, and is repeated while its failure may pass.
 
-import { base64 } from "./content.js";
+import { base64 } from "./base64.js";
 import { TabwireError, hasCode, hasStatus } from "./errors.js";
 import { backoff, patience, sleep } from "./timing.js";
 
@@ -86,7 +86,7 @@ export class BackupRoutes {
       this.#signal.throwIfAborted();
       const signal = AbortSignal.any([this.#signal, AbortSignal.timeout(Math.ceil(patience(failures, size)))]);
       try {
-        return await read(await this.#server.request(`../backup/${route}`, { ...init, signal, token: this.#token, cache: "no-store" }));
+        return await read(await this.#server.request(`api/backup/${route}`, { ...init, signal, token: this.#token, cache: "no-store" }));
       } catch (error) {
         if (!mayPass(error) || failures + 1 >= MOST_TRIES) throw error;
         await sleep(backoff(failures), this.#signal);

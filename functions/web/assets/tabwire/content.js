@@ -1,10 +1,10 @@
 // Turns the Blobs in a tool's result into MCP content blocks.
 
+import { base64 } from "./base64.js";
 import { isObject } from "./json.js";
 
 /** SVG is among them, because hosts show only raster images. */
 const TEXT_TYPES = /^text\/|[/+](json|xml)$/;
-const CHUNK_BYTES = 8192;
 
 /** A result with no Blob is left as it is. @param {unknown} value What a tool returned. */
 export async function encodeBlobs(value) {
@@ -37,12 +37,4 @@ function utf8(bytes) {
   } catch {
     return undefined;
   }
-}
-
-/** @param {Uint8Array & {toBase64?: () => string}} bytes */
-export function base64(bytes) {
-  if (bytes.toBase64) return bytes.toBase64(); // Far faster, in the browsers that have it.
-  let binary = "";
-  for (let at = 0; at < bytes.length; at += CHUNK_BYTES) binary += String.fromCharCode(...bytes.subarray(at, at + CHUNK_BYTES));
-  return btoa(binary);
 }

@@ -1,6 +1,7 @@
 // Subscribes this browser to the server's notifications. Only a page that wants them loads this module.
 // docs/push.md is the reference.
 
+import { base64url } from "./base64.js";
 import { TabwireError, hasStatus } from "./errors.js";
 import { Tab } from "./tab.js";
 
@@ -67,13 +68,12 @@ async function store(tab, subscription) {
 /** @param {Tab} tab @param {string} method @param {string} route @param {object} [body] */
 function request(tab, method, route, body) {
   const init = { method, body: body && JSON.stringify(body), signal: AbortSignal.timeout(REQUEST_MS) };
-  return Tab.serverOf(tab).request(`../../push/${route}`, init);
+  return Tab.serverOf(tab).request(`push/${route}`, init);
 }
 
 /** The server key that a subscription was made for, in base64url. @param {PushSubscription} subscription */
 function keyOf({ options }) {
-  const bytes = new Uint8Array(options.applicationServerKey ?? new ArrayBuffer(0));
-  return btoa(String.fromCharCode(...bytes)).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+  return base64url(new Uint8Array(options.applicationServerKey ?? new ArrayBuffer(0)));
 }
 
 /**

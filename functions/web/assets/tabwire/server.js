@@ -21,7 +21,7 @@ export class Server {
 
   /**
    * Resolves when the headers of a successful reply have arrived.
-   * @param {string} route The path under /api/control/.
+   * @param {string} route The path under the server's url.
    * @param {RequestInit & {anonymous?: boolean, token?: string}} init
    */
   async request(route, { anonymous, token = this.token, ...init }) {
@@ -39,7 +39,7 @@ export class Server {
   }
 
   /**
-   * @param {string} route
+   * @param {string} route The path under /api/control/.
    * @param {string} body
    * @param {{timeoutMs: number, signal?: AbortSignal, anonymous?: boolean, keepalive?: boolean}} options
    * @returns {Promise<any>}
@@ -52,7 +52,7 @@ export class Server {
     signal?.addEventListener("abort", abort);
     try {
       signal?.throwIfAborted();
-      const response = await this.request(route, { ...init, method: "POST", body, signal: limit.signal });
+      const response = await this.request(`api/control/${route}`, { ...init, method: "POST", body, signal: limit.signal });
       return await response.json().catch((cause) => {
         limit.signal.throwIfAborted();
         throw new TabwireError("bad_reply", `${this.url} did not answer with JSON.`, { cause });
@@ -70,7 +70,7 @@ export class Server {
    */
   async answers(mode, timeoutMs) {
     try {
-      const response = await this.#fetch("health", { mode, cache: "no-store", signal: AbortSignal.timeout(timeoutMs) });
+      const response = await this.#fetch("api/control/health", { mode, cache: "no-store", signal: AbortSignal.timeout(timeoutMs) });
       await response.arrayBuffer();
       return true;
     } catch {
@@ -95,7 +95,7 @@ export class Server {
     for (const targetAddressSpace of this.#spaces) {
       try {
         const options = /** @type {RequestInit} */ ({ ...init, targetAddressSpace });
-        const response = await fetch(`${this.url}api/control/${route}`, options);
+        const response = await fetch(`${this.url}${route}`, options);
         this.#spaces = [targetAddressSpace];
         return response;
       } catch (error) {

@@ -1,5 +1,6 @@
 // Both directions over one WebSocket, which does not count towards the browser's six connections.
 
+import { base64url } from "./base64.js";
 import { DuplexLink } from "./duplex.js";
 import { TabwireError } from "./errors.js";
 import { patience } from "./timing.js";
@@ -25,7 +26,7 @@ export class SocketLink extends DuplexLink {
   #dial() {
     const { url, token } = this.options.server;
     // A page cannot set a header on a socket, and URLs end up in logs.
-    const protocols = token ? ["tabwire", `tabwire.token.${base64url(token)}`] : ["tabwire"];
+    const protocols = token ? ["tabwire", `tabwire.token.${base64url(new TextEncoder().encode(token))}`] : ["tabwire"];
     const socket = (this.channel = new WebSocket(`${url.replace(/^http/, "ws")}ws/control`, protocols));
     socket.onmessage = (event) => this.receive(event.data);
     socket.onclose = (event) => this.#closed(event);
@@ -57,10 +58,4 @@ export class SocketLink extends DuplexLink {
     if (refusal) this.end(new TabwireError(refusal.code, reason || "The server refused this tab.", refusal));
     else this.end(wasClean ? undefined : new TabwireError("broken", "The connection to the server broke."));
   }
-}
-
-/** @param {string} text */
-function base64url(text) {
-  const base64 = btoa(String.fromCharCode(...new TextEncoder().encode(text)));
-  return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }

@@ -77,7 +77,7 @@ export class SseLink extends Link {
     const { server, clientId, loadId, onMessage } = this.options;
     const query = new URLSearchParams({ clientId, loadId });
     if (this.#polling) query.set("poll", "1");
-    const { body } = await server.request(`events?${query}`, { signal: this.signal, cache: "no-store" });
+    const { body } = await server.request(`api/control/events?${query}`, { signal: this.signal, cache: "no-store" });
     if (!body) throw new TabwireError("bad_reply", `${server.url} sent no event stream.`);
 
     let news = false;
