@@ -791,6 +791,9 @@ Resources:
         Metrics:
           Type: Api
           Properties: {RestApiId: !Ref Api, Method: ANY, Path: /metrics}
+        Description:
+          Type: Api
+          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /openapi.json}
         Library:
           Type: Api
           Properties: {RestApiId: !Ref Api, Method: ANY, Path: /tabwire.js}

@@ -80,12 +80,7 @@ func (f function) listPersonas(x *httpapi.Exchange) (list wire.PersonaList, err 
 }
 
 func (f function) setPersona(x *httpapi.Exchange) (wire.Persona, error) {
-	var body struct {
-		Name       string `json:"name"`
-		BootPrompt string `json:"bootPrompt"`
-		// Spelt like the fields of servers and bindings.
-		SnakeCase string `json:"boot_prompt"`
-	}
+	var body wire.PersonaSpec
 	if err := x.Decode(&body); err != nil {
 		return wire.Persona{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/tabwire/tabwire/shared/access"
 	"github.com/tabwire/tabwire/shared/mcpserver"
 	"github.com/tabwire/tabwire/shared/redact"
+	"github.com/tabwire/tabwire/shared/wire"
 )
 
 // step names an operation as a caller would call it.
@@ -37,7 +38,7 @@ type candidate struct {
 
 func hello(c *call) (mcpserver.ToolResult, error) {
 	reply := struct {
-		Gateway    identity       `json:"gateway"`
+		Gateway    wire.Gateway   `json:"gateway"`
 		Phases     []string       `json:"phases"`
 		Subject    access.Subject `json:"subject"`
 		Scopes     []access.Scope `json:"scopes"`

@@ -43,7 +43,7 @@ func Extended(b *bridge.Bridge, wrap func(mcpserver.Backend) mcpserver.Backend) 
 		"DELETE /mcp": server.Delete,
 		"GET /healthz": func(x *httpapi.Exchange) error {
 			owner := &gateway{Bridge: b, table: table, who: access.Owner()}
-			return x.JSON(http.StatusOK, health{"ok", owner.identity(), len(owner.fixedTools())})
+			return x.JSON(http.StatusOK, wire.GatewayHealth{Status: "ok", Gateway: owner.identity(), VisibleTools: len(owner.fixedTools())})
 		},
 	})
 }
@@ -58,23 +58,11 @@ type gateway struct {
 	releaseBody    func()
 }
 
-type identity struct {
-	Name      string `json:"name"`
-	Version   string `json:"version"`
-	Instance  string `json:"instance"`
-	OAuthMode string `json:"oauthMode"`
-	Resource  string `json:"resource"`
-}
-
-func (g *gateway) identity() identity {
-	return identity{"tabwire", wire.Version, g.Config.Gateway.Instance, g.Config.OAuthMode, g.OAuth.Resource(access.AudienceGateway)}
-}
-
-// health counts no tabs' tools, since anyone may read it.
-type health struct {
-	Status string `json:"status"`
-	identity
-	VisibleTools int `json:"visibleTools"`
+func (g *gateway) identity() wire.Gateway {
+	return wire.Gateway{
+		Name: "tabwire", Version: wire.Version, Instance: g.Config.Gateway.Instance, OAuthMode: g.Config.OAuthMode,
+		Resource: g.OAuth.Resource(access.AudienceGateway),
+	}
 }
 
 func (g *gateway) Cancel(ctx context.Context, ticket string) error {

@@ -17,11 +17,6 @@ func Handler(b *bridge.Bridge) http.Handler {
 	return b.API.Function(routes.Messages, httpapi.Handlers{"POST /api/control/messages": function{b}.receive})
 }
 
-type receipt struct {
-	Status string                          `json:"status"`
-	Reply  *wire.Envelope[wire.Registered] `json:"reply,omitempty"`
-}
-
 func (f function) receive(x *httpapi.Exchange) error {
 	var message wire.Message
 	if err := x.Decode(&message); err != nil {
@@ -31,5 +26,5 @@ func (f function) receive(x *httpapi.Exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.JSON(http.StatusOK, receipt{"received", reply})
+	return x.JSON(http.StatusOK, wire.Receipt{Status: "received", Reply: reply})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tabwire/tabwire/shared/fault"
 	"github.com/tabwire/tabwire/shared/httpapi"
 	"github.com/tabwire/tabwire/shared/possession"
+	"github.com/tabwire/tabwire/shared/wire"
 )
 
 // endpoint gives a handler's errors the form of RFC 6749, section 5.2.
@@ -38,10 +39,7 @@ func endpoint(handler httpapi.Handler) httpapi.Handler {
 				x.Writer.Header().Set("WWW-Authenticate", `Basic realm="tabwire"`)
 			}
 		}
-		return x.JSON(status, struct {
-			Error       string `json:"error"`
-			Description string `json:"error_description"`
-		}{code, problem.Message})
+		return x.JSON(status, wire.OAuthError{Error: code, Description: problem.Message})
 	}
 }
 

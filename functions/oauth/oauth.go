@@ -107,7 +107,5 @@ func (f function) rotateKey(x *httpapi.Exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.JSON(http.StatusOK, struct {
-		KeyID string `json:"keyId"`
-	}{id})
+	return x.JSON(http.StatusOK, wire.SigningKey{KeyID: id})
 }

@@ -41,13 +41,9 @@ func saying(status int, word string, do func(*httpapi.Exchange) error) httpapi.H
 	}
 }
 
-type keyReply struct {
-	PublicKey string `json:"publicKey"`
-}
-
-func (f function) publicKey(x *httpapi.Exchange) (keyReply, error) {
+func (f function) publicKey(x *httpapi.Exchange) (wire.PushKey, error) {
 	key, err := f.Push.PublicKey(x.Context(), x.Who)
-	return keyReply{key}, err
+	return wire.PushKey{PublicKey: key}, err
 }
 
 func (f function) subscribe(x *httpapi.Exchange) error {
@@ -59,9 +55,7 @@ func (f function) subscribe(x *httpapi.Exchange) error {
 }
 
 func (f function) unsubscribe(x *httpapi.Exchange) error {
-	var request struct {
-		Endpoint string `json:"endpoint"`
-	}
+	var request wire.Unsubscribe
 	if err := x.Decode(&request); err != nil {
 		return err
 	}
@@ -85,10 +79,7 @@ func (f function) delete(x *httpapi.Exchange) error {
 }
 
 func (f function) send(x *httpapi.Exchange) error {
-	var request struct {
-		Endpoint string `json:"endpoint"`
-		Payload  string `json:"payload"`
-	}
+	var request wire.RawPush
 	if err := x.Decode(&request); err != nil {
 		return err
 	}
@@ -105,10 +96,7 @@ func (f function) broadcast(x *httpapi.Exchange) (wire.PushReport, error) {
 }
 
 func (f function) command(x *httpapi.Exchange) (wire.PushReport, error) {
-	var request struct {
-		ClientID string `json:"clientId"`
-		Action   string `json:"action"`
-	}
+	var request wire.Announcement
 	if err := x.Decode(&request); err != nil {
 		return wire.PushReport{}, err
 	}

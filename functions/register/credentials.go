@@ -22,9 +22,7 @@ func (f function) newPairing(x *httpapi.Exchange) error {
 }
 
 func (f function) pair(x *httpapi.Exchange) error {
-	var request struct {
-		Code string `json:"code"`
-	}
+	var request wire.PairingCode
 	if err := x.Decode(&request); err != nil {
 		return err
 	}

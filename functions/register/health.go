@@ -12,7 +12,7 @@ func (f function) ready(x *httpapi.Exchange) error {
 	if !f.Health.Ready(x.Context()) {
 		return fault.Unavailable.New("Not ready")
 	}
-	return x.RawJSON(http.StatusOK, []byte(`{"status":"ready"}`))
+	return x.JSON(http.StatusOK, wire.Readiness{Status: "ready"})
 }
 
 func (f function) diagnose(x *httpapi.Exchange) (wire.Diagnostics, error) {

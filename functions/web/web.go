@@ -14,6 +14,7 @@ import (
 	"github.com/tabwire/tabwire/shared/fault"
 	"github.com/tabwire/tabwire/shared/httpapi"
 	"github.com/tabwire/tabwire/shared/routes"
+	"github.com/tabwire/tabwire/shared/wire"
 )
 
 //go:embed assets
@@ -23,6 +24,7 @@ var assets embed.FS
 func Handler(api *httpapi.API) http.Handler {
 	return api.Function(routes.Web, httpapi.Handlers{
 		"GET /api/control/health": health,
+		"GET /openapi.json":       description(api.BaseURL()),
 		"GET /tabwire.js":         file("tabwire.js"),
 		"GET /tabwire/{file}":     file("tabwire/"),
 		"GET /demo":               file("demo/index.html"),
@@ -46,7 +48,7 @@ func HandlerWithoutSockets(api *httpapi.API) http.Handler {
 }
 
 func health(x *httpapi.Exchange) error {
-	return x.RawJSON(http.StatusOK, []byte(`{"status":"ok","controlPlane":true}`))
+	return x.JSON(http.StatusOK, wire.Health{Status: wire.StatusOK, ControlPlane: true})
 }
 
 // The system's own table is not used, because on Windows it can call scripts plain text.

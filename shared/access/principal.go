@@ -44,11 +44,21 @@ var (
 )
 
 // Or is the scope of a route that either opens, such as one for both tabs and callers. Its handler tells them apart.
-func (s Scope) Or(other Scope) Scope { return s + " or " + other }
+func (s Scope) Or(other Scope) Scope { return s + or + other }
+
+const or = " or "
+
+// Choices takes apart what [Scope.Or] joined.
+func (s Scope) Choices() (choices []Scope) {
+	for choice := range strings.SplitSeq(string(s), or) {
+		choices = append(choices, Scope(choice))
+	}
+	return choices
+}
 
 // MetBy reports whether any of some scopes will do for this one.
 func (s Scope) MetBy(held ...Scope) bool {
-	for choice := range strings.SplitSeq(string(s), " or ") {
+	for choice := range strings.SplitSeq(string(s), or) {
 		if slices.Contains(held, Scope(choice)) {
 			return true
 		}

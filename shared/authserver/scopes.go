@@ -26,9 +26,12 @@ var scopes = []Scope{
 	{access.ScopeAdmin, "Manage this server: pairing, settings, grants and the password", ""},
 }
 
+// Scopes is all that the owner can grant.
+func Scopes() []Scope { return slices.Clone(scopes) }
+
 // known returns those of some names that are our scopes. Hosts add others, such as openid and offline_access.
 func known(names []string, withAdmin bool) []Scope {
-	return slices.DeleteFunc(slices.Clone(scopes), func(scope Scope) bool {
+	return slices.DeleteFunc(Scopes(), func(scope Scope) bool {
 		return !slices.Contains(names, string(scope.Name)) || (scope.Name == access.ScopeAdmin && !withAdmin)
 	})
 }

@@ -47,6 +47,9 @@ func New(settings config.Config, guard *access.Guard, trail *audit.Trail, log *s
 	}
 }
 
+// BaseURL is the public URL.
+func (a *API) BaseURL() string { return a.baseURL }
+
 // Exchange is one request that has passed the checks, and its reply.
 type Exchange struct {
 	Writer  http.ResponseWriter

@@ -208,6 +208,7 @@ var Table = []Route{
 	{"DELETE", "/api/backup/{id}", Backups, access.ScopeClient.Or(access.ScopeBackupsWrite)},
 
 	{"GET", "/api/control/health", Web, Open},
+	{"GET", "/openapi.json", Web, Public},
 	{"GET", "/tabwire.js", Web, Public},
 	{"GET", "/tabwire/{file}", Web, Public},
 	{"GET", "/demo", Web, Public},

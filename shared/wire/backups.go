@@ -31,7 +31,7 @@ type Upload struct {
 	Folder bool  `json:"folder,omitempty"`
 }
 
-// Uploaded is its reply.
+// Uploaded is the reply to an [Upload].
 type Uploaded struct {
 	Success      bool   `json:"success"`
 	Path         string `json:"path"`
@@ -44,7 +44,7 @@ type Completion struct {
 	Manifest json.RawMessage `json:"manifest,omitempty"`
 }
 
-// Completed is its reply.
+// Completed is the reply to a [Completion].
 type Completed struct {
 	Success  bool   `json:"success"`
 	BackupID string `json:"backupId"`
@@ -60,7 +60,7 @@ type BackupSummary struct {
 	TotalBytes int64 `json:"totalBytes"`
 }
 
-// Backup is a complete one.
+// Backup is a backup that has been completed.
 type Backup struct {
 	ID string `json:"id"`
 	BackupSummary

@@ -28,7 +28,7 @@ type ServerSpec struct {
 	Args      []string `json:"args,omitempty"`
 	Endpoint  string   `json:"endpoint,omitempty"`
 	TrustTier string   `json:"trust_tier"`
-	// Credential is [VaultPrefix] and a name.
+	// Credential is "vault:" and the name of an entry.
 	Credential string `json:"credential,omitempty"`
 	// Tools is nil when they are not known.
 	Tools []ServerTool `json:"tools,omitzero"`
@@ -102,6 +102,14 @@ type Persona struct {
 	Name       string    `json:"name"`
 	BootPrompt string    `json:"bootPrompt"`
 	Bindings   []Binding `json:"bindings"`
+}
+
+// PersonaSpec is the body of PUT /api/mcp/personas/{id}.
+type PersonaSpec struct {
+	Name       string `json:"name,omitempty"`
+	BootPrompt string `json:"bootPrompt,omitempty"`
+	// SnakeCase is bootPrompt, spelt like the fields of servers and bindings.
+	SnakeCase string `json:"boot_prompt,omitempty"`
 }
 
 // PersonaList is the reply of GET /api/mcp/personas.

@@ -12,6 +12,11 @@ type Pairing struct {
 	DemoURL   string `json:"demoUrl"`
 }
 
+// PairingCode is the body of POST /api/control/pair.
+type PairingCode struct {
+	Code string `json:"code"`
+}
+
 // Token is a new credential: a device's, or the rotated control token.
 type Token struct {
 	DeviceID string `json:"deviceId,omitempty"`

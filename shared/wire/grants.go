@@ -20,6 +20,17 @@ type GrantList struct {
 	Grants []Grant `json:"grants"`
 }
 
+// SigningKey is the reply of POST /api/oauth/keys/rotate.
+type SigningKey struct {
+	KeyID string `json:"keyId"`
+}
+
+// OAuthError is a refusal in the form of RFC 6749, section 5.2.
+type OAuthError struct {
+	Error       string `json:"error"`
+	Description string `json:"error_description"`
+}
+
 // Password is the body of PUT /api/oauth/password.
 type Password struct {
 	Password string `json:"password"`

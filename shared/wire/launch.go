@@ -19,7 +19,7 @@ type Launch struct {
 	MCPConfig       MCPConfig `json:"mcpConfig"`
 	StrictMCPConfig bool      `json:"strictMcpConfig"`
 	AllowedTools    []string  `json:"allowedTools"`
-	// These are what the host should run freely, ask about, and refuse.
+	// PreapprovedTools, AskTools and DeniedTools are what the host should run freely, ask about, and refuse.
 	PreapprovedTools    []string         `json:"preapprovedTools"`
 	AskTools            []string         `json:"askTools,omitempty"`
 	DeniedTools         []string         `json:"deniedTools,omitempty"`
@@ -32,7 +32,7 @@ type Launch struct {
 	Keys *LaunchKeys `json:"keys,omitempty"`
 }
 
-// Lease is also the reply of POST /api/mcp/sessions/{id}/lease. It gives
+// Lease is part of a [Launch], and the reply of POST /api/mcp/sessions/{id}/lease. It gives
 // durations, since the caller's clock may differ from ours.
 type Lease struct {
 	// ExpiresInMs is the time to the session's ceiling.
@@ -118,7 +118,7 @@ type SecretRequest struct {
 	Server string `json:"server"`
 }
 
-// StdioSecret is its reply: the secret, and the one command that may have it.
+// StdioSecret is the reply to a [SecretRequest]: the secret, and the one command that may have it.
 type StdioSecret struct {
 	Command string   `json:"command"`
 	Args    []string `json:"args"`
@@ -138,7 +138,7 @@ type Session struct {
 	PersonaID string           `json:"personaId"`
 	State     string           `json:"state"`
 	Servers   []LaunchedServer `json:"servers"`
-	// These are in Unix milliseconds.
+	// CreatedAt, ExpiresAt and EndedAt are in Unix milliseconds.
 	CreatedAt int64 `json:"createdAt"`
 	ExpiresAt int64 `json:"expiresAt"`
 	EndedAt   int64 `json:"endedAt,omitempty"`

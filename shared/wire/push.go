@@ -1,5 +1,10 @@
 package wire
 
+// PushKey is the server's VAPID key, which a browser subscribes with.
+type PushKey struct {
+	PublicKey string `json:"publicKey"`
+}
+
 // Subscribe is the body of POST /push/subscribe: a browser's PushSubscription, and whose it is.
 type Subscribe struct {
 	Endpoint string `json:"endpoint"`
@@ -7,8 +12,13 @@ type Subscribe struct {
 		P256dh string `json:"p256dh"`
 		Auth   string `json:"auth"`
 	} `json:"keys"`
-	ClientID    string `json:"clientId"`
-	DeviceLabel string `json:"deviceLabel"`
+	ClientID    string `json:"clientId,omitempty"`
+	DeviceLabel string `json:"deviceLabel,omitempty"`
+}
+
+// Unsubscribe is the body of DELETE /push/subscribe.
+type Unsubscribe struct {
+	Endpoint string `json:"endpoint"`
 }
 
 // Subscription is an entry of GET /push/subscriptions, spelled as ShadowClaw spells it.
@@ -38,6 +48,18 @@ type Notification struct {
 	Title    string `json:"title,omitempty"`
 	Body     string `json:"body"`
 	ClientID string `json:"clientId,omitempty"`
+}
+
+// RawPush is the body of POST /push/send.
+type RawPush struct {
+	Endpoint string `json:"endpoint"`
+	Payload  string `json:"payload,omitempty"`
+}
+
+// Announcement is the body of POST /push/command. With no ClientID it is for everyone.
+type Announcement struct {
+	ClientID string `json:"clientId,omitempty"`
+	Action   string `json:"action"`
 }
 
 // PushReport counts the pushes that push services took. None tells whether a person saw one.

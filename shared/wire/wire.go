@@ -57,7 +57,7 @@ func Reply[P any](to, kind string, payload P) *Envelope[P] {
 type Register struct {
 	ClientID    string `json:"clientId"`
 	DeviceLabel string `json:"deviceLabel"`
-	// Capabilities is an array of strings, left for [Elements] to split.
+	// Capabilities is an array of strings, which is split only as far as its limit.
 	Capabilities json.RawMessage `json:"capabilities"`
 	Version      string          `json:"version"`
 	PeerID       string          `json:"peerId"`
@@ -70,6 +70,13 @@ type Register struct {
 type Registered struct {
 	ClientID string `json:"clientId"`
 	Ready
+}
+
+// Receipt is the reply of POST /api/control/messages.
+type Receipt struct {
+	Status string `json:"status"`
+	// Reply answers a client:register.
+	Reply *Envelope[Registered] `json:"reply,omitempty"`
 }
 
 // The values of [Ready.Status].

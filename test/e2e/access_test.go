@@ -50,7 +50,7 @@ func TestEveryRouteChecksItsScope(t *testing.T) {
 	}
 	const want = "/api/control/pair /readyz /ws/control /peerjs /peerjs/id /healthz " +
 		"/oauth/jwks.json /oauth/authorize /oauth/authorize /oauth/register /oauth/token /oauth/revoke /oauth/introspect " +
-		"/api/mcp/sessions/{id}/secret /api/control/health /tabwire.js /tabwire/{file} /demo /demo/{file}"
+		"/api/mcp/sessions/{id}/secret /api/control/health /openapi.json /tabwire.js /tabwire/{file} /demo /demo/{file}"
 	if got := strings.Join(open, " "); got != want {
 		t.Errorf("the routes that need no credential are %s", got)
 	}

@@ -35,6 +35,7 @@ type Client struct {
 	t      testing.TB
 	polled bool // Its streams are long polls.
 	http   *http.Client
+	server *Server
 }
 
 // The servers that tests kill leave dead connections behind, so none is reused.
@@ -42,7 +43,7 @@ var httpClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true
 
 // As returns a client of the server that sends just these headers.
 func (s *Server) As(headers Headers) Client {
-	return Client{s.URL, headers, s.t, s.Target == TargetSAMLocal, httpClient}
+	return Client{s.URL, headers, s.t, s.Target == TargetSAMLocal, httpClient, s}
 }
 
 // Admin returns a client that holds the control token.
@@ -115,7 +116,10 @@ func (c Client) Do(method, path string, body any) Reply {
 
 func (c Client) read(response *http.Response) Reply {
 	defer func() { _ = response.Body.Close() }()
-	content, _ := io.ReadAll(response.Body)
+	content, err := io.ReadAll(response.Body)
+	if err == nil {
+		c.server.Replies.check(c.server.URL, response, content)
+	}
 	return Reply{response.StatusCode, response.Header, string(content), c.t}
 }
 

@@ -87,6 +87,7 @@ func SAMLocal(t testing.TB, options Options) *Server {
 func startLambda(t testing.TB, options Options, kind Target) *Server {
 	t.Helper()
 	s := &Server{Target: kind, t: t, options: options, Home: t.TempDir(), DatabaseURL: options.DatabaseURL, output: &output{}}
+	s.Replies = watchReplies(t)
 	if s.DatabaseURL == "" {
 		s.DatabaseURL = testenv.Database(t)
 	}

@@ -38,6 +38,8 @@ type Server struct {
 	Stack *lambdadouble.Stack
 	// ExpectErrors is for a test that breaks the server, which may then log at the level ERROR.
 	ExpectErrors bool
+	// Replies holds what its clients are answered to the OpenAPI description.
+	Replies *Replies
 
 	t       testing.TB
 	options Options
@@ -102,7 +104,7 @@ func NewRunner(t testing.TB, options Options) *Server {
 func newRunner(t testing.TB, options Options) *Server {
 	t.Helper()
 	s := &Server{Target: TargetRunner, t: t, options: options, Port: FreePort(t), Home: t.TempDir(), DatabaseURL: options.DatabaseURL, output: &output{}}
-	s.DataDir = filepath.Join(s.Home, "data")
+	s.DataDir, s.Replies = filepath.Join(s.Home, "data"), watchReplies(t)
 	if options.Private {
 		testenv.NeedPostgres(t)
 		s.DataDir = testenv.DataDir(t)
