@@ -121,7 +121,7 @@ type SecretRequest struct {
 // StdioSecret is the reply to a [SecretRequest]: the secret, and the one command that may have it.
 type StdioSecret struct {
 	Command string   `json:"command"`
-	Args    []string `json:"args"`
+	Args    []string `json:"args,omitempty"`
 	Env     string   `json:"env"`
 	Value   string   `json:"value"`
 }
