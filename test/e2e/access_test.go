@@ -49,8 +49,8 @@ func TestEveryRouteChecksItsScope(t *testing.T) {
 		}
 	}
 	const want = "/api/control/pair /readyz /ws/control /peerjs /peerjs/id /healthz " +
-		"/oauth/jwks.json /oauth/authorize /oauth/authorize /oauth/register /oauth/token /oauth/revoke /oauth/introspect " +
-		"/api/mcp/sessions/{id}/secret /api/control/health /openapi.json /tabwire.js /tabwire/{file} /demo /demo/{file}"
+		"/oauth/jwks.json /oauth/authorize /oauth/authorize /oauth/console /oauth/register /oauth/token /oauth/revoke /oauth/introspect " +
+		"/api/mcp/sessions/{id}/secret /api/control/health /openapi.json /tabwire.js /tabwire/{file} /demo /demo/{file} /console /console/{file}"
 	if got := strings.Join(open, " "); got != want {
 		t.Errorf("the routes that need no credential are %s", got)
 	}
