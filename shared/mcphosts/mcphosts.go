@@ -17,14 +17,15 @@ type Host struct {
 	// File is where an entry for the CLI's relay goes. It is "" for a host that starts no programs.
 	File string
 
-	stdio string // a layout for the program and its arguments
-	http  func(url string) string
-	how   string
+	stdio  string // a layout for the program and its arguments
+	http   func(url string) string
+	how    string
+	hosted bool // it calls from its maker's servers
 }
 
 const (
-	connector = " It calls from its own servers, so the address must be public, with https."
-	program   = `"command":%s,"args":%s}}}`
+	program    = `"command":%s,"args":%s}}}`
+	outOfReach = "Its connectors call from its maker's servers, so Tabwire needs a public https address (--public-url)."
 )
 
 // All is in the order in which they are offered. The timeouts outlast the 300 s of ask_user.
@@ -38,11 +39,11 @@ var All = []Host{
 		Name: "claude-desktop", title: "Claude, on the web or desktop",
 		File:  `claude_desktop_config.json, in ~/Library/Application Support/Claude (macOS), %APPDATA%\Claude (Windows) or ~/.config/Claude`,
 		stdio: `{"mcpServers":{"tabwire":{` + program,
-		http:  bare, how: "Under Connectors, choose Add custom connector and enter this." + connector,
+		http:  bare, how: "Under Connectors, choose Add custom connector and enter this.", hosted: true,
 	},
 	{
 		Name: "chatgpt", title: "ChatGPT",
-		http: bare, how: "Turn on Developer mode, choose Create app, and enter this with OAuth." + connector,
+		http: bare, how: "Turn on Developer mode, choose Create app, and enter this with OAuth.", hosted: true,
 	},
 	{
 		Name: "cursor", title: "Cursor", File: "~/.cursor/mcp.json, or .cursor/mcp.json in a project",
@@ -103,13 +104,16 @@ func (h Host) StdioEntry(path string, args []string) []byte {
 func Guides(baseURL string) wire.HostList {
 	list := wire.HostList{URL: baseURL + "/mcp"}
 	server, _ := origin.Parse(baseURL)
+	isLocal := origin.IsLoopback(server.WebHostname())
 	flag, login := " --url "+shellWord(baseURL), ""
-	if !origin.IsLoopback(server.WebHostname()) { // The CLI finds only a local runner's token.
+	if !isLocal { // The CLI finds only a local runner's token.
 		login = "tabwire login" + flag + "\n"
 	}
 	for _, host := range All {
 		guide := wire.HostGuide{Name: host.Name, Title: host.title}
-		if host.http != nil {
+		if host.hosted && (isLocal || !strings.HasPrefix(baseURL, "https:")) {
+			guide.HTTP.How = outOfReach
+		} else if host.http != nil {
 			guide.HTTP = wire.Paste{Text: host.http(list.URL), How: host.how}
 		}
 		if host.File != "" {

@@ -28,3 +28,11 @@ func TestLinesForARemoteServerLogInAndQuoteItsURL(t *testing.T) {
 		t.Errorf("got %s, want %s", guide.Stdio.Text, want)
 	}
 }
+
+func TestAHostedConnectorIsGivenOnlyAnAddressThatItCanReach(t *testing.T) {
+	for base, want := range map[string]string{"https://tabs.example.com": "https://tabs.example.com/mcp", "https://localhost": "", "http://tabs.example.com": ""} {
+		if got := Guides(base).Hosts[2]; got.Name != "chatgpt" || got.HTTP.Text != want {
+			t.Errorf("at %s got %+v, want the text %q", base, got, want)
+		}
+	}
+}

@@ -16,7 +16,7 @@ type HostGuide struct {
 	Stdio Paste `json:"stdio,omitzero"`
 }
 
-// Paste is some text, and what to do with it.
+// Paste is some text, and what to do with it. With no text, How says what stands in the way.
 type Paste struct {
 	Text string `json:"text"`
 	How  string `json:"how"`

@@ -80,7 +80,7 @@ func (c console) consoleAddress(ctx context.Context, b *bridge.Bridge) (string, 
 		return address + "  (`tabwire console` prints a link that logs in)", nil
 	}
 	link, err := b.OAuth.NewConsoleLink(ctx)
-	return link.URL, err
+	return link.URL + "  (works once)", err
 }
 
 // firstPassword generates the owner's password at the first start, and says where it is.

@@ -41,7 +41,7 @@ function grantList(grants, refresh) {
       return actionButton({ verb: "Revoke", subject: clientName || clientId, consequence, run, done: "The grant is revoked." }, refresh);
     },
   });
-  const isAlone = grants.every((grant) => grant.id === own);
+  const isAlone = grants.every(({ clientId }) => clientId === "tabwire-console" || clientId === "tabwire-cli");
   return [list, isAlone && h("small", {}, "No MCP host has logged in yet. ", h("a", { href: "#hosts" }, "Connect one"), ".")];
 }
 

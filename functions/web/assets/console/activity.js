@@ -17,7 +17,7 @@ const SPANS = [
 ];
 const OUTCOMES = ["ok", "error", "denied", "running", "input_required", "abandoned", "started"];
 const STATES = ["queued", "delivered", "succeeded", "failed", "expired", "cancelled", "unknown"];
-const PAGE_ROWS = 15;
+const PAGE_ROWS = 10;
 /** How many pages of figures are read unasked. */
 const FIGURE_PAGES = 10;
 

@@ -31,8 +31,8 @@ export function dialog(title, body, buttons) {
 }
 
 /** @param {string} verb @param {string} subject @param {string} consequence */
-export async function confirmed(verb, subject, consequence) {
-  const buttons = [h("button", { autofocus: true }, "Cancel"), h("button", { class: "primary bad", value: "yes" }, verb)];
+export async function confirmed(verb, subject, consequence, harmless = false) {
+  const buttons = [h("button", { autofocus: true }, "Cancel"), h("button", { class: harmless ? "primary" : "primary bad", value: "yes" }, verb)];
   return (await dialog(`${verb} \u2068${subject}\u2069?`, [h("p", {}, consequence)], buttons)) === "yes";
 }
 
@@ -48,7 +48,7 @@ export async function confirmed(verb, subject, consequence) {
 export function actionButton({ verb, subject, consequence, harmless = !consequence, run, done }, refresh) {
   /** @param {{currentTarget: HTMLElement & {busy?: boolean}}} event */
   async function onclick({ currentTarget: button }) {
-    if (button.busy || (consequence && !(await confirmed(verb, subject, consequence)))) return;
+    if (button.busy || (consequence && !(await confirmed(verb, subject, consequence, harmless)))) return;
     // Not disabled, which would drop the focus; and a property, which outlasts a patch.
     Object.assign(button, { busy: true, ariaDisabled: "true" });
     await run().then(

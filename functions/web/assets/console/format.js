@@ -4,7 +4,13 @@ import { stringify } from "../tabwire/json.js";
 import { h } from "./dom.js";
 
 /** @param {unknown} value */
-export const pretty = (value) => stringify(value ?? null, 2);
+export function pretty(value) {
+  try {
+    return stringify(value ?? null, 2);
+  } catch {
+    return "(nested too deeply to show)";
+  }
+}
 
 /** For what a tab says is text, and may be anything. @param {unknown} value */
 export const asText = (value) => (typeof value === "string" ? value : pretty(value));
@@ -18,7 +24,7 @@ const rounded = (n) => n.toLocaleString([], { maximumFractionDigits: n < 10 ? 1 
 /** @param {number} ms */
 export function duration(ms) {
   if (ms < 1000) return `${Math.round(ms)} ms`;
-  if (ms < 120_000) return `${rounded(ms / 1000)} s`;
+  if (ms < 60_000) return `${rounded(ms / 1000)} s`;
   return ms < 7_200_000 ? `${rounded(ms / 60_000)} min` : `${rounded(ms / 3_600_000)} h`;
 }
 

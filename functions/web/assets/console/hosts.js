@@ -24,5 +24,5 @@ function hostCard({ title, http, stdio }) {
   return card(title, http && step(http), stdio && step(stdio, http ? "Or through the CLI. " : ""));
 }
 
-/** @param {import("./api.js").Paste} paste */
-const step = ({ how, text }, lead = "") => h("div", { class: "field" }, h("small", {}, lead + how), copyable(text));
+/** @param {import("./api.js").Paste} paste It has no text where the host cannot reach this server. */
+const step = ({ how, text }, lead = "") => h("div", { class: "field" }, h("small", {}, lead + how), text && copyable(text));

@@ -3,9 +3,8 @@
 import { part } from "./dom.js";
 import { messageOf } from "./http.js";
 
-/** A load is followed by a rest of at least this many times its length, so a slow server is asked less. */
+/** A load is followed by a rest of this many times its length, up to as many usual ones, so a slow server is asked less. */
 const REST_FACTOR = 10;
-const LONGEST_REST_MS = 60_000;
 
 /** Why each region of the view is out of date. @type {Map<unknown, string>} */
 const problems = new Map();
@@ -49,7 +48,7 @@ export function live(signal, load, show, everyMs = 2000) {
     }
     if (current.aborted) return;
     report(refresh, problem);
-    timer = setTimeout(refresh, Math.max(everyMs, Math.min(REST_FACTOR * (performance.now() - began), LONGEST_REST_MS)));
+    timer = setTimeout(refresh, Math.max(everyMs, REST_FACTOR * Math.min(performance.now() - began, everyMs)));
   }
 
   document.addEventListener("visibilitychange", refresh, { signal });

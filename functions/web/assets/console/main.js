@@ -4,6 +4,7 @@ import { accessView } from "./access.js";
 import { activityView } from "./activity.js";
 import { backupsView } from "./backups.js";
 import { h, part, patch } from "./dom.js";
+import { toast } from "./feedback.js";
 import { hostsView } from "./hosts.js";
 import { messageOf } from "./http.js";
 import { loginView } from "./login.js";
@@ -29,6 +30,7 @@ let leaving = new AbortController();
 function show(reason) {
   leaving.abort();
   leaving = new AbortController();
+  toast("");
   part("nav").hidden = part("#logout").hidden = !isLoggedIn();
   if (!isLoggedIn()) {
     document.title = "Log in · Tabwire";

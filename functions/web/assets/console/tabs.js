@@ -8,7 +8,6 @@ import { live } from "./live.js";
 import { pairButton } from "./pairing.js";
 import { badge, card, empty, heading, named, region, table } from "./widgets.js";
 
-const ROWS_MAX = 100;
 const TOOLS_MAX = 6;
 const CREDENTIALS = { device: "paired", control: "control token", none: "no token" };
 
@@ -30,8 +29,7 @@ export function tabsView(signal) {
     const found = clients.filter((client) => matches(client.deviceLabel, client.clientId, client.origin, client.state));
     patch(
       tabs,
-      found.length > 0 && tabTable(found.slice(0, ROWS_MAX), tools, refresh),
-      found.length > ROWS_MAX && h("small", {}, `The first ${ROWS_MAX} of ${found.length.toLocaleString()}. Search to find the others.`),
+      found.length > 0 && tabTable(found, tools, refresh),
       !clients.length && empty("No tab has connected yet", "Choose Pair a page. You get a link to the demo, and the lines for a page of your own."),
       clients.length > 0 && !found.length && empty("No tab matches", "Search by label, id, origin or state."),
     );

@@ -5,6 +5,9 @@ import { toast } from "./feedback.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
+/** More would make each refresh slow. */
+const ROWS_MAX = 200;
+
 /** @param {string} title @param {string} purpose @param {Child[]} controls */
 export function heading(title, purpose, ...controls) {
   return h("div", { class: "heading" }, h("div", {}, h("h1", { tabindex: -1 }, title), h("p", { class: "muted" }, purpose)), controls);
@@ -57,8 +60,9 @@ export function table(rows, keyOf, columns) {
   return h(
     "table",
     {},
+    rows.length > ROWS_MAX && h("caption", {}, h("small", {}, `The first ${ROWS_MAX} of ${rows.length.toLocaleString()}`)),
     h("thead", {}, h("tr", {}, Object.keys(columns).map(header))),
-    h("tbody", {}, rows.map((row) => h("tr", { "data-key": keyOf(row) }, cells(row)))),
+    h("tbody", {}, rows.slice(0, ROWS_MAX).map((row) => h("tr", { "data-key": keyOf(row) }, cells(row)))),
   );
 }
 
