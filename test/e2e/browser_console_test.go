@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,17 +41,22 @@ func TestBrowserConsoleLogins(t *testing.T) {
 	c.sees("#login", "used up", "tabwire console")
 	c.checkLayout("login")
 
-	// The proxy adds a path prefix, lets a token seem to expire, and cuts the server off.
+	// The proxy adds a path prefix, lets a token seem to expire, cuts the server off, and loses the replies to commands.
 	var expire, down atomic.Bool
 	proxy := s.behind(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.Header.Get("Authorization") != "" && expire.CompareAndSwap(true, false) {
 			r.Header.Set("Authorization", "Bearer no.longer.good")
 		}
-		if down.Load() {
+		server = http.StripPrefix("/apps/wire", server)
+		switch {
+		case down.Load():
 			w.WriteHeader(http.StatusBadGateway)
-			return
+		case strings.HasSuffix(r.URL.Path, "/command"):
+			server.ServeHTTP(httptest.NewRecorder(), r)
+			w.WriteHeader(http.StatusGatewayTimeout)
+		default:
+			server.ServeHTTP(w, r)
 		}
-		http.StripPrefix("/apps/wire", server).ServeHTTP(w, r)
 	})
 	c.Navigate(proxy + "/apps/wire/console#access")
 	c.Wait(`document.activeElement.id === "secret"`)
@@ -84,6 +90,11 @@ func TestBrowserConsoleLogins(t *testing.T) {
 		t.Errorf("watching took the audit from %s rows to %s", rows, got)
 	}
 
+	s.Admin().Tab(rig.TabOptions{ID: "tab", Handle: rig.Echo, Tools: []rig.Object{{"name": "greet"}}})
+	c.visit("try")
+	c.confirm("#run")
+	c.sees("#result", "succeeded", `"toolName": "greet"`)
+
 	c.Click("#logout")
 	c.sees("h1", "Log in")
 	awaitNoGrants()
@@ -106,7 +117,11 @@ func TestBrowserConsoleTakesTheControlTokenUnderAnOutsideIssuer(t *testing.T) {
 func TestBrowserConsoleViews(t *testing.T) {
 	t.Parallel()
 	rig.NeedStreams(t)
-	s := &stage{Server: startWithPassword(t, "TABWIRE_TOKENLESS=approve"), t: t, profile: browser.New(t), site: serveSite(t, siteHandler())}
+	settings := []string{"TABWIRE_TOKENLESS=approve"}
+	if !rig.OnRunner() { // A Lambda has no disk for backups.
+		settings = append(settings, rig.S3(t)...)
+	}
+	s := &stage{Server: startWithPassword(t, settings...), t: t, profile: browser.New(t), site: serveSite(t, siteHandler())}
 	c := openConsole(t, consoleLink(s.Server))
 	for view, advice := range map[string]string{
 		"tabs": "Pair a page", "try": "No tab is connected", "activity": "No commands to show", "access": "tabwire launch", "backups": "backups: true",
@@ -146,6 +161,8 @@ func TestBrowserConsoleViews(t *testing.T) {
 	checkLayout(t, demo, "demo")
 	demo.Run(`void (window.other = open("console"))`)
 	demo.Wait(`other.closed`)
+	demo.Navigate(s.URL + "/console")
+	wantIn(t, demo.Text(`try { document.body.innerHTML = "allowed" } catch (error) { error.message }`), "TrustedHTML")
 	checkLayout(t, s.profile.Open(loginURL(s.Server, "Claude", "https://host.example/callback")), "oauth")
 }
 

@@ -34,6 +34,9 @@ func readTarget() {
 	}
 }
 
+// OnRunner reports whether [Start] gives a runner.
+func OnRunner() bool { return target == TargetRunner }
+
 // FirstPassOnly skips a test that chooses its own deployment, where it would only be repeated.
 func FirstPassOnly(t testing.TB) {
 	t.Helper()

@@ -9,8 +9,11 @@ let toastTimer = 0;
 export function toast(text, tone = "") {
   Object.assign(part("#toast"), { textContent: text, className: tone });
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (part("#toast").textContent = ""), tone ? 12_000 : 4000);
+  if (text && !tone) toastTimer = setTimeout(() => toast(""), 4000);
 }
+
+// A failure may come while nobody is looking, so it stays until the person does something.
+for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => part("#toast").className && toast(""));
 
 /**
  * Shows a modal dialog, whose buttons close it.
