@@ -165,11 +165,11 @@ func TestAnnotationsAndHelloFollowWhatIsVisible(t *testing.T) {
 		tools := g.fixedTools()
 		return string(wire.Encode(tools[slices.IndexFunc(tools, func(tool mcpserver.Tool) bool { return tool.Name == "tabs" })]))
 	}
-	if got := tabs(); !strings.Contains(got, `"readOnlyHint":false,"destructiveHint":true`) {
+	if got := tabs(); !strings.Contains(got, `"readOnlyHint":false,"destructiveHint":true,"idempotentHint":false,"openWorldHint":true`) {
 		t.Errorf("the owner sees %s", got)
 	}
 	g.who.Scopes = []access.Scope{access.ScopeGateway, access.ScopeTabsRead}
-	if got := tabs(); !strings.Contains(got, `"readOnlyHint":true,"destructiveHint":false`) || strings.Contains(got, "commandId") {
+	if got := tabs(); !strings.Contains(got, `"readOnlyHint":true,"destructiveHint":false,"idempotentHint":true,"openWorldHint":false`) || strings.Contains(got, "commandId") {
 		t.Errorf("a reader sees %s", got)
 	}
 
