@@ -12,28 +12,19 @@ func (f function) listHosts(x *httpapi.Exchange) error {
 	return x.JSON(http.StatusOK, mcphosts.Guides(f.Config.BaseURL()))
 }
 
-func (f function) listSettings(x *httpapi.Exchange) error {
-	settings, err := f.Settings.List(x.Context())
-	if err != nil {
-		return err
-	}
-	return x.JSON(http.StatusOK, wire.SettingList{Settings: settings})
+func (f function) listSettings(x *httpapi.Exchange) (list wire.SettingList, err error) {
+	list.Settings, err = f.Settings.List(x.Context())
+	return list, err
 }
 
-func (f function) setSetting(x *httpapi.Exchange) error {
+func (f function) setSetting(x *httpapi.Exchange) (wire.Setting, error) {
 	var body wire.SettingValue
 	if err := x.Decode(&body); err != nil {
-		return err
+		return wire.Setting{}, err
 	}
-	return f.changeSetting(x, &body.Value)
+	return f.Settings.Set(x.Context(), x.Request.PathValue("key"), &body.Value)
 }
 
-func (f function) unsetSetting(x *httpapi.Exchange) error { return f.changeSetting(x, nil) }
-
-func (f function) changeSetting(x *httpapi.Exchange, value *string) error {
-	setting, err := f.Settings.Set(x.Context(), x.Request.PathValue("key"), value)
-	if err != nil {
-		return err
-	}
-	return x.JSON(http.StatusOK, setting)
+func (f function) unsetSetting(x *httpapi.Exchange) (wire.Setting, error) {
+	return f.Settings.Set(x.Context(), x.Request.PathValue("key"), nil)
 }

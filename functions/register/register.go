@@ -20,62 +20,50 @@ type function struct{ *bridge.Bridge }
 func Handler(b *bridge.Bridge) http.Handler {
 	f := function{b}
 	return b.API.Function(routes.Register, httpapi.Handlers{
-		"POST /api/control/register":        f.register,
-		"GET /api/control/clients":          f.listClients,
+		"POST /api/control/register":        httpapi.Replying(f.register),
+		"GET /api/control/clients":          httpapi.Replying(f.listClients),
 		"POST /api/control/clients/approve": changeClient(b.ApproveClient),
 		"POST /api/control/clients/revoke":  changeClient(b.RevokeClient),
-		"POST /api/control/pairings":        f.newPairing,
-		"POST /api/control/pair":            f.pair,
-		"GET /api/control/devices":          f.listDevices,
-		"DELETE /api/control/devices/{id}":  f.revokeDevice,
-		"POST /api/control/token/rotate":    f.rotateToken,
+		"POST /api/control/pairings":        httpapi.Replying(f.newPairing),
+		"POST /api/control/pair":            httpapi.Replying(f.pair),
+		"GET /api/control/devices":          httpapi.Replying(f.listDevices),
+		"DELETE /api/control/devices/{id}":  httpapi.ByID(f.revokeDevice),
+		"POST /api/control/token/rotate":    httpapi.Replying(f.rotateToken),
 		"GET /api/audit":                    httpapi.Replying(f.listAudit),
 		"GET /api/audit/figures":            httpapi.Replying(f.countAudit),
 		"GET /api/control/commands":         httpapi.Replying(f.listCommands),
 		"GET /api/mcp/hosts":                f.listHosts,
-		"GET /api/settings":                 f.listSettings,
-		"PUT /api/settings/{key}":           f.setSetting,
-		"DELETE /api/settings/{key}":        f.unsetSetting,
+		"GET /api/settings":                 httpapi.Replying(f.listSettings),
+		"PUT /api/settings/{key}":           httpapi.Replying(f.setSetting),
+		"DELETE /api/settings/{key}":        httpapi.Replying(f.unsetSetting),
 		"GET /api/diagnostics":              httpapi.Replying(f.diagnose),
 		"GET /readyz":                       f.ready,
 	})
 }
 
-func (f function) register(x *httpapi.Exchange) error {
+func (f function) register(x *httpapi.Exchange) (wire.Registered, error) {
 	var tab wire.Register
 	if err := x.Decode(&tab); err != nil {
-		return err
+		return wire.Registered{}, err
 	}
-	registered, err := f.Register(x.Context(), x.Who, tab)
-	if err != nil {
-		return err
-	}
-	return x.JSON(http.StatusOK, registered)
+	return f.Register(x.Context(), x.Who, tab)
 }
 
-func (f function) listClients(x *httpapi.Exchange) error {
+func (f function) listClients(x *httpapi.Exchange) (list wire.ClientList, err error) {
 	all, err := x.Flag("all")
-	if err != nil {
-		return err
+	if err == nil {
+		list.Clients, err = f.Registry.List(x.Context(), all)
 	}
-	clients, err := f.Registry.List(x.Context(), all)
-	if err != nil {
-		return err
-	}
-	return x.JSON(http.StatusOK, wire.ClientList{Clients: clients})
+	return list, err
 }
 
 func changeClient(change func(context.Context, string) (wire.Client, error)) httpapi.Handler {
-	return func(x *httpapi.Exchange) error {
+	return httpapi.Replying(func(x *httpapi.Exchange) (wire.Client, error) {
 		var ref wire.ClientRef
 		if err := x.Decode(&ref); err != nil {
-			return err
+			return wire.Client{}, err
 		}
 		x.Audit.Target = ref.ClientID
-		client, err := change(x.Context(), ref.ClientID)
-		if err != nil {
-			return err
-		}
-		return x.JSON(http.StatusOK, client)
-	}
+		return change(x.Context(), ref.ClientID)
+	})
 }
