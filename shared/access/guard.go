@@ -3,7 +3,6 @@ package access
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"crypto/subtle"
 	"fmt"
 	"net/http"
@@ -191,10 +190,4 @@ func (g *Guard) subjectOf(ctx context.Context, digest []byte) (Subject, error) {
 			return SubjectControl, nil
 		}
 	})
-}
-
-// Hash is how a token is stored. It needs no salt or stretching, since tokens are random.
-func Hash(token string) []byte {
-	digest := sha256.Sum256([]byte(token))
-	return digest[:]
 }

@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"slices"
@@ -73,4 +74,10 @@ func (g *Guard) RotateControlToken(ctx context.Context) (string, error) {
 	}
 	OutlastRecentTokens()
 	return token, nil
+}
+
+// Hash is how a token is stored. It needs no salt or stretching, since tokens are random.
+func Hash(token string) []byte {
+	digest := sha256.Sum256([]byte(token))
+	return digest[:]
 }
