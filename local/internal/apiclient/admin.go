@@ -71,12 +71,7 @@ func (c *Client) PasswordSet(ctx context.Context, password string) error {
 	return err
 }
 
-// SigningKey names a key that signs access tokens.
-type SigningKey struct {
-	KeyID string `json:"keyId"`
-}
-
 // KeyRotate has the server sign with a new key.
-func (c *Client) KeyRotate(ctx context.Context) (SigningKey, error) {
-	return fetch[SigningKey](ctx, c, http.MethodPost, "/api/oauth/keys/rotate", struct{}{})
+func (c *Client) KeyRotate(ctx context.Context) (wire.SigningKey, error) {
+	return fetch[wire.SigningKey](ctx, c, http.MethodPost, "/api/oauth/keys/rotate", struct{}{})
 }

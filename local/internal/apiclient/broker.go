@@ -69,10 +69,7 @@ func (c *Client) Persona(ctx context.Context, id string) (wire.Persona, error) {
 
 // PersonaSet creates or changes a persona, and leaves its bindings alone.
 func (c *Client) PersonaSet(ctx context.Context, id, name, bootPrompt string) (wire.Persona, error) {
-	return fetch[wire.Persona](ctx, c, http.MethodPut, entryPath("personas", id), struct {
-		Name       string `json:"name"`
-		BootPrompt string `json:"bootPrompt"`
-	}{name, bootPrompt})
+	return fetch[wire.Persona](ctx, c, http.MethodPut, entryPath("personas", id), wire.PersonaSpec{Name: name, BootPrompt: bootPrompt})
 }
 
 // PersonaRemove deletes a persona.

@@ -10,9 +10,7 @@ import (
 
 // Health reports whether a control plane answers at the address. It presents no token.
 func (c *Client) Health(ctx context.Context) error {
-	var reply struct {
-		ControlPlane bool `json:"controlPlane"`
-	}
+	var reply wire.Health
 	err := c.exchange(ctx, request{method: http.MethodGet, path: controlPath + "/health"}, "", &reply)
 	if err == nil && !reply.ControlPlane {
 		return c.foreign(http.StatusOK)

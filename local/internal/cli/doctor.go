@@ -8,6 +8,7 @@ import (
 
 	"github.com/tabwire/tabwire/local/internal/doctor"
 	"github.com/tabwire/tabwire/shared/origin"
+	"github.com/tabwire/tabwire/shared/wire"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -43,9 +44,7 @@ func (a *app) askReady(ctx context.Context) error {
 	if err := a.api.Ready(ctx); err != nil {
 		return err
 	}
-	a.out.either(struct {
-		Status string `json:"status"`
-	}{"ready"}, func() { a.out.line("%s is ready.", a.api.URL()) })
+	a.out.either(wire.Readiness{Status: "ready"}, func() { a.out.line("%s is ready.", a.api.URL()) })
 	return nil
 }
 
