@@ -64,6 +64,21 @@ func TestBackupOnDisk(t *testing.T) {
 	checkBackupLife(t, s, func() int64 { return bytesOnDisk(s) }, func() { s.Kill(); s.Restart() })
 }
 
+func TestCLIFindsABackupTooOldToBeListed(t *testing.T) {
+	t.Parallel()
+	s := rig.Runner(t, rig.Options{})
+	old := backupOf{s.Admin(), "tab", "oldest"}
+	old.upload("a.txt", "kept").Want(200)
+	old.complete().Want(200)
+	s.SQL(`INSERT INTO backups (key, client_id, id, owner, command_id, location, state)
+		SELECT n, n, 'newer', 'control', '', '', 'complete' FROM generate_series(1, 1000) n`)
+	wantRefusal(t, s.CLI("backup", "delete", "newer"), "several tabs")
+	if run := s.CLI("backup", "delete", "oldest"); run.Code != 0 {
+		t.Fatal(run)
+	}
+	old.file("a.txt").Want(404)
+}
+
 func TestBackupInS3(t *testing.T) {
 	t.Parallel()
 	bucket := rig.S3(t)

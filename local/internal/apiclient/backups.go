@@ -23,6 +23,12 @@ func (c *Client) Backups(ctx context.Context, clientID string) ([]wire.Backup, e
 	return list.Backups, err
 }
 
+// Backup completes a backup of which the id, and perhaps the client, is known.
+func (c *Client) Backup(ctx context.Context, b wire.Backup) (wire.Backup, error) {
+	page, err := fetch[wire.BackupContents](ctx, c, http.MethodGet, backupPath(b, "", url.Values{}), nil)
+	return page.Backup, err
+}
+
 // BackupDelete removes a backup and its bytes.
 func (c *Client) BackupDelete(ctx context.Context, b wire.Backup) (wire.BackupDeleted, error) {
 	return fetch[wire.BackupDeleted](ctx, c, http.MethodDelete, backupPath(b, "", url.Values{}), nil)

@@ -1,16 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tabwire/tabwire/shared/fault"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
@@ -104,17 +105,15 @@ func (a *app) withBackup(cmd *cobra.Command, makerFlag string, run func(context.
 		if id == "" {
 			id = args[0]
 		}
-		backups, err := a.backupsOf(ctx, maker)
-		if err != nil {
-			return err
-		}
-		switch backups = slices.DeleteFunc(backups, func(b wire.Backup) bool { return b.ID != id }); len(backups) {
-		case 0:
+		switch backup, err := a.findBackup(ctx, id, maker); {
+		case fault.NotFound.Is(err):
 			return advise(fmt.Errorf("there is no backup %q", id), "Pass a whole id from `tabwire backup list`.")
-		case 1:
-			return run(ctx, backups[0])
-		default:
+		case fault.Conflict.Is(err):
 			return advise(errors.New("several tabs made a backup with that id"), "Name one with --%s.", makerFlag)
+		case err != nil:
+			return err
+		default:
+			return run(ctx, backup)
 		}
 	})
 	return cmd
@@ -131,6 +130,19 @@ func (a *app) backupsOf(ctx context.Context, name clientName) ([]wire.Backup, er
 		return nil, err
 	}
 	return a.api.Backups(ctx, client.ClientID)
+}
+
+// findBackup asks for it by id, since a listing stops at the newest.
+func (a *app) findBackup(ctx context.Context, id string, maker clientName) (wire.Backup, error) {
+	wanted := wire.Backup{ID: id}
+	if maker != "" {
+		made, err := a.backupsOf(ctx, maker)
+		if err != nil || len(made) == 0 {
+			return wanted, cmp.Or[error](err, fault.NotFound.New("The tab has no backups"))
+		}
+		wanted.ClientID = made[0].ClientID
+	}
+	return a.api.Backup(ctx, wanted)
 }
 
 // showBackupResult prints the answer to a backup or a restore.
