@@ -31,7 +31,7 @@ const exact = (id, placeholder) => h("input", { id, type: "search", placeholder,
 export function activityView(signal) {
   const span = h("select", { id: "span" }, SPANS.map(({ label }, index) => option(String(index), label)));
   span.value = "1";
-  const [client, subject, tool] = [exact("client", "Its id"), exact("subject", "Such as owner"), exact("tool", "Its full name")];
+  const [client, subject, tool] = [exact("client", "Its id"), exact("subject", "Its name"), exact("tool", "Its full name")];
   const outcome = anyOf("outcome", OUTCOMES);
   const chart = region("chart");
   let figurePages = FIGURE_PAGES;

@@ -33,7 +33,7 @@ export function charts(figures) {
     "div",
     { class: "charts" },
     chart(figures, [counted("Calls", "good", "calls"), counted("Errors", "bad", "errors")], perPeriod),
-    chart(figures, [percentile("Latency, 95th percentile", "pale", 0.95), percentile("Median", "good", 0.5)], duration),
+    chart(figures, [percentile("Latency, p95", "pale", 0.95), percentile("Median", "good", 0.5)], duration),
   );
 }
 
