@@ -9,12 +9,12 @@ GOTEST := go test -count=1 -parallel 6 -timeout 30m
 test: ## Needs only Go. A test whose program is missing says how to get it, and is skipped.
 	$(GOTEST) ./...
 	TABWIRE_TEST_TARGET=lambda $(GOTEST) ./test/e2e
-	TABWIRE_TEST_TARGET=sam-local $(GOTEST) ./test/e2e
 
 test-all: test test-slow
 
 # One package at a time, since the conformance suite has time limits of its own.
 test-slow: ## What test-all adds.
+	TABWIRE_TEST_TARGET=sam-local $(GOTEST) ./test/e2e
 	$(GOTEST) -p 1 -tags slow ./test/conformance ./test/deploy ./test/overload
 	$(GOTEST) -tags slow -run TestLambda ./test/e2e
 	$(GOTEST) -tags slow ./test/chaos

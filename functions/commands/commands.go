@@ -25,7 +25,7 @@ func Handler(b *bridge.Bridge) http.Handler {
 		"POST /api/control/command":         f.send,
 		"GET /api/control/commands/{id}":    f.fetch,
 		"DELETE /api/control/commands/{id}": f.cancel,
-		"GET /api/control/tools":            f.listTools,
+		"GET /api/control/tools":            httpapi.Replying(f.listTools),
 	})
 }
 
@@ -104,21 +104,17 @@ func (f function) cancel(x *httpapi.Exchange) error {
 	return x.JSON(http.StatusOK, call.Report())
 }
 
-func (f function) listTools(x *httpapi.Exchange) error {
+func (f function) listTools(x *httpapi.Exchange) (list wire.CatalogList, err error) {
 	stored, badFlag := x.Flag("stored")
 	clients, err := f.clientsAskedFor(x)
-	if err := cmp.Or(badFlag, err); err != nil {
-		return err
+	switch err = cmp.Or(badFlag, err); {
+	case err != nil:
+	case stored:
+		list.Clients, err = f.Catalogs.Stored(clients)
+	default:
+		list.Clients, err = f.Catalogs.List(x.Context(), clients)
 	}
-	list := f.Catalogs.List
-	if stored {
-		list = f.Catalogs.Stored
-	}
-	catalogs, err := list(x.Context(), clients)
-	if err != nil {
-		return err
-	}
-	return x.JSON(http.StatusOK, wire.CatalogList{Clients: catalogs})
+	return list, err
 }
 
 func (f function) clientsAskedFor(x *httpapi.Exchange) ([]wire.Client, error) {
@@ -126,5 +122,5 @@ func (f function) clientsAskedFor(x *httpapi.Exchange) ([]wire.Client, error) {
 		client, err := f.Registry.Get(x.Context(), id)
 		return []wire.Client{client}, err
 	}
-	return f.Registry.Reachable(x.Context())
+	return f.Registry.Reachable()
 }

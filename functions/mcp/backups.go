@@ -20,7 +20,7 @@ func (c *call) backupsOwner() (string, error) {
 	if _, err := c.Registry.Get(c.ctx, wanted); !fault.NotFound.Is(err) {
 		return wanted, err
 	}
-	clients, err := c.Registry.Reachable(c.ctx)
+	clients, err := c.Registry.Reachable()
 	if client, unresolved := target.Resolve(clients, wanted, 0); unresolved == nil {
 		return client.ClientID, err
 	}

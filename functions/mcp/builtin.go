@@ -13,7 +13,7 @@ import (
 )
 
 func status(c *call) (mcpserver.ToolResult, error) {
-	clients, err := c.Registry.Reachable(c.ctx)
+	clients, err := c.Registry.Reachable()
 	return jsonResult(struct {
 		Server           string `json:"server"`
 		Version          string `json:"version"`
@@ -28,7 +28,7 @@ type clientsView struct {
 }
 
 func (g *gateway) viewClients(ctx context.Context) (view clientsView, err error) {
-	if view.Clients, err = g.Registry.Reachable(ctx); err == nil {
+	if view.Clients, err = g.Registry.Reachable(); err == nil {
 		view.ActiveClientID, err = g.Registry.Active(ctx, g.who)
 	}
 	return view, err
@@ -44,7 +44,7 @@ func listConnected(c *call) (mcpserver.ToolResult, error) {
 
 // clientNamed is the tab that the arguments name, or else the default one.
 func (c *call) clientNamed() (string, error) {
-	clients, err := c.Registry.Reachable(c.ctx)
+	clients, err := c.Registry.Reachable()
 	if err != nil {
 		return "", err
 	}
@@ -101,7 +101,7 @@ type toolView struct {
 
 // viewTools shows the tools of the named tab, or of all.
 func (g *gateway) viewTools(ctx context.Context, wanted string) ([]toolsView, error) {
-	clients, err := g.Registry.Reachable(ctx)
+	clients, err := g.Registry.Reachable()
 	if err == nil && wanted != "" {
 		var client wire.Client
 		client, err = target.Resolve(clients, wanted, 0)

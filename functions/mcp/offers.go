@@ -73,17 +73,17 @@ func (g *gateway) listedOffers(ctx context.Context) ([]*offer, error) {
 
 // findOffer asks the tabs only if the stored catalogs have no match. It returns nil if they have none either.
 func (g *gateway) findOffer(ctx context.Context, clients []wire.Client, matchers ...func(*offer) bool) (*offer, error) {
-	for _, read := range []func(context.Context, []wire.Client) ([]wire.Catalog, error){g.Catalogs.Stored, g.Catalogs.List} {
-		catalogs, err := read(ctx, clients)
-		if err != nil {
-			return nil, err
-		}
+	among := func(catalogs []wire.Catalog, err error) (*offer, error) {
 		offers := g.offersIn(catalogs)
 		for _, matches := range matchers {
 			if i := slices.IndexFunc(offers, matches); i >= 0 {
-				return offers[i], nil
+				return offers[i], err
 			}
 		}
+		return nil, err
 	}
-	return nil, nil
+	if o, err := among(g.Catalogs.Stored(clients)); o != nil || err != nil {
+		return o, err
+	}
+	return among(g.Catalogs.List(ctx, clients))
 }

@@ -27,7 +27,7 @@ func callRelayedTool(c *call) (none mcpserver.ToolResult, err error) {
 	if answer := c.request.Response("response"); own == askUser && answer != nil {
 		return answeredByHost(answer), nil
 	}
-	clients, err := c.Registry.Reachable(c.ctx)
+	clients, err := c.Registry.Reachable()
 	if err != nil {
 		return none, err
 	}
@@ -58,11 +58,12 @@ func callRelayedTool(c *call) (none mcpserver.ToolResult, err error) {
 // callNamedTool is "tabs call", which also reaches the tools that a host has not listed, or cannot.
 func callNamedTool(c *call) (none mcpserver.ToolResult, err error) {
 	c.queues = c.arguments["queue"] == true
-	list := c.Registry.Reachable
+	var clients []wire.Client
 	if c.queues && c.text(targetArgument) != "" { // A closed tab is never the default.
-		list = c.Registry.Queueable
+		clients, err = c.Registry.Queueable(c.ctx)
+	} else {
+		clients, err = c.Registry.Reachable()
 	}
-	clients, err := list(c.ctx)
 	if err != nil {
 		return none, err
 	}

@@ -36,10 +36,10 @@ func Handler(b *bridge.Bridge) http.Handler {
 		"POST /oauth/introspect":                          endpoint(f.introspect),
 		routes.ConsoleLogin:                               httpapi.Replying(f.consoleLogin),
 		"POST /api/oauth/console-links":                   httpapi.Replying(f.newConsoleLink),
-		"GET /api/oauth/grants":                           f.listGrants,
-		"DELETE /api/oauth/grants/{id}":                   f.revokeGrant,
-		"PUT /api/oauth/password":                         f.setPassword,
-		"POST /api/oauth/keys/rotate":                     f.rotateKey,
+		"GET /api/oauth/grants":                           httpapi.Replying(f.listGrants),
+		"DELETE /api/oauth/grants/{id}":                   httpapi.Replying(f.revokeGrant),
+		"PUT /api/oauth/password":                         httpapi.Replying(f.setPassword),
+		"POST /api/oauth/keys/rotate":                     httpapi.Replying(f.rotateKey),
 	}
 	if b.Config.OAuthMode == config.OAuthOutside {
 		for pattern := range handlers {
@@ -73,39 +73,26 @@ func isEmbedded(r *http.Request) bool {
 	return destination != "" && destination != "document"
 }
 
-func (f function) listGrants(x *httpapi.Exchange) error {
+func (f function) listGrants(x *httpapi.Exchange) (wire.GrantList, error) {
 	grants, err := f.OAuth.Grants(x.Context())
-	if err != nil {
-		return err
-	}
-	return x.JSON(http.StatusOK, wire.GrantList{Grants: grants})
+	return wire.GrantList{Grants: grants}, err
 }
 
-func (f function) revokeGrant(x *httpapi.Exchange) error {
-	id := x.ID()
-	if err := f.OAuth.RevokeGrant(x.Context(), id); err != nil {
-		return err
-	}
-	return x.JSON(http.StatusOK, wire.Revocation{Revoked: id})
+func (f function) revokeGrant(x *httpapi.Exchange) (wire.Revocation, error) {
+	return wire.Revocation{Revoked: x.ID()}, f.OAuth.RevokeGrant(x.Context(), x.ID())
 }
 
-func (f function) setPassword(x *httpapi.Exchange) error {
+func (f function) setPassword(x *httpapi.Exchange) (struct{}, error) {
 	var body wire.Password
 	err := x.Decode(&body)
 	x.Audit.ArgumentsHash = "" // It would be a far quicker hash of the password than argon2id.
 	if err == nil {
 		err = f.OAuth.SetPassword(x.Context(), body.Password)
 	}
-	if err != nil {
-		return err
-	}
-	return x.JSON(http.StatusOK, struct{}{})
+	return struct{}{}, err
 }
 
-func (f function) rotateKey(x *httpapi.Exchange) error {
+func (f function) rotateKey(x *httpapi.Exchange) (wire.SigningKey, error) {
 	id, err := f.OAuth.RotateKey(x.Context())
-	if err != nil {
-		return err
-	}
-	return x.JSON(http.StatusOK, wire.SigningKey{KeyID: id})
+	return wire.SigningKey{KeyID: id}, err
 }

@@ -89,7 +89,7 @@ func Open(ctx context.Context, db *database.DB, configured config.Config, log *s
 
 // TabCatalogs returns the tools of every tab that can be reached.
 func (b *Bridge) TabCatalogs(ctx context.Context) ([]wire.Catalog, error) {
-	clients, err := b.Registry.Reachable(ctx)
+	clients, err := b.Registry.Reachable()
 	if err != nil {
 		return nil, err
 	}

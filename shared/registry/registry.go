@@ -112,7 +112,7 @@ func list(ctx context.Context, q *store.Queries, everyone bool) ([]wire.Client, 
 
 // Reachable returns the clients that can take a command, in the stable order of [target.Sort].
 // Every MCP call asks, so those that ask at once share a query.
-func (r *Registry) Reachable(context.Context) ([]wire.Client, error) {
+func (r *Registry) Reachable() ([]wire.Client, error) {
 	clients, err := r.reachable.Do(struct{}{}, 0)
 	return slices.Clone(clients), err
 }

@@ -92,7 +92,7 @@ func (c *Catalogs) List(ctx context.Context, clients []wire.Client) ([]wire.Cata
 }
 
 // Stored is [Catalogs.List] without asking any tab.
-func (c *Catalogs) Stored(_ context.Context, clients []wire.Client) ([]wire.Catalog, error) {
+func (c *Catalogs) Stored(clients []wire.Client) ([]wire.Catalog, error) {
 	catalogs, _, err := c.read(clients)
 	return catalogs, err
 }

@@ -75,9 +75,9 @@ func Command() *cobra.Command {
 		defer stop()
 		context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
 		if *only == "signalling" {
-			return runSignalling(ctx, settings, console{command.OutOrStdout()}, log)
+			return runSignalling(ctx, settings, screen{command.OutOrStdout()}, log)
 		}
-		return run(ctx, settings, *only == "gateway", console{command.OutOrStdout()}, log)
+		return run(ctx, settings, *only == "gateway", screen{command.OutOrStdout()}, log)
 	}
 	return command
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // startPeer puts the runner on its own signalling server, if that is on, for trusted tabs to dial.
-func startPeer(ctx context.Context, b *bridge.Bridge, signals *signalling.Server, out console) (stop func(), err error) {
+func startPeer(ctx context.Context, b *bridge.Bridge, signals *signalling.Server, out screen) (stop func(), err error) {
 	settings := b.Config.WebRTC
 	if !settings.PeerJS {
 		if len(settings.TrustedPeers) > 0 {

@@ -34,7 +34,7 @@ const (
 	headerBytes    = 64 << 10
 )
 
-func run(ctx context.Context, settings config.Config, gatewayOnly bool, out console, log *slog.Logger) error {
+func run(ctx context.Context, settings config.Config, gatewayOnly bool, out screen, log *slog.Logger) error {
 	// The live heap is a few MB, at which the collector would run hundreds of times
 	// a second under load. These pages are never touched, so they take no memory.
 	defer runtime.KeepAlive(make([]byte, heapFloor))
@@ -122,7 +122,7 @@ func newServer(handler http.Handler, settings config.Config, log *slog.Logger) *
 }
 
 // serve returns once ctx has ended and the server has drained.
-func serve(ctx context.Context, listener net.Listener, handler http.Handler, b *bridge.Bridge, out console) error {
+func serve(ctx context.Context, listener net.Listener, handler http.Handler, b *bridge.Bridge, out screen) error {
 	server := newServer(handler, b.Config, b.Log)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

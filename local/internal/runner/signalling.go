@@ -10,7 +10,7 @@ import (
 )
 
 // runSignalling serves /peerjs alone. It needs no database, no data folder and no secret.
-func runSignalling(ctx context.Context, settings config.Config, out console, log *slog.Logger) error {
+func runSignalling(ctx context.Context, settings config.Config, out screen, log *slog.Logger) error {
 	listener, err := listen(&settings)
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ const poolSize = 16
 
 // openStorage prepares the data folder and a migrated database, and fills in
 // the settings that come from them.
-func openStorage(ctx context.Context, settings *config.Config, gatewayOnly bool, out console, log *slog.Logger) (*database.DB, func(), error) {
+func openStorage(ctx context.Context, settings *config.Config, gatewayOnly bool, out screen, log *slog.Logger) (*database.DB, func(), error) {
 	if err := prepareDataDir(settings); err != nil {
 		return nil, nil, err
 	}

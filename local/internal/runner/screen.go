@@ -17,18 +17,18 @@ import (
 	"github.com/tabwire/tabwire/shared/mcphosts"
 )
 
-// console is what the runner says to the person who started it.
-type console struct{ io.Writer }
+// screen is what the runner says to the person who started it.
+type screen struct{ io.Writer }
 
-func (c console) printf(format string, args ...any) { _, _ = fmt.Fprintf(c.Writer, format, args...) }
+func (s screen) printf(format string, args ...any) { _, _ = fmt.Fprintf(s.Writer, format, args...) }
 
 // isTerminal is false for a pipe or a file, which may end up in a log.
-func (c console) isTerminal() bool {
-	file, ok := c.Writer.(*os.File)
+func (s screen) isTerminal() bool {
+	file, ok := s.Writer.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-func (c console) welcome(ctx context.Context, b *bridge.Bridge, tokens *tokenFiles) error {
+func (s screen) welcome(ctx context.Context, b *bridge.Bridge, tokens *tokenFiles) error {
 	if err := tokens.refresh(ctx); err != nil {
 		return err
 	}
@@ -37,18 +37,18 @@ func (c console) welcome(ctx context.Context, b *bridge.Bridge, tokens *tokenFil
 		return err
 	}
 	token := "in " + tokens.path
-	if c.isTerminal() {
+	if s.isTerminal() {
 		token = tokens.token
 	}
-	password, err := c.firstPassword(ctx, b)
+	password, err := s.firstPassword(ctx, b)
 	if err != nil {
 		return err
 	}
-	page, err := c.consoleAddress(ctx, b)
+	page, err := s.consoleAddress(ctx, b)
 	if err != nil {
 		return err
 	}
-	c.printf(`Tabwire is running at %s
+	s.printf(`Tabwire is running at %s
 
   Demo page      %s
   Console        %s
@@ -71,12 +71,12 @@ Ctrl-C stops it.
 }
 
 // consoleAddress logs its reader in as the owner, so only a terminal gets the link.
-func (c console) consoleAddress(ctx context.Context, b *bridge.Bridge) (string, error) {
+func (s screen) consoleAddress(ctx context.Context, b *bridge.Bridge) (string, error) {
 	address := b.Config.BaseURL() + "/console"
 	switch {
 	case b.Config.OAuthMode == config.OAuthOutside:
 		return address, nil
-	case !c.isTerminal():
+	case !s.isTerminal():
 		return address + "  (`tabwire console` prints a link that logs in)", nil
 	}
 	link, err := b.OAuth.NewConsoleLink(ctx)
@@ -84,7 +84,7 @@ func (c console) consoleAddress(ctx context.Context, b *bridge.Bridge) (string, 
 }
 
 // firstPassword generates the owner's password at the first start, and says where it is.
-func (c console) firstPassword(ctx context.Context, b *bridge.Bridge) (where string, err error) {
+func (s screen) firstPassword(ctx context.Context, b *bridge.Bridge) (where string, err error) {
 	where = "set already; `tabwire password` changes it"
 	if b.Config.OAuthMode == config.OAuthOutside {
 		where = "none here; people log in at " + b.OAuth.Issuer()
@@ -93,7 +93,7 @@ func (c console) firstPassword(ctx context.Context, b *bridge.Bridge) (where str
 		b.Log.Warn("TABWIRE_PASSWORD is short enough to guess", "wanted", authserver.PasswordLengthMin)
 	}
 	err = b.OAuth.FirstPassword(ctx, func(password string) error {
-		if c.isTerminal() {
+		if s.isTerminal() {
 			where = password + "  (shown only this once)"
 			return nil
 		}
@@ -105,22 +105,22 @@ func (c console) firstPassword(ctx context.Context, b *bridge.Bridge) (where str
 	return where, err
 }
 
-func (c console) welcomeToGateway(b *bridge.Bridge) {
-	c.printf("Tabwire's gateway is running at %s\n\n  MCP endpoint  %s/mcp\n\nCtrl-C stops it.\n", b.Config.LocalURL(), b.Config.BaseURL())
+func (s screen) welcomeToGateway(b *bridge.Bridge) {
+	s.printf("Tabwire's gateway is running at %s\n\n  MCP endpoint  %s/mcp\n\nCtrl-C stops it.\n", b.Config.LocalURL(), b.Config.BaseURL())
 }
 
 // plainID is an id that means nothing to a shell or a terminal.
 var plainID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
 // pending prints a stranger's words, in a line that the owner may paste into a shell.
-func (c console) pending(clientID, origin string) {
+func (s screen) pending(clientID, origin string) {
 	if !plainID.MatchString(clientID) {
-		c.printf("A tab at %q with an unusual id asks to connect. `tabwire clients --all` shows it.\n", origin)
+		s.printf("A tab at %q with an unusual id asks to connect. `tabwire clients --all` shows it.\n", origin)
 		return
 	}
-	c.printf("A tab at %q asks to connect. If it is yours, let it in with:\n\n  tabwire clients approve %s\n\n", origin, clientID)
+	s.printf("A tab at %q asks to connect. If it is yours, let it in with:\n\n  tabwire clients approve %s\n\n", origin, clientID)
 }
 
-func (c console) stopping() {
-	c.printf("Stopping: calls in flight get %s to finish. Ctrl-C again stops at once.\n", drainTime)
+func (s screen) stopping() {
+	s.printf("Stopping: calls in flight get %s to finish. Ctrl-C again stops at once.\n", drainTime)
 }
