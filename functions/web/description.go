@@ -4,6 +4,7 @@ import (
 	"bytes"
 	_ "embed"
 	"net/http"
+	"sync"
 
 	"github.com/tabwire/tabwire/shared/httpapi"
 	"github.com/tabwire/tabwire/shared/wire"
@@ -19,7 +20,7 @@ const DescribedURL = "http://127.0.0.1:8888"
 
 func description(publicURL string) httpapi.Handler {
 	escaped := wire.Encode(publicURL)
-	return func(x *httpapi.Exchange) error {
-		return x.RawJSON(http.StatusOK, bytes.ReplaceAll(openAPI, []byte(DescribedURL), escaped[1:len(escaped)-1]))
-	}
+	// Anyone may ask for it, so all share one copy.
+	ours := sync.OnceValue(func() []byte { return bytes.ReplaceAll(openAPI, []byte(DescribedURL), escaped[1:len(escaped)-1]) })
+	return func(x *httpapi.Exchange) error { return x.RawJSON(http.StatusOK, ours()) }
 }

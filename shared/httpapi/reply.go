@@ -51,7 +51,9 @@ func (x *Exchange) reply(status int, contentType string, body []byte) {
 	header.Set("Cache-Control", "no-store")
 	x.Writer.WriteHeader(status)
 	x.replyBytes = len(body)
-	x.replyShare.Cover(len(body)) // While it waits for its reader, it keeps the caller's other messages out.
+	if x.Who.Subject != "" { // Or strangers who do not read could use up the memory that results need.
+		x.replyShare.Cover(len(body)) // While it waits for its reader, it keeps the caller's other messages out.
+	}
 	_ = x.write(body)
 }
 
