@@ -120,7 +120,7 @@ func (x *Exchange) fail(audience access.Audience, err error) {
 		// With those that it holds, since a host replaces its token with the one that it then gets.
 		wanted := slices.DeleteFunc(slices.Clone(access.Grantable), func(s access.Scope) bool { return !lacking.Scope.MetBy(s) && !x.Who.Has(s) })
 		if !lacking.Scope.MetBy(access.Grantable...) {
-			wanted = append(wanted, lacking.Scope)
+			wanted = append(wanted, lacking.Scope.Choices()[0])
 		}
 		header.Set("WWW-Authenticate", challenge+`, error="insufficient_scope", scope="`+access.Join(wanted)+`"`)
 	}

@@ -45,6 +45,7 @@ func TestConsoleLogin(t *testing.T) {
 	s.As(nil).Get("/oauth/authorize?client_id=tabwire-console&redirect_uri="+url.QueryEscape(page.redirect)).Want(400, "redirect_uri")
 	other := bearing(s, host.login("resource", s.URL+"/api"))
 	other.Post("/api/oauth/console-links", nil).Want(403)
+	wantIn(t, fmt.Sprint(other.Get("/api/control/events").Want(403).Header), `audit:read client"`)
 
 	s.As(rig.Headers{"Origin": "https://anyone.github.io"}).Post("/oauth/console", rig.Object{"password": ownerPassword}).Want(403)
 	logIn("password", "").Want(400, "either")
