@@ -40,6 +40,15 @@ func (s *Server) grantToConsole(ctx context.Context) (code string, err error) {
 	return code, nil
 }
 
+// EndConsoleLogins returns once no login or link made so far works at any instance.
+func (s *Server) EndConsoleLogins(ctx context.Context) error {
+	defer access.OutlastRecentTokens()
+	if err := s.store.DeleteGrantsOfClient(ctx, console.ID); err != nil {
+		return fmt.Errorf("end the console's logins: %w", err)
+	}
+	return nil
+}
+
 // ConsoleLogin gives the console its tokens, for the owner's password or the code of a link.
 func (s *Server) ConsoleLogin(ctx context.Context, from Source, login wire.ConsoleLogin) (tokens Tokens, err error) {
 	if (login.Code == "") == (login.Password == "") {

@@ -1,6 +1,7 @@
 package authserver
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -80,7 +81,8 @@ func (s *Server) SetPassword(ctx context.Context, password string) error {
 		return err
 	}
 	if s.settings.Password != "" {
-		return fault.Conflict.New("The password is set by TABWIRE_PASSWORD: change it there, and restart. Any throttle on logins is lifted")
+		return cmp.Or[error](s.EndConsoleLogins(ctx), fault.Conflict.New(
+			"The password is set by TABWIRE_PASSWORD: change it there, and restart. Any throttle on logins is lifted, and the console is logged out"))
 	}
 	if utf8.RuneCountInString(password) < PasswordLengthMin || len(password) > wire.NameBytesMax {
 		return fault.BadRequest.New("The password must have at least %d characters, and at most %d bytes", PasswordLengthMin, wire.NameBytesMax)

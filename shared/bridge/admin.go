@@ -71,7 +71,7 @@ func (b *Bridge) shutOut(ctx context.Context, clientID string, owner access.Subj
 	return errors.Join(b.Queue.Revoke(ctx, clientIDs), b.Push.Revoke(ctx, clientIDs, owner))
 }
 
-// RotateControlToken replaces the control token, and ends the streams and subscriptions that the old one made.
+// RotateControlToken replaces the control token, and ends the streams, subscriptions and console logins that the old one could make.
 func (b *Bridge) RotateControlToken(ctx context.Context) (string, error) {
 	ctx = context.WithoutCancel(ctx)
 	token, err := b.Guard.RotateControlToken(ctx)
@@ -82,5 +82,5 @@ func (b *Bridge) RotateControlToken(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return token, errors.Join(b.Streams.End(streams), b.Push.Revoke(ctx, nil, access.SubjectControl))
+	return token, errors.Join(b.Streams.End(streams), b.Push.Revoke(ctx, nil, access.SubjectControl), b.OAuth.EndConsoleLogins(ctx))
 }

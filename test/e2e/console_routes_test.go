@@ -64,6 +64,28 @@ func TestConsoleLogin(t *testing.T) {
 	other.Get("/api/control/clients").Want(200)
 }
 
+// Whoever had a leaked token or password must not stay in through the console.
+func TestConsoleLoginsEndWithWhatCouldMakeThem(t *testing.T) {
+	t.Parallel()
+	s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_PASSWORD=" + ownerPassword}})
+	logIn := func(link string) rig.Reply {
+		_, code, _ := strings.Cut(link, "#code=")
+		return s.As(nil).Post("/oauth/console", rig.Object{"code": code})
+	}
+	for _, end := range []func(){
+		func() {
+			s.Admin().Do("PUT", "/api/oauth/password", rig.Object{"password": "another password"}).Want(409, "logged out")
+		},
+		func() { s.Admin().Post("/api/control/token/rotate", nil).Want(200) },
+	} {
+		page, unused := bearing(s, logIn(consoleLink(s)).Want(200)), consoleLink(s)
+		page.Get("/api/settings").Want(200)
+		end()
+		page.Get("/api/settings").Want(401)
+		logIn(unused).Want(400, "used up")
+	}
+}
+
 func TestRecentCommandsAndFigures(t *testing.T) {
 	t.Parallel()
 	const service = "a-service-token-that-is-long-enough"
