@@ -34,6 +34,10 @@ func TestBrowserConsoleLogins(t *testing.T) {
 	c := openConsole(t, link)
 	c.sees("main", "No tab has connected yet")
 	c.holds(`!location.href.includes("code") && !document.cookie && !localStorage.length && !sessionStorage.length`)
+	c.Run(`location.href = %s`, onHost(consoleLink(s.Server), "localhost"))
+	rig.Eventually(t, "a second link to be spent, in place of the first login", func() bool {
+		return strings.Join(s.SQL(`SELECT (used_at IS NOT NULL)::text FROM oauth_grants`), " ") == "true"
+	})
 	c.Reload()
 	c.sees("h1", "Log in")
 	awaitNoGrants()
@@ -267,6 +271,12 @@ func consoleBacksUp(c consolePage, page *livePage) {
 
 	c.confirm(`[data-key="Delete"]`)
 	c.sees("#backups-list", "There are no backups")
+
+	forged := backupOf{page.s.Admin(), page.id, "forged"}
+	forged.upload("a\n19 path=elsewhere1", "x").Want(200)
+	forged.complete().Want(200)
+	c.Click(`[data-key="Download"]`)
+	c.sees("#toast", "line break", "tabwire backup download")
 }
 
 func consoleShowsActivity(c consolePage, s *stage, page *livePage) {

@@ -46,12 +46,12 @@ function show(reason) {
   part("h1").focus();
 }
 
-/** Takes a link's code out of the address bar before anything else. */
+/** Takes a link's code out of the address bar, and spends it even if logged in, since the browser's history keeps it. */
 async function arrive() {
   const code = new URLSearchParams(location.hash.slice(1)).get("code");
   if (code) history.replaceState(null, "", location.pathname + location.search);
   try {
-    if (code && !isLoggedIn()) await logIn({ code });
+    if (code) await logIn({ code });
   } catch (error) {
     return show(messageOf(error));
   }

@@ -26,7 +26,9 @@ export function hasPassword() {
 
 /** @param {{password: string} | {code: string}} proof */
 export async function logIn(proof) {
-  tokens = await jsonOf(request("POST", "oauth/console", { body: proof }));
+  const next = await jsonOf(request("POST", "oauth/console", { body: proof }));
+  logOut().catch(() => {}); // An earlier login that cannot be revoked is forgotten, and expires.
+  tokens = next;
 }
 
 /** @param {string} token */

@@ -1,4 +1,4 @@
-// Writes a POSIX tar archive. Each entry has a pax header, which holds any name and any size.
+// Writes a POSIX tar archive. Each entry has a pax header, which holds a long name and any size.
 
 const BLOCK = 512;
 const [FILE, FOLDER, PAX] = ["0", "5", "x"];
@@ -9,6 +9,8 @@ export const ARCHIVE_END = new Uint8Array(2 * BLOCK);
 
 /** @param {string} path @param {number} unixMs @param {Blob} [content] A folder has none. */
 export function tarEntry(path, unixMs, content) {
+  // Some readers split the header at line breaks, and would take the rest of the name for another path or size.
+  if (path.includes("\n")) throw new Error("A file's name has a line break, which is not safe in a tar archive. Use: tabwire backup download");
   const body = content ?? new Blob();
   const records = new Blob([record("path", path), record("size", String(body.size))]);
   return new Blob([...member(PAX, unixMs, records), ...member(content ? FILE : FOLDER, unixMs, body)]);
