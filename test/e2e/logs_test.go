@@ -94,6 +94,12 @@ func TestNoCredentialIsLogged(t *testing.T) {
 	host.refresh(tokens, "client_secret", clientSecret).Want(200)
 	host.token(with(redeem, "client_secret", clientSecret)).Want(400)
 
+	_, linkCode, _ := strings.Cut(consoleLink(s), "#code=")
+	stranger.Post("/oauth/console", rig.Object{"password": wrong}).Want(401)
+	for name, proof := range map[string]string{"code": secret(linkCode), "password": ownerPassword} {
+		secret(stranger.Post("/oauth/console", rig.Object{name: proof}).Want(200).Get("refresh_token"))
+	}
+
 	admin.Do("PUT", "/api/mcp/vault/key", rig.Object{"server": "files", "env": "KEY", "value": vaulted}).Want(200)
 	files := stdioServer("files", "serve")
 	files["credential"] = "vault:key"
@@ -104,6 +110,8 @@ func TestNoCredentialIsLogged(t *testing.T) {
 	rpc(agent, "tools/list", nil).Want(200)
 	stranger.Post("/api/mcp/sessions/one/secret", rig.Object{"ticket": secret(launch.Get("keys.ticket")), "server": "files"}).Want(200, vaulted)
 	endSession(s, "one").Want(200)
+
+	wantNoneIn(t, admin.Get("/api/audit?limit=500").Want(200, "POST /oauth/console").Body, secrets...)
 
 	var last rig.Reply
 	for _, token := range []string{s.Token, device, service, wrong, secret(tokens.Get("access_token")), secret(strings.TrimPrefix(agent.Headers["Authorization"], "Bearer "))} {
