@@ -16,5 +16,9 @@ func (f function) ready(x *httpapi.Exchange) error {
 }
 
 func (f function) diagnose(x *httpapi.Exchange) (wire.Diagnostics, error) {
-	return f.Health.Diagnose(x.Request, x.Query("origin"))
+	report, err := f.Health.Diagnose(x.Request, x.Query("origin"))
+	if err == nil && !report.LacksDatabase() {
+		report.NoPassword = f.OAuth.LacksPassword(x.Context())
+	}
+	return report, err
 }

@@ -115,6 +115,15 @@ func (s *Server) CheckPassword(ctx context.Context, from Source, password string
 	return s.uncount(ctx, logins, from)
 }
 
+// LacksPassword is true only if it is known that none is set.
+func (s *Server) LacksPassword(ctx context.Context) bool {
+	if s.settings.Password != "" {
+		return false
+	}
+	_, err := s.store.GetPassword(ctx)
+	return database.NoRows(err)
+}
+
 func (s *Server) storedPassword(ctx context.Context) (string, error) {
 	if s.settings.Password != "" {
 		return s.configuredPassword(), nil

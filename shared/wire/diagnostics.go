@@ -1,5 +1,7 @@
 package wire
 
+import "slices"
+
 // Diagnostics is the reply of GET /api/diagnostics: what a server can tell of itself.
 type Diagnostics struct {
 	Version string `json:"version"`
@@ -7,8 +9,15 @@ type Diagnostics struct {
 	Platform  string `json:"platform"`
 	PublicURL string `json:"publicUrl"`
 	// PublicURLIsBound is set where there is no public URL, and the bound address stands in.
-	PublicURLIsBound bool    `json:"publicUrlIsBound"`
-	Checks           []Check `json:"checks"`
+	PublicURLIsBound bool `json:"publicUrlIsBound"`
+	// NoPassword is set while the owner has none, as on a new Lambda deployment.
+	NoPassword bool    `json:"noPassword,omitempty"`
+	Checks     []Check `json:"checks"`
+}
+
+// LacksDatabase explains a 503 from any route, since a Lambda cannot start without one.
+func (d Diagnostics) LacksDatabase() bool {
+	return slices.ContainsFunc(d.Checks, func(c Check) bool { return c.Name == CheckDatabase && c.Status == CheckFailed })
 }
 
 // The names of the server's own checks. The last two need an origin.

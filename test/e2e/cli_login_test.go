@@ -250,7 +250,10 @@ func TestCLISetsThePassword(t *testing.T) {
 		t.Errorf("the password was repeated: %s", run.Stderr)
 	}
 
+	s.SQL(`DELETE FROM owner_password`) // A runner makes a first one; the Lambdas do not.
+	s.Doctor().Want("oauth", "warning", "no password", "tabwire password")
 	cliSucceeds(t, set(s, " pass phrase é \r\nmore\n"), "is set")
+	s.Doctor().Want("oauth", "ok")
 	newCLIUser(t, s).login(" pass phrase é ", nil)
 
 	cliFails(t, set(rig.Start(t, "TABWIRE_PASSWORD="+cliPassword), "another password"), "TABWIRE_PASSWORD")

@@ -118,8 +118,3 @@ func (d Doctor) checkServer(ctx context.Context) wire.Finding {
 func (d Doctor) broken(err error) wire.Finding {
 	return wire.Broken(err.Error(), cmp.Or(d.Cure(err), "Look in the server's log, and check that any proxy passes on every path."))
 }
-
-// lacksDatabase explains a 503 from any route, since a Lambda cannot start without one.
-func lacksDatabase(server wire.Diagnostics) bool {
-	return slices.ContainsFunc(server.Checks, func(c wire.Check) bool { return c.Name == wire.CheckDatabase && c.Status == wire.CheckFailed })
-}

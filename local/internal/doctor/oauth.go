@@ -27,7 +27,7 @@ func checkDiscovery(ctx context.Context, public *apiclient.Client, server wire.D
 	switch {
 	case err != nil:
 		return wire.Broken(err.Error(), challengeCure)
-	case status == http.StatusServiceUnavailable && lacksDatabase(server):
+	case status == http.StatusServiceUnavailable && server.LacksDatabase():
 		return wire.Needs(wire.CheckDatabase)
 	case status != http.StatusUnauthorized || !strings.Contains(challenge, `"`+server.PublicURL+resourceMetadataPath+`"`):
 		return wire.Broken(fmt.Sprintf("/mcp does not tell a host where to log in here: it got status %d and WWW-Authenticate %.300q", status, challenge), challengeCure)
@@ -37,7 +37,7 @@ func checkDiscovery(ctx context.Context, public *apiclient.Client, server wire.D
 		Issuers []string `json:"authorization_servers"`
 	}
 	switch err := public.Document(ctx, resourceMetadataPath, &resource); {
-	case apiclient.Outage(err) && lacksDatabase(server):
+	case apiclient.Outage(err) && server.LacksDatabase():
 		return wire.Needs(wire.CheckDatabase)
 	case err != nil:
 		return wire.Broken(resourceMetadataPath+" cannot be read: "+err.Error(), wellKnownCure)
@@ -65,6 +65,8 @@ func checkIssuer(ctx context.Context, public *apiclient.Client, issuer string, s
 		metadata, err = outbound.Discover(ctx, at.Fetcher(), issuer, issuerMetadata.servesHosts)
 	}
 	switch {
+	case err == nil && metadata.servesHosts() && issuer == server.PublicURL && server.NoPassword:
+		return wire.Doubted("An MCP host finds the login, but there is no password to log in with", "Set one with `tabwire password`.")
 	case err == nil && metadata.servesHosts():
 		return wire.Passed("An MCP host finds the login at " + metadata.Authorization)
 	case err == nil:

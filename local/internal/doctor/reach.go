@@ -69,7 +69,7 @@ func (d Doctor) checkStream(ctx context.Context, server wire.Diagnostics) wire.F
 	case errors.Is(err, apiclient.ErrSilent):
 		return wire.Broken("The first event did not come, so a proxy buffers the stream and tabs would get no commands",
 			"Turn off buffering and compression for /api/control/events and /mcp. In nginx that is `proxy_buffering off`: see infra/nginx.conf.")
-	case apiclient.Outage(err) && lacksDatabase(server):
+	case apiclient.Outage(err) && server.LacksDatabase():
 		return wire.Needs(wire.CheckDatabase)
 	case err != nil:
 		return d.broken(err)
