@@ -96,10 +96,18 @@ func TestCLIEditsBindingsWithoutWideningThem(t *testing.T) {
 	shows(s.CLI("bindings", "add", "p", "tabs", "--approval", "never"), "tabs|never|a\n")
 	shows(s.CLI("bindings", "add", "p", "tabs", "a", "b"), "tabs|never|a b\n")
 	saved := cliSucceeds(t, s.CLI("bindings", "p", "--json"))
+	cliFails(t, s.CLI("bindings", "rm", "p", "tabs", "a", "c"), `no tool "c"`)
+	shows(s.CLI("bindings", "rm", "p", "tabs", "a"), "tabs|never|b\n")
+	cliSucceeds(t, s.CLI("bindings", "rm", "p", "tabs", "b"), "no tools")
+
+	s.Admin().Tab(rig.TabOptions{ID: "tab", LoadID: "load", Tools: []rig.Object{{"name": "add"}}})
+	cliPrints(t, s.CLI("bindings", "add", "p", "tabs", "add", "ad").Stderr,
+		"tabwire: warning: no connected tab offers \"ad\" now; if its page is open, check the name with `tabwire tools`\n")
 	cliSucceeds(t, s.CLI("bindings", "rm", "p", "tabs"), "no tools")
 	cliFails(t, s.CLI("bindings", "rm", "p", "tabs"), "no binding")
 	shows(s.CLI("bindings", "add", "p", "notes", "--approval", "always"), "notes|always|(all)\n")
 
+	cliFails(t, s.CLI("bindings", "rm", "p", "notes", "read"), "has all of notes")
 	cliFails(t, s.CLI("bindings", "add", "p", "notes", "write"), "write")
 	cliFails(t, s.CLI("bindings", "add", "p", "notes", "--approval", "yes"), "auto, always or never")
 	cliFails(t, s.CLI("bindings", "add", "nobody", "notes"), "`tabwire personas` lists them")

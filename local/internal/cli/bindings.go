@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tabwire/tabwire/shared/access"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
@@ -31,9 +32,9 @@ func (a *app) bindingsCommand() *cobra.Command {
 		}),
 	}
 	cmd.AddCommand(a.addBindingCommand(), &cobra.Command{
-		Use:               "rm PERSONA SLUG",
-		Short:             "Take a server from a persona",
-		Args:              takes(2, 2),
+		Use:               "rm PERSONA SLUG [TOOL...]",
+		Short:             "Take some of a server's tools from a persona, or the server if none is named",
+		Args:              takes(2, unlimited),
 		ValidArgsFunction: a.completeBinding,
 		RunE:              a.connected(a.removeBinding),
 	}, &cobra.Command{
@@ -85,9 +86,28 @@ func (a *app) addBindingCommand() *cobra.Command {
 		if cmd.Flags().Changed("approval") {
 			binding.RequireApproval = required
 		}
-		return a.storeBindings(ctx, args[0], list)
+		if err := a.storeBindings(ctx, args[0], list); err != nil {
+			return err
+		}
+		if args[1] == wire.TabsSlug {
+			a.warnOfAbsentTools(ctx, args[2:])
+		}
+		return nil
 	})
 	return cmd
+}
+
+// warnOfAbsentTools catches misspellings, which the server takes for tools of a tab that is closed.
+func (a *app) warnOfAbsentTools(ctx context.Context, tools []string) {
+	offered, err := a.serverTools(ctx, wire.TabsSlug)
+	if err != nil { // The binding is stored all the same.
+		return
+	}
+	for _, tool := range tools {
+		if tool != access.EveryTool && !slices.Contains(offered, tool) {
+			a.out.warn(fmt.Sprintf("no connected tab offers %q now; if its page is open, check the name with `tabwire tools`", tool))
+		}
+	}
 }
 
 // findBinding returns a persona's bindings, and the index of the server's or -1.
@@ -105,7 +125,19 @@ func (a *app) removeBinding(ctx context.Context, args []string) error {
 	if i < 0 {
 		return advise(fmt.Errorf("%s has no binding to %q", args[0], args[1]), "`tabwire bindings %s` lists them.", shellWord(args[0]))
 	}
-	list.Bindings = slices.Delete(list.Bindings, i, i+1)
+	binding, tools := &list.Bindings[i], args[2:]
+	for _, tool := range tools {
+		if binding.ToolAllow == nil || slices.Contains(binding.ToolAllow, access.EveryTool) {
+			return advise(fmt.Errorf("%s has all of %s, not a list of its tools", args[0], args[1]), "Remove the server, then add the tools to keep.")
+		}
+		if !slices.Contains(binding.ToolAllow, tool) {
+			return advise(fmt.Errorf("%s has no tool %q of %s", args[0], tool, args[1]), "`tabwire bindings %s` lists them.", shellWord(args[0]))
+		}
+	}
+	binding.ToolAllow = slices.DeleteFunc(binding.ToolAllow, func(tool string) bool { return slices.Contains(tools, tool) })
+	if len(tools) == 0 || len(binding.ToolAllow) == 0 {
+		list.Bindings = slices.Delete(list.Bindings, i, i+1)
+	}
 	return a.storeBindings(ctx, args[0], list)
 }
 
@@ -141,7 +173,7 @@ func (a *app) storeBindings(ctx context.Context, persona string, list wire.Bindi
 
 func (a *app) showBindings(persona string, bindings []wire.Binding) {
 	if len(bindings) == 0 {
-		a.out.line("It has no tools. Give it some with `tabwire bindings add %s SLUG`.", shellWord(persona))
+		a.out.line("It has no tools. Give it some with `tabwire bindings add %s tabs TOOL...`, or those of another of `tabwire servers`.", shellWord(persona))
 		return
 	}
 	rows := [][]string{{"SERVER", "APPROVAL", "TOOLS"}}
@@ -174,15 +206,19 @@ func (a *app) completeBinding(cmd *cobra.Command, args []string, typed string) (
 		case 1:
 			return a.serverSlugs(ctx)
 		}
-		list, err := a.api.Servers(ctx)
-		var names []string
-		for _, server := range list.Servers {
-			for _, tool := range server.Tools {
-				if server.Slug == args[1] {
-					names = append(names, tool.Name)
-				}
+		return a.serverTools(ctx, args[1])
+	})(cmd, args, typed)
+}
+
+func (a *app) serverTools(ctx context.Context, slug string) ([]string, error) {
+	list, err := a.api.Servers(ctx)
+	var names []string
+	for _, server := range list.Servers {
+		for _, tool := range server.Tools {
+			if server.Slug == slug {
+				names = append(names, tool.Name)
 			}
 		}
-		return names, err
-	})(cmd, args, typed)
+	}
+	return names, err
 }
