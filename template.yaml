@@ -235,7 +235,7 @@ Resources:
           ResponseParameters:
             Headers: {Access-Control-Allow-Origin: "'*'"}
           ResponseTemplates:
-            application/json: '{"error":"Not found","code":"not_found"}'
+            application/json: '{"error":"No such route. MCP hosts connect to /mcp, and the console is at /console","code":"not_found"}'
 
   Domain:
     Type: AWS::ApiGateway::DomainName

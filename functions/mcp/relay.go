@@ -83,7 +83,7 @@ func (g *gateway) noTabOffers(name string) error {
 	if launch := g.who.Launch; launch != nil && !launch.Covers(name) && !slices.ContainsFunc(launch.Tools, isNamed) {
 		return refused.New("This launch may not use the tool %.300s", name)
 	}
-	return fault.NotFound.New("No connected tab offers the tool %.300s now", name)
+	return fault.NotFound.New("No connected tab offers the tool %.300s now: check its name, and that its page is open", name)
 }
 
 // answeredByHost takes ShadowClaw's plain value, or the standard's response to a form.

@@ -115,7 +115,7 @@ func findings(err error) string {
 	if _, rest, found := strings.Cut(text, "\n"); found {
 		text = strings.Join(strings.Fields(strings.TrimPrefix(rest, "- ")), " ")
 	}
-	return redact.Cut(text, 1000)
+	return redact.Cut(strings.ReplaceAll(text, "at '': ", ""), 1000) // An empty pointer means the arguments themselves.
 }
 
 // Has reports whether the tool has a parameter of this name.

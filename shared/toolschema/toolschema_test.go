@@ -45,7 +45,7 @@ func TestPublishedFormAndWhatIsStillChecked(t *testing.T) {
 		if err := s.Validate(wire.Tree([]byte(c.good))); err != nil {
 			t.Errorf("%s refused %s: %v", c.name, c.good, err)
 		}
-		if err := s.Validate(wire.Tree([]byte(c.bad))); c.bad != "" && (err == nil || !strings.Contains(err.Error(), c.finding)) {
+		if err := s.Validate(wire.Tree([]byte(c.bad))); c.bad != "" && (err == nil || !strings.Contains(err.Error(), c.finding) || strings.Contains(err.Error(), "at ''")) {
 			t.Errorf("%s said of %s: %v", c.name, c.bad, err)
 		}
 	}

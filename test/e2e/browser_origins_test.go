@@ -91,7 +91,8 @@ func TestBrowserExplainsWhyItCannotConnect(t *testing.T) {
 	overBothTransports(t, func(t *testing.T, transport string) {
 		s := newStage(t, "TABWIRE_TOKENLESS=off")
 		nobody := fmt.Sprintf("http://127.0.0.1:%d", rig.FreePort(t))
-		s.wantExplained(rig.Object{"transport": transport}, "unauthorized", "tabwire pair")
+		s.wantExplained(rig.Object{"transport": transport}, "unauthorized", "unless it is paired. Run `tabwire pair`")
+		s.wantExplained(rig.Object{"transport": transport, "pairingCode": "spent"}, "bad_pairing_code", "tabwire pair")
 		s.wantExplained(rig.Object{"transport": transport, "token": "wrong"}, "unauthorized", "Check the token")
 		s.wantExplained(rig.Object{"transport": transport, "url": nobody}, "unreachable", "tabwire serve")
 		s.wantExplained(rig.Object{"transport": transport, "url": s.site}, "bad_reply", "Check that the url")

@@ -87,7 +87,7 @@ func TestCLIPairsAndRevokesADevice(t *testing.T) {
 	cliSucceeds(t, s.CLI("devices"), "No device is paired")
 	cliPrints(t, rig.Pick(cliSucceeds(t, s.CLI("devices", "--json")), "devices"), "[]")
 
-	code := strings.Fields(cliSucceeds(t, s.CLI("pair", "--label", "Kitchen"), s.URL+"/demo"))[2]
+	code := strings.Fields(cliSucceeds(t, s.CLI("pair", "--label", "Kitchen"), s.URL+"/demo", "connect({pairingCode: "))[2]
 	paired := s.As(nil).Post("/api/control/pair", rig.Object{"code": code}).Want(200)
 	tab := selfNamingTab(s.As(rig.Headers{"X-Control-Token": paired.Get("token")}), "tab", "Shop")
 	cliSucceeds(t, s.CLI("devices"), paired.Get("deviceId"), "Kitchen")

@@ -162,11 +162,15 @@ func TestCLIExitsWith1WhenTheTabFails(t *testing.T) {
 		if c.Action == "send-message" {
 			return rig.Object{"queued": false, "error": "still starting"}, nil
 		}
+		if strings.Contains(string(c.Args), `"ad"`) {
+			return nil, errors.New("Unknown tool: ad")
+		}
 		return nil, errors.New("out of milk")
 	}})
 
 	cliPrints(t, cliFails(t, s.CLI("call", "add"), "out of milk").Stdout, "")
 	cliFails(t, s.CLI("send", "hello"), "still starting")
+	cliFails(t, s.CLI("call", "ad"), "Unknown tool: ad", "`tabwire tools` lists them")
 	stdout := cliFails(t, s.CLI("call", "add", "--json"), "out of milk").Stdout
 	if rig.Pick(stdout, "success") != "false" || rig.Pick(stdout, "error") != "out of milk" {
 		t.Errorf("--json printed %s", stdout)
@@ -192,6 +196,7 @@ func TestCLIRefusesBadUsageAndSendsNothing(t *testing.T) {
 		`unknown command "clinets"`:   {"clinets"},
 		`unexpected argument "rotat"`: {"token", "rotat"},
 		"Check the id":                {"result", "nothing"},
+		"Leave /mcp off":              {"clients", "--url", s.URL + "/mcp"},
 		"serve has no flag --token":   {"serve", "--token", "t", "--port", "bad"},
 	} {
 		cliPrints(t, cliFails(t, s.CLI(args...), complaint).Stdout, "")

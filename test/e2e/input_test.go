@@ -61,6 +61,9 @@ func TestBadInputNamesItsCause(t *testing.T) {
 			t.Errorf("%.80s: got %d %s, want %d and %q", c.body, reply.Status, reply.Body, c.status, c.cause)
 		}
 	}
+	if s.Target != rig.TargetSAMLocal {
+		admin.Post("/", `{}`).Want(404, "MCP hosts connect to /mcp")
+	}
 	switch unknown := admin.Post("/api/control/nonesuch", `{}`); s.Target {
 	case rig.TargetRunner:
 		unknown.Want(404, `"error":"No such route`, `"code":"not_found"`)

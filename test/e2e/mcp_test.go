@@ -109,7 +109,7 @@ func TestMCPClientListsAndCallsTabTools(t *testing.T) {
 		{"add", rig.Object{"n": "one"}, "error: Invalid arguments for add: at '/n': got string, want integer"},
 		{"fail", nil, "error: Tool execution error: out of milk"},
 		{"fail", rig.Object{"clientId": "second"}, "error: Client second does not offer fail; these do: first"},
-		{"departed", nil, "error: No connected tab offers the tool shadowclaw_client_departed now"},
+		{"departed", nil, "error: No connected tab offers the tool shadowclaw_client_departed now: check its name, and that its page is open"},
 	} {
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "shadowclaw_client_" + c.tool, Arguments: c.arguments})
 		if err != nil {

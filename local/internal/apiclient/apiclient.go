@@ -65,7 +65,7 @@ func New(config Config) (*Client, error) {
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" ||
 		u.User != nil || strings.ContainsAny(config.URL, "?#") {
 		// The address is not repeated, since a query or a user may hold a secret.
-		return nil, errors.New("the server's address must look like https://tabs.example.com, with no user, query or fragment")
+		return nil, errors.New("the server's address must look like http://127.0.0.1:8888 or https://tabs.example.com, with no user, query or fragment")
 	}
 	config.URL = strings.TrimRight(u.String(), "/")
 	config.Patience = cmp.Or(config.Patience, patienceDefault)

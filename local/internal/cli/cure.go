@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/tabwire/tabwire/local/internal/apiclient"
 	"github.com/tabwire/tabwire/local/internal/login"
@@ -89,6 +90,10 @@ func (a *app) cureRefusal(e *fault.Error) string {
 		return "Give the control token, or give no token and run " + a.loginLine() + "."
 	case fault.HostRefused.Code:
 		return "Use the server's public URL in --url, or correct the server's --public-url."
+	case fault.NotFound.Code:
+		if strings.HasSuffix(a.api.URL(), "/mcp") {
+			return "Leave /mcp off the server's address: only MCP hosts need it."
+		}
 	case fault.Unknown.Code:
 		return fmt.Sprintf("It may have run. A late answer will show in `tabwire result %s`.", e.CommandID)
 	case fault.Expired.Code:

@@ -24,6 +24,7 @@ func (a *app) pairCommand() *cobra.Command {
 				a.out.table([][]string{
 					{"Pairing code", pairing.Code},
 					{"Demo page", pairing.DemoURL},
+					{"Your own page", `connect({pairingCode: "` + pairing.Code + `"})`},
 					{"Works once, until", localTime(pairing.ExpiresAt)},
 				})
 			})

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -170,7 +171,11 @@ func (a *app) showResult(action string, result wire.Result) {
 // failureOf is the failure that a tab's answer reports, if any.
 func failureOf(action string, result wire.Result) error {
 	if !result.Success {
-		return fmt.Errorf("the tab reports: %s", cmp.Or(result.Error, "failed, with no reason given"))
+		err := fmt.Errorf("the tab reports: %s", cmp.Or(result.Error, "failed, with no reason given"))
+		if action == wire.ActionInvokeTool && strings.HasPrefix(result.Error, "Unknown tool") {
+			return advise(err, "`tabwire tools` lists them, by the names to use here.")
+		}
+		return err
 	}
 	// A ShadowClaw tab that is still starting drops a message, yet reports success.
 	var data struct {

@@ -20,6 +20,7 @@ import (
 	"github.com/tabwire/tabwire/local/internal/signalling"
 	"github.com/tabwire/tabwire/local/internal/socket"
 	"github.com/tabwire/tabwire/shared/bridge"
+	"github.com/tabwire/tabwire/shared/fault"
 	"github.com/tabwire/tabwire/shared/routes"
 )
 
@@ -55,5 +56,10 @@ func mount(b *bridge.Bridge, signals *signalling.Server, gatewayOnly bool) http.
 		mux.Handle(path, functions[function])
 	}
 	mux.Handle("/", b.API.NotFound())
+	signpost := "MCP hosts connect to /mcp"
+	if !gatewayOnly {
+		signpost += ", and the console is at /console"
+	}
+	mux.Handle("/{$}", b.API.Refuse(fault.NotFound.New("No such route: /. %s", signpost)))
 	return mux
 }

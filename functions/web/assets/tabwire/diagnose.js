@@ -10,7 +10,6 @@ const PAIR = "Run `tabwire pair`, and open its link or give its code to connect(
 /** What to add to a refusal. The server's other refusals name their own cure. @type {Record<string, string>} */
 const CURES = {
   unauthorized: `Check the token, or pair this browser. ${PAIR}`,
-  bad_pairing_code: `A code works once, and expires. ${PAIR}`,
   client_taken: "Connect with the credential that used this id before, or with another label.",
   client_revoked: PAIR,
   bad_reply: "Check that the url is a Tabwire server's, with its path prefix if it has one.",
@@ -26,6 +25,10 @@ export async function explain(error, server) {
   if (error.code === "unreachable" || error.code === "timeout") {
     const [code, text] = await whyUnreachable(server, error.code === "timeout");
     return new TabwireError(code, text, { cause: error });
+  }
+  if (error.code === "unauthorized" && !server.token) {
+    // The server's own words blame a token, and this page sent none.
+    return new TabwireError(error.code, `${server.url} does not let this page in unless it is paired. ${PAIR}`, { status: error.status });
   }
   const cure = CURES[error.code];
   if (!cure) return error;
