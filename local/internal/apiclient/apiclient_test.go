@@ -217,6 +217,7 @@ func TestCommandIsRepeatedUnderOneKey(t *testing.T) {
 		"504":               reply(http.StatusGatewayTimeout, `{"message":"Endpoint request timed out"}`),
 		"unavailable":       refuse(fault.Unavailable, ""),
 		"closed":            refuse(fault.Closed, "c1"),
+		"result withheld":   refuse(fault.TooMany, "c1"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -240,12 +241,21 @@ func TestCommandIsRepeatedUnderOneKey(t *testing.T) {
 
 func TestFinalRefusalIsNotRepeated(t *testing.T) {
 	t.Parallel()
-	for _, kind := range []fault.Kind{fault.ClientOffline, fault.TooLarge, fault.Expired, fault.Unknown, fault.Cancelled} {
+	for _, kind := range []fault.Kind{fault.ClientOffline, fault.TooLarge, fault.TooMany, fault.Expired, fault.Unknown, fault.Cancelled} {
 		s := play(t, refuse(kind, ""))
 		_, err := connect(t, Config{URL: s.URL}).Submission(order).Wait(t.Context())
 		if _, unsettled := errors.AsType[*UnsettledError](err); !kind.Is(err) || unsettled || len(s.seen()) != 1 {
 			t.Errorf("%s: Wait() = %#v after %d requests", kind.Code, err, len(s.seen()))
 		}
+	}
+}
+
+func TestCommandWhoseResultWasWithheldIsNotReportedAsRefused(t *testing.T) {
+	t.Parallel()
+	s := play(t, refuse(fault.TooMany, "c1"), refuse(fault.TooMany, ""))
+	_, err := connect(t, Config{URL: s.URL}).Submission(order).Wait(t.Context())
+	if e, ok := errors.AsType[*UnsettledError](err); !ok || e.CommandID != "c1" {
+		t.Errorf("Wait() = %#v, want c1 unsettled", err)
 	}
 }
 

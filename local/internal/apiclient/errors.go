@@ -54,5 +54,11 @@ func mayHaveArrived(err error) bool {
 		return e.Connected
 	}
 	e, ok := errors.AsType[*fault.Error](err)
-	return ok && e.Status >= http.StatusInternalServerError
+	return ok && (e.Status >= http.StatusInternalServerError || resultWithheld(e))
+}
+
+// resultWithheld reports whether the command has ended, and the server had no room to send its result.
+func resultWithheld(err error) bool {
+	e, ok := errors.AsType[*fault.Error](err)
+	return ok && fault.TooMany.Is(e) && e.CommandID != ""
 }

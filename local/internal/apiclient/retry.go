@@ -46,10 +46,7 @@ func (c *Client) mayPass(err error) bool {
 	if _, ok := errors.AsType[*ConnectionError](err); ok && !c.reached.Load() {
 		return false
 	}
-	if e, ok := errors.AsType[*fault.Error](err); ok && fault.TooMany.Is(e) && e.CommandID != "" {
-		return true // The result is stored, and the server had no room to send it.
-	}
-	return Outage(err)
+	return resultWithheld(err) || Outage(err)
 }
 
 // Outage reports whether an error means that the server is away, rather than that it refuses.
