@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/tabwire/tabwire/shared/access"
@@ -36,13 +35,13 @@ type API struct {
 	limits   config.Limits
 	log      *slog.Logger
 	inFlight *inflight.Budget
-	parsed   atomic.Int64 // bytes that bodies take once parsed
+	parsed   *inflight.Budget // for bodies once they are parsed
 }
 
 // New returns an API. Guard and trail may be nil if no route needs a scope.
 func New(settings config.Config, guard *access.Guard, trail *audit.Trail, log *slog.Logger) *API {
 	return &API{
-		Meter: noMeter{}, inFlight: inflight.NewBudget(settings.BodiesInFlight),
+		Meter: noMeter{}, inFlight: inflight.NewBudget(settings.BodiesInFlight), parsed: inflight.NewBudget(settings.BodiesInFlight),
 		origins: access.NewOrigins(settings), guard: guard, audit: trail, baseURL: settings.BaseURL(), limits: settings.Limits, log: log,
 	}
 }

@@ -3,6 +3,7 @@ package httpapi
 import (
 	"github.com/tabwire/tabwire/shared/config"
 	"github.com/tabwire/tabwire/shared/fault"
+	"github.com/tabwire/tabwire/shared/inflight"
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
@@ -18,17 +19,13 @@ const (
 // as that of bodies, so that calls which wait cannot keep their results out.
 func (x *Exchange) ReserveParsed(body []byte) (release func(), err error) {
 	limit, tree := x.api.limits.BodiesInFlight, config.Size(wire.TreeBytes(body))
-	share := int64(tree) + parsedCopies*int64(len(body))
-	if share <= smallParsed {
+	bytes := int(tree) + parsedCopies*len(body)
+	if bytes <= smallParsed {
 		return func() {}, nil
 	}
 	if tree > limit {
 		return nil, fault.TooLarge.New("The JSON has so many values that it would take over %s once parsed (TABWIRE_MAX_BODIES_IN_FLIGHT)", limit)
 	}
-	release = func() { x.api.parsed.Add(-share) }
-	if total := x.api.parsed.Add(share); total > share && config.Size(total) > limit { // One alone always fits.
-		release()
-		return nil, x.api.inFlight.Refusal()
-	}
-	return release, nil
+	share := x.api.parsed.Share(inflight.Holder{Principal: x.Who.Key()})
+	return share.Release, share.AtLeast(bytes)
 }

@@ -36,7 +36,13 @@ func ByID[T any](answer func(context.Context, string) (T, error)) Handler {
 }
 
 // RawJSON replies with bytes that are JSON already. A caller that has gone is no error.
+// A GET has changed nothing, so it is refused if its reply has no room.
 func (x *Exchange) RawJSON(status int, body []byte) error {
+	if x.Request.Method == http.MethodGet && status == http.StatusOK {
+		if err := x.replyShare.AtLeast(len(body)); err != nil {
+			return err
+		}
+	}
 	x.reply(status, "application/json", body)
 	return nil
 }
