@@ -76,8 +76,9 @@ func (s *Share) Cover(bytes int) {
 	s.addLocked(max(0, int64(bytes)-s.bytes))
 }
 
-// Add grows the share by some bytes, and reports false if there is no room for them within a time.
-func (s *Share) Add(bytes int, patience time.Duration) bool {
+// Add grows the share by some bytes, and reports false if there is no room for them within a time,
+// or before gone closes.
+func (s *Share) Add(bytes int, patience time.Duration, gone <-chan struct{}) bool {
 	giveUp := time.After(patience)
 	for {
 		freed, added := s.addOrWatch(int64(bytes))
@@ -87,6 +88,8 @@ func (s *Share) Add(bytes int, patience time.Duration) bool {
 		select {
 		case <-freed:
 		case <-giveUp:
+			return false
+		case <-gone:
 			return false
 		}
 	}

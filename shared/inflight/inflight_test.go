@@ -54,14 +54,14 @@ func TestAddWaitsForRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := NewBudget(megabyte)
 		first, second := b.Share(Holder{}), b.Share(Holder{})
-		if !first.Add(2*megabyte, 0) {
+		if !first.Add(2*megabyte, 0, nil) {
 			t.Fatal("a message that is alone was refused")
 		}
 		time.AfterFunc(2*time.Second, first.Release)
-		if second.Add(megabyte, time.Second) {
+		if second.Add(megabyte, time.Second, nil) {
 			t.Error("it was added with no room")
 		}
-		if !second.Add(megabyte, time.Minute) {
+		if !second.Add(megabyte, time.Minute, nil) {
 			t.Error("it was refused although room came in time")
 		}
 	})

@@ -28,6 +28,7 @@ type Call struct {
 	release  func()          // nil if the caller does not wait
 	reply    *inflight.Share // where a large result has yet to be counted
 	patience time.Duration   // for room there
+	gone     <-chan struct{} // ends that patience
 }
 
 type answer struct {
@@ -128,7 +129,7 @@ func (c *Call) Wait(ctx context.Context, limit time.Duration) error { return c.W
 // WaitOr is [Call.Wait] that also calls enough at each reading of the command, and returns if it says so.
 func (c *Call) WaitOr(ctx context.Context, limit time.Duration, enough func() bool) error {
 	defer c.noteUnanswered(c.State)
-	c.patience = c.queue.limits.Stall // By then the replies that nobody reads are gone.
+	c.patience, c.gone = c.queue.limits.Stall, ctx.Done() // By then the replies that nobody reads are gone.
 	remaining := millis(c.Deadline-c.now) - time.Since(c.readAt)
 	deadline, overdue := time.NewTimer(remaining), false
 	defer deadline.Stop()

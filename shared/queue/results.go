@@ -18,7 +18,7 @@ func (c *Call) makeRoom(bytes int, patience time.Duration) bool {
 	if bytes <= inflight.Small || c.reply == nil {
 		return true
 	}
-	if !c.reply.Add(resultCopies*bytes, patience) {
+	if !c.reply.Add(resultCopies*bytes, patience, c.gone) {
 		return false
 	}
 	c.reply = nil

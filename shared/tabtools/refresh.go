@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tabwire/tabwire/shared/config"
+	"github.com/tabwire/tabwire/shared/inflight"
 	"github.com/tabwire/tabwire/shared/queue"
 	"github.com/tabwire/tabwire/shared/tabtools/internal/store"
 	"github.com/tabwire/tabwire/shared/wire"
@@ -33,6 +34,7 @@ func (c *Catalogs) Ask(ctx context.Context, clientID string) error {
 	if err != nil {
 		return fmt.Errorf("read the tools of %s: %w", clientID, err)
 	}
+	ctx = inflight.WithReply(ctx, nil)                       // No answer is kept, and a socket's reply would hold its share until it closes.
 	if call, err := c.ask(ctx, rows[0], false); err == nil { // Otherwise the next listing asks.
 		call.Close()
 	}
