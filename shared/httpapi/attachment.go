@@ -19,18 +19,5 @@ func (x *Exchange) Attachment(name, version string, content io.ReadSeeker) {
 	if strings.Contains(x.Request.Header.Get("Range"), ",") { // Each of many ranges would cost a fetch.
 		x.Request.Header.Del("Range")
 	}
-	http.ServeContent(patientWriter{x.Writer, x}, x.Request, "", time.Time{}, content)
-}
-
-// patientWriter gives up on a reader that stalls.
-type patientWriter struct {
-	http.ResponseWriter
-	x *Exchange
-}
-
-func (w patientWriter) Write(chunk []byte) (int, error) {
-	if err := w.x.write(chunk); err != nil {
-		return 0, err
-	}
-	return len(chunk), nil
+	http.ServeContent(x.Writer, x.Request, "", time.Time{}, content)
 }

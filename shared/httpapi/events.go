@@ -40,8 +40,10 @@ func (s EventStream) Forward(frame []byte) error { return s.flush(frame) }
 func (s EventStream) Ping() error { return s.flush([]byte(": ping\n\n")) }
 
 func (x *Exchange) flush(parts ...[]byte) error {
-	if err := x.write(parts...); err != nil {
-		return err
+	for _, part := range parts {
+		if _, err := x.Writer.Write(part); err != nil {
+			return err
+		}
 	}
 	controller := http.NewResponseController(x.Writer)
 	err := controller.Flush()

@@ -59,7 +59,7 @@ type Exchange struct {
 	Audit *audit.Record
 
 	api        *API
-	out        statusWriter // what Writer points to
+	out        replyWriter // what Writer points to
 	began      time.Time
 	body       Reservation
 	replyShare inflight.Share
@@ -153,6 +153,7 @@ func (a *API) guarded(route routes.Route, handler Handler) http.Handler {
 		x := a.begin(w, r)
 		defer x.end(name, count)
 		defer x.replyShare.Release()
+		defer x.out.finish()
 		defer x.survive()
 		defer x.ReleaseBody()
 		if r.ContentLength != 0 { // Bounds even a body that we refuse, which net/http reads on.

@@ -26,32 +26,13 @@ type noMeter struct{}
 func (noMeter) Route(routes.Route) func(int, time.Duration) { return func(int, time.Duration) {} }
 func (noMeter) Refused(string)                              {}
 
-// statusWriter notes the status. What needs net/http's own writer must unwrap it,
-// as ResponseController and the WebSocket library do.
-type statusWriter struct {
-	http.ResponseWriter
-	status int // zero until the reply has begun
-}
-
-func (w *statusWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
-
-func (w *statusWriter) WriteHeader(status int) {
-	w.status = cmp.Or(w.status, status)
-	w.ResponseWriter.WriteHeader(status)
-}
-
-func (w *statusWriter) Write(chunk []byte) (int, error) {
-	w.status = cmp.Or(w.status, http.StatusOK)
-	return w.ResponseWriter.Write(chunk)
-}
-
 // begin names a request, unless Lambda's adapter has done so.
 func (a *API) begin(w http.ResponseWriter, r *http.Request) *Exchange {
 	if logging.RequestID(r.Context()) == "" {
 		r = r.WithContext(logging.WithRequestID(r.Context(), r.Header.Get(logging.RequestIDHeader)))
 	}
 	w.Header().Set(logging.RequestIDHeader, logging.RequestID(r.Context()))
-	x := &Exchange{Request: r, api: a, out: statusWriter{ResponseWriter: w}, began: time.Now()}
+	x := &Exchange{Request: r, api: a, out: replyWriter{ResponseWriter: w, stall: a.limits.Stall}, began: time.Now()}
 	x.Writer = &x.out
 	x.reserve(routes.Open)
 	return x

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/tabwire/tabwire/shared/access"
 	"github.com/tabwire/tabwire/shared/database"
@@ -60,23 +59,7 @@ func (x *Exchange) reply(status int, contentType string, body []byte) {
 	if x.Who.Subject != "" { // Or strangers who do not read could use up the memory that results need.
 		x.replyShare.Cover(len(body)) // While it waits for its reader, it keeps the caller's other messages out.
 	}
-	_ = x.write(body)
-}
-
-// WriteChunk is how much a reader must take within the stall limit.
-const WriteChunk = 256 << 10
-
-func (x *Exchange) write(parts ...[]byte) error {
-	controller := http.NewResponseController(x.Writer)
-	for _, part := range parts {
-		for chunk := range slices.Chunk(part, WriteChunk) {
-			_ = controller.SetWriteDeadline(time.Now().Add(x.api.limits.Stall))
-			if _, err := x.Writer.Write(chunk); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	_, _ = x.Writer.Write(body)
 }
 
 // Explain turns any error into one that is fit to send, and logs the cause of one that is not. It also counts refusals.

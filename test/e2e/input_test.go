@@ -2,10 +2,12 @@ package e2e
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -224,5 +226,27 @@ func TestRefusalOfALargeBodyIsNotLostToAReset(t *testing.T) {
 	body := strings.Repeat("x", 4<<20)
 	for range 40 {
 		admin.Command(body).Want(413, "TABWIRE_MAX_MESSAGE")
+	}
+}
+
+func TestStrangerWhoNeverReadsIsDropped(t *testing.T) {
+	t.Parallel()
+	s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_MAX_STALL=1s"}})
+	for _, line := range []string{"GET /tabwire.js", "HEAD /console"} {
+		t.Run(line, func(t *testing.T) {
+			t.Parallel()
+			conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", s.Port))
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer conn.Close()
+			_ = conn.SetDeadline(time.Now().Add(rig.Patience))
+			for requests := []byte(strings.Repeat(line+" HTTP/1.1\r\nHost: localhost\r\n\r\n", 100)); err == nil; {
+				_, err = conn.Write(requests)
+			}
+			if errors.Is(err, os.ErrDeadlineExceeded) {
+				t.Error("the server kept the connection")
+			}
+		})
 	}
 }

@@ -22,6 +22,7 @@ func (s *schemas) refined() jsonschema.Definitions {
 	s.nullable("Binding", "tool_allow")
 	s.nullable("Binding", "require_approval")
 	s.nullable("Launch", "mcpConfigPath")
+	s.nullable("Result", "error") // PeerJS sends a field that is undefined as null.
 
 	s.field("Register", "capabilities").Type, s.field("Register", "capabilities").Items = "array", typed("string")
 	s.field("Register", "tools").Type, s.field("Register", "tools").Items = "array", &jsonschema.Schema{Ref: schemaPrefix + "Tool"}
