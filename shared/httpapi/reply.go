@@ -37,7 +37,7 @@ func ByID[T any](answer func(context.Context, string) (T, error)) Handler {
 // RawJSON replies with bytes that are JSON already. A caller that has gone is no error.
 // A GET has changed nothing, so it is refused if its reply has no room.
 func (x *Exchange) RawJSON(status int, body []byte) error {
-	if x.Request.Method == http.MethodGet && status == http.StatusOK {
+	if x.Request.Method == http.MethodGet && status == http.StatusOK && x.countsReply() {
 		if err := x.replyShare.AtLeast(len(body)); err != nil {
 			return err
 		}
@@ -45,6 +45,10 @@ func (x *Exchange) RawJSON(status int, body []byte) error {
 	x.reply(status, "application/json", body)
 	return nil
 }
+
+// countsReply is false for strangers, who by not reading could use up the memory that results need.
+// What they are sent is small, or one copy for all.
+func (x *Exchange) countsReply() bool { return x.Who.Subject != "" }
 
 // Text replies with plain text, which may be empty.
 func (x *Exchange) Text(status int, body []byte) { x.reply(status, "text/plain; charset=utf-8", body) }
@@ -56,7 +60,7 @@ func (x *Exchange) reply(status int, contentType string, body []byte) {
 	header.Set("Cache-Control", "no-store")
 	x.Writer.WriteHeader(status)
 	x.replyBytes = len(body)
-	if x.Who.Subject != "" { // Or strangers who do not read could use up the memory that results need.
+	if x.countsReply() {
 		x.replyShare.Cover(len(body)) // While it waits for its reader, it keeps the caller's other messages out.
 	}
 	_, _ = x.Writer.Write(body)

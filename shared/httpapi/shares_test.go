@@ -27,7 +27,7 @@ func TestOneCallersFloodLeavesRoomForAnother(t *testing.T) {
 		}
 		var last error
 		for range 50 {
-			last = unfinished(access.Principal{})
+			last = unfinished(access.Principal{Subject: access.SubjectLaunch, Client: "flood"})
 		}
 		if !fault.TooMany.Is(last) {
 			t.Errorf("%s: the flood ended with %v", name, last)
