@@ -32,11 +32,11 @@ func Extended(b *bridge.Bridge, wrap func(mcpserver.Backend) mcpserver.Backend) 
 		Sessions: b.Sessions, SignState: b.Keys.MAC("mcp request state"),
 		Lenient: b.Config.Gateway.Lenient, Buffered: b.Config.Platform == config.SAMLocal,
 	}
-	table, archive := operations(), backups.New(b)
+	table, archive, choices := operations(), backups.New(b), &recentChoices{}
 	return b.API.Function(routes.MCP, httpapi.Handlers{
 		"POST /mcp": func(x *httpapi.Exchange) error {
 			return server.Post(x, wrap(&gateway{
-				Bridge: b, table: table, archive: archive, who: x.Who,
+				Bridge: b, table: table, archive: archive, choices: choices, who: x.Who,
 				idempotencyKey: x.Request.Header.Get("Idempotency-Key"), releaseBody: x.ReleaseBody,
 			}))
 		},
@@ -53,6 +53,7 @@ type gateway struct {
 	*bridge.Bridge
 	table          []operation
 	archive        *backups.Archive
+	choices        *recentChoices
 	who            access.Principal
 	idempotencyKey string
 	releaseBody    func()

@@ -103,7 +103,7 @@ func TestEveryOperationAgainstScopePhaseInstanceAndConfirm(t *testing.T) {
 		for _, phase := range []string{"observe", "operate", "manage"} {
 			for _, instance := range []string{"dev", "prod"} {
 				b.Config.Gateway.Phases, b.Config.Gateway.Instance = []string{phase}, instance
-				g := &gateway{Bridge: b, table: table, who: access.Principal{Subject: "someone", Scopes: []access.Scope{"gateway", scope}}}
+				g := &gateway{Bridge: b, choices: &recentChoices{}, table: table, who: access.Principal{Subject: "someone", Scopes: []access.Scope{"gateway", scope}}}
 				for name, r := range rules {
 					checkOperation(t, g, name, r)
 				}
@@ -189,7 +189,7 @@ func TestDestructiveOperationAlsoAsksThePerson(t *testing.T) {
 	b := openBridge(t)
 	server := &mcpserver.Server{Sessions: b.Sessions, SignState: b.Keys.MAC("test"), Lenient: true}
 	post := func(x *httpapi.Exchange) error {
-		return server.Post(x, &gateway{Bridge: b, table: tableOfStandIns(), who: x.Who})
+		return server.Post(x, &gateway{Bridge: b, choices: &recentChoices{}, table: tableOfStandIns(), who: x.Who})
 	}
 	handler := b.API.Function(routes.MCP, httpapi.Handlers{"POST /mcp": post, "DELETE /mcp": post, "GET /healthz": post})
 	for responses, want := range map[string]string{

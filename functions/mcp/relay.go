@@ -3,13 +3,13 @@ package mcp
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/tabwire/tabwire/shared/fault"
 	"github.com/tabwire/tabwire/shared/mcpserver"
 	"github.com/tabwire/tabwire/shared/tabtools"
-	"github.com/tabwire/tabwire/shared/target"
 	"github.com/tabwire/tabwire/shared/toolview"
 	"github.com/tabwire/tabwire/shared/wire"
 )
@@ -27,6 +27,16 @@ func callRelayedTool(c *call) (none mcpserver.ToolResult, err error) {
 	if answer := c.request.Response("response"); own == askUser && answer != nil {
 		return answeredByHost(answer), nil
 	}
+	at, input := aim{name, c.text(targetArgument)}, maps.Clone(c.arguments)
+	delete(input, targetArgument)
+	recent, found, remember := c.choices.enter(at)
+	defer c.choices.leave()
+	seesAll := c.who.Launch == nil
+	if found && seesAll && recent.check(input) == nil { // Only the newest catalog may refuse a call.
+		c.record.Command = recent.tool.Name
+		return c.invoke(recent, "", input)
+	}
+
 	clients, err := c.Registry.Reachable()
 	if err != nil {
 		return none, err
@@ -46,13 +56,19 @@ func callRelayedTool(c *call) (none mcpserver.ToolResult, err error) {
 	if c.arguments[targetArgument] != nil && isOwn && slices.ContainsFunc(o.tabs, disagrees) {
 		return none, fault.BadRequest.New("In some tabs clientId is this tool's own argument: use the tabs tool to say which is meant")
 	}
-	if !isOwn {
-		if value := c.arguments[targetArgument]; value != nil {
-			wanted = toolview.TextOf(wire.Encode(value))
-		}
-		delete(c.arguments, targetArgument)
+	if isOwn {
+		input = c.arguments
+	} else if value := c.arguments[targetArgument]; value != nil {
+		wanted = toolview.TextOf(wire.Encode(value))
 	}
-	return c.invoke(clients, o, wanted, "", c.arguments)
+	chosen, err := c.choose(clients, o, wanted, input)
+	if err != nil {
+		return none, err
+	}
+	if seesAll && !isOwn && at.clientID == chosen.clientID {
+		remember(chosen)
+	}
+	return c.invoke(chosen, "", input)
 }
 
 // callNamedTool is "tabs call", which also reaches the tools that a host has not listed, or cannot.
@@ -73,7 +89,11 @@ func callNamedTool(c *call) (none mcpserver.ToolResult, err error) {
 		return none, cmp.Or(err, c.noTabOffers(name))
 	}
 	input, _ := c.arguments["input"].(map[string]any)
-	return c.invoke(clients, o, c.text(targetArgument), c.text("groupId"), input)
+	chosen, err := c.choose(clients, o, c.text(targetArgument), input)
+	if err != nil {
+		return none, err
+	}
+	return c.invoke(chosen, c.text("groupId"), input)
 }
 
 // noTabOffers tells a launched agent nothing about the tools that are not its own.
@@ -102,61 +122,16 @@ func answeredByHost(answer json.RawMessage) mcpserver.ToolResult {
 	}
 }
 
-func (c *call) invoke(clients []wire.Client, o *offer, wanted, groupID string, input map[string]any) (none mcpserver.ToolResult, err error) {
-	if wanted == "" { // A version that was not listed is the default only if there is no other.
-		slices.SortStableFunc(o.tabs, func(a, b tabTool) int { return cmp.Compare(unlisted(a), unlisted(b)) })
-	}
-	candidates := o.clientIDs()
-	if c.who.Launch != nil { // Not even an error names the other tabs.
-		clients = slices.DeleteFunc(clients, func(client wire.Client) bool { return !slices.Contains(candidates, client.ClientID) })
-	}
-	clientID, err := c.chooseClient(clients, wanted, candidates)
-	if err != nil {
-		return none, err
-	}
-	i := slices.Index(candidates, clientID)
-	if i < 0 {
-		return none, fault.BadRequest.New("Client %s does not offer %s; these do: %s", clientID, o.name, strings.Join(candidates, ", "))
-	}
-	tab := o.tabs[i]
-	c.record.Command = strings.TrimSpace(c.record.Command + " " + o.name)
+func (c *call) invoke(chosen choice, groupID string, input map[string]any) (mcpserver.ToolResult, error) {
 	if input == nil {
 		input = map[string]any{}
 	}
-	if err := tab.schema().Validate(input); err != nil {
-		return none, fault.BadRequest.New("Invalid arguments for %s: %v", o.name, err)
-	}
-	result, err := c.send(clientID, wire.ActionInvokeTool, wire.InvokeTool{
-		ToolName: o.name, Input: wire.Encode(input), GroupID: groupID,
-		WantsProgress: tab.pushed && c.request.WantsProgress(), CanAsk: tab.pushed && c.request.Can(mcpserver.MethodElicit),
+	result, err := c.send(chosen.clientID, wire.ActionInvokeTool, wire.InvokeTool{
+		ToolName: chosen.tool.Name, Input: wire.Encode(input), GroupID: groupID,
+		WantsProgress: chosen.pushed && c.request.WantsProgress(), CanAsk: chosen.pushed && c.request.Can(mcpserver.MethodElicit),
 	})
-	if err == nil && len(candidates) > 1 { // A model does not see _meta.
-		c.note = "Tab: " + clientID
+	if err == nil && chosen.several { // A model does not see _meta.
+		c.note = "Tab: " + chosen.clientID
 	}
 	return result, err
-}
-
-func unlisted(tab tabTool) int {
-	if tab.schema().Problem != nil {
-		return 1
-	}
-	return 0
-}
-
-// chooseClient takes the one that the caller named, else its active one if that is a candidate, else the first candidate.
-func (c *call) chooseClient(clients []wire.Client, wanted string, candidates []string) (string, error) {
-	switch {
-	case wanted != "":
-		client, err := target.Resolve(clients, wanted, 0)
-		return client.ClientID, err
-	case len(candidates) == 0:
-		return "", fault.ClientOffline.New("No tab is connected")
-	case len(candidates) == 1:
-		return candidates[0], nil
-	}
-	active, err := c.Registry.Active(c.ctx, c.who)
-	if slices.Contains(candidates, active) {
-		return active, err
-	}
-	return candidates[0], err
 }

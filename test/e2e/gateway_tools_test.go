@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"unicode/utf8"
 
@@ -46,6 +47,30 @@ func TestServerToolsAndTheActiveClient(t *testing.T) {
 	wantIn(t, rpc(admin, "resources/read", rig.Object{"uri": "tabwire://clients"}).Get("result.contents.0.text"), `"activeClientId": "second"`)
 	rpc(admin, "resources/read", rig.Object{"uri": "tabwire://clients/second/tools"}).Want(200, "only_second")
 	rpc(admin, "resources/read", rig.Object{"uri": "tabwire://clients/nobody/tools"}).Want(400, "-32602", `"uri":"tabwire://clients/nobody/tools"`)
+}
+
+func TestCallsInACrowdAreStillChecked(t *testing.T) {
+	t.Parallel()
+	admin := rig.Runner(t, rig.Options{}).Admin()
+	busy := admin.Tab(rig.TabOptions{ID: "busy", LoadID: "load", Tools: []rig.Object{{"name": "hold"}}})
+	var crowd sync.WaitGroup
+	defer crowd.Wait()
+	for range 8 {
+		crowd.Go(func() { callTool(admin, "hold", nil) })
+		defer busy.Answer(busy.Next(), nil)
+	}
+	needing := func(field string) rig.Object {
+		return rig.Object{"name": "find", "inputSchema": rig.Object{"type": "object", "required": []string{field}}}
+	}
+	admin.Tab(toolTab("first", needing("id")))
+	second := admin.Tab(toolTab("second", needing("id")))
+	for _, tab := range []string{"second", "second", "first", "first"} {
+		callTool(admin, "find", rig.Object{"clientId": tab, "id": 1}).Want(200, tab+` find {\"id\":1}`, "Tab: "+tab)
+	}
+	byName := rig.Object{"clientId": "second", "name": "milk"}
+	wantIn(t, toolText(callTool(admin, "find", byName)), "error: Invalid arguments")
+	second.Send("client:tools", rig.Object{"clientId": "second", "tools": []rig.Object{needing("name")}}).Want(200)
+	wantIn(t, toolText(callTool(admin, "find", byName)), `second find {"name":"milk"}`)
 }
 
 func TestAwkwardNamesAndSchemas(t *testing.T) {
