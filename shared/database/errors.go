@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/puddle/v2"
 
 	"github.com/tabwire/tabwire/shared/fault"
 )
@@ -19,7 +20,7 @@ func NoRows(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
 // Unavailable reports whether an error means that the database cannot serve
 // anyone just now, as opposed to refusing one statement.
 func Unavailable(err error) bool {
-	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+	if neverConnected(err) {
 		return true
 	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
@@ -38,8 +39,13 @@ func Unavailable(err error) bool {
 
 // InDoubt reports whether a write that failed may have been committed all the same.
 func InDoubt(err error) bool {
-	_, neverConnected := errors.AsType[*pgconn.ConnectError](err)
-	return Unavailable(err) && !neverConnected && !pgconn.SafeToRetry(err)
+	return Unavailable(err) && !neverConnected(err) && !pgconn.SafeToRetry(err)
+}
+
+// neverConnected includes a closed pool, which a socket's last message can meet as the runner stops.
+func neverConnected(err error) bool {
+	_, failed := errors.AsType[*pgconn.ConnectError](err)
+	return failed || errors.Is(err, puddle.ErrClosedPool)
 }
 
 // Outage is what callers are told while the database is [Unavailable].
