@@ -14,11 +14,8 @@ import (
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
-const (
-	// readyFor bounds the queries that strangers can cause.
-	readyFor     = time.Second
-	readyTimeout = 2 * time.Second
-)
+// readyFor bounds the queries that strangers can cause.
+const readyFor = time.Second
 
 // Monitor looks at one instance, when asked.
 type Monitor struct {
@@ -50,9 +47,7 @@ func (m *Monitor) Ready(ctx context.Context) bool {
 	if time.Since(m.askedAt) < readyFor {
 		return !m.unready
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readyTimeout) // Others share the answer.
-	defer cancel()
-	schema := m.checkMigrations(ctx)
+	schema := m.checkMigrations(context.WithoutCancel(ctx)) // Others share the answer.
 	unready := schema.Status == wire.CheckFailed
 	if unready && !m.unready {
 		m.log.WarnContext(ctx, "not ready", "reason", schema.Detail)

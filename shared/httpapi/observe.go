@@ -42,8 +42,8 @@ func (a *API) begin(w http.ResponseWriter, r *http.Request) *Exchange {
 func (x *Exchange) end(route string, count func(int, time.Duration)) {
 	status, took := cmp.Or(x.out.status, http.StatusOK), time.Since(x.began)
 	count(status, took)
-	if log := x.api.log; log.Enabled(x.Context(), slog.LevelDebug) {
-		log.DebugContext(x.Context(), "request", "route", route, "status", status, "ms", float64(took.Microseconds())/1000)
+	if log, ctx := x.api.log, x.Request.Context(); log.Enabled(ctx, slog.LevelDebug) {
+		log.DebugContext(ctx, "request", "route", route, "status", status, "ms", float64(took.Microseconds())/1000)
 	}
 }
 

@@ -38,8 +38,7 @@ func NewBudget(limit config.Size) *Budget {
 	return &Budget{limit: int64(limit), held: map[Holder]int64{}}
 }
 
-// Refusal is the error for a message that has no room.
-func (b *Budget) Refusal() *fault.Error {
+func (b *Budget) refusal() *fault.Error {
 	return fault.TooMany.New("This sender's part of the %s for large messages is in use (TABWIRE_MAX_BODIES_IN_FLIGHT): try again shortly", config.Size(b.limit))
 }
 
@@ -61,7 +60,7 @@ func (s *Share) AtLeast(bytes int) error {
 	s.budget.mu.Lock()
 	defer s.budget.mu.Unlock()
 	if !s.growLocked(int64(bytes) - s.bytes) {
-		return s.budget.Refusal()
+		return s.budget.refusal()
 	}
 	return nil
 }

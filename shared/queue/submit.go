@@ -17,9 +17,6 @@ import (
 	"github.com/tabwire/tabwire/shared/wire"
 )
 
-// TimeoutDefault is the deadline of a command that names none, and is not queued.
-const TimeoutDefault = wire.CommandTimeout
-
 // Request is a command to be sent.
 type Request struct {
 	wire.CommandRequest
@@ -103,7 +100,7 @@ func (q *Queue) complete(r *Request) error {
 	if r.Queue {
 		r.TimeoutMs = cmp.Or(r.TimeoutMs, longest)
 	}
-	r.TimeoutMs = cmp.Or(r.TimeoutMs, min(TimeoutDefault.Milliseconds(), longest))
+	r.TimeoutMs = cmp.Or(r.TimeoutMs, min(wire.CommandTimeout.Milliseconds(), longest))
 	return cmp.Or(
 		wire.CheckName("clientId", r.ClientID),
 		wire.CheckName("action", r.Action),

@@ -22,7 +22,7 @@ const (
 	// refreshWait is how long after a question was sent a listing still waits for its answer.
 	refreshWait = time.Second
 	// askAgain is how often a tab that does not answer is asked.
-	askAgain = queue.TimeoutDefault
+	askAgain = wire.CommandTimeout
 )
 
 // Ask has a tab that does not push its catalog send it. [Catalogs.Answered] gets the answer.

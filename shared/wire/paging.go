@@ -8,8 +8,7 @@ import (
 
 const (
 	pageDefault = 50
-	// PageMax is the most rows in one page.
-	PageMax = 500
+	pageMax     = 500
 )
 
 // Paging chooses a page of a listing whose ids are ULIDs, newest first.
@@ -21,8 +20,8 @@ type Paging struct {
 
 // Bounds fills in the defaults: an id above all others, and the usual size.
 func (p Paging) Bounds() (before string, limit int32, err error) {
-	if p.Limit < 0 || p.Limit > PageMax {
-		return "", 0, fault.BadRequest.New("limit must be between 1 and %d", PageMax)
+	if p.Limit < 0 || p.Limit > pageMax {
+		return "", 0, fault.BadRequest.New("limit must be between 1 and %d", pageMax)
 	}
 	return cmp.Or(p.Before, "~"), int32(cmp.Or(p.Limit, pageDefault)), CheckName("before", p.Before)
 }
