@@ -23,11 +23,11 @@ linters:
             - {pkg: github.com/tabwire/tabwire/local, desc: functions are below local}
             - {pkg: github.com/jackc/pgx, desc: SQL belongs to the shared package that owns the table}
         protocol:
-          files: ["**/shared/mcpserver/**", "!$test"]
+          files: ["**/shared/mcp/server/**", "!$test"]
           deny:
-            - {pkg: github.com/tabwire/tabwire/shared/bridge, desc: the MCP protocol knows nothing of tabs}
-            - {pkg: github.com/tabwire/tabwire/shared/queue, desc: the MCP protocol knows nothing of tabs}
-            - {pkg: github.com/tabwire/tabwire/shared/registry, desc: the MCP protocol knows nothing of tabs}
+            - {pkg: github.com/tabwire/tabwire/shared/app/bridge, desc: the MCP protocol knows nothing of tabs}
+            - {pkg: github.com/tabwire/tabwire/shared/tabs/queue, desc: the MCP protocol knows nothing of tabs}
+            - {pkg: github.com/tabwire/tabwire/shared/tabs/registry, desc: the MCP protocol knows nothing of tabs}
   exclusions:
     presets: [std-error-handling]
 

@@ -49,11 +49,11 @@ lint: node_modules
 	npm run --silent lint
 	npm run --silent typecheck
 
-generate: ## After changing a queries.sql, a route or shared/wire, or adding a migration.
+generate: ## After changing a queries.sql, a route or shared/base/wire, or adding a migration.
 	$(SQLC) generate
-	go run ./functions/web/openapi
+	go run ./infra/generate
 
-VERSION := $(shell sed -n 's/^var Version = "\(.*\)"/\1/p' shared/wire/wire.go)
+VERSION := $(shell sed -n 's/^var Version = "\(.*\)"/\1/p' shared/base/wire/wire.go)
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DIST_DIR := dist
 

@@ -3,10 +3,10 @@ version: "2"
 sql:
   - engine: postgresql
     schema: migrations
-    queries: shared/access/queries.sql
+    queries: shared/auth/access/queries.sql
     gen:
       go: &go
-        out: shared/access/internal/store
+        out: shared/auth/access/internal/store
         package: store
         sql_package: pgx/v5
         omit_unused_structs: true
@@ -14,53 +14,53 @@ sql:
         emit_pointers_for_null_types: true
   - engine: postgresql
     schema: migrations
-    queries: shared/keyring/queries.sql
-    gen: {go: {<<: *go, out: shared/keyring/internal/store}}
+    queries: shared/db/keyring/queries.sql
+    gen: {go: {<<: *go, out: shared/db/keyring/internal/store}}
   - engine: postgresql
     schema: migrations
-    queries: shared/registry/queries.sql
-    gen: {go: {<<: *go, out: shared/registry/internal/store}}
+    queries: shared/tabs/registry/queries.sql
+    gen: {go: {<<: *go, out: shared/tabs/registry/internal/store}}
   - engine: postgresql
     schema: migrations
-    queries: [shared/queue/queries.sql, shared/queue/recent.sql]
-    gen: {go: {<<: *go, out: shared/queue/internal/store}}
+    queries: [shared/tabs/queue/queries.sql, shared/tabs/queue/recent.sql]
+    gen: {go: {<<: *go, out: shared/tabs/queue/internal/store}}
   - engine: postgresql
     schema: migrations
-    queries: shared/tabtools/queries.sql
-    gen: {go: {<<: *go, out: shared/tabtools/internal/store}}
+    queries: shared/tabs/tools/queries.sql
+    gen: {go: {<<: *go, out: shared/tabs/tools/internal/store}}
   - engine: postgresql
     schema: migrations
-    queries: [shared/audit/queries.sql, shared/audit/list.sql]
-    gen: {go: {<<: *go, out: shared/audit/internal/store}}
+    queries: [shared/auth/audit/queries.sql, shared/auth/audit/list.sql]
+    gen: {go: {<<: *go, out: shared/auth/audit/internal/store}}
   - engine: postgresql
     schema: migrations
-    queries: shared/settings/queries.sql
-    gen: {go: {<<: *go, out: shared/settings/internal/store}}
+    queries: shared/db/settings/queries.sql
+    gen: {go: {<<: *go, out: shared/db/settings/internal/store}}
   - engine: postgresql
     schema: migrations
-    queries: shared/mcpsession/queries.sql
-    gen: {go: {<<: *go, out: shared/mcpsession/internal/store}}
+    queries: shared/mcp/sessions/queries.sql
+    gen: {go: {<<: *go, out: shared/mcp/sessions/internal/store}}
   - engine: postgresql
     schema: migrations
-    queries: shared/authserver/queries.sql
-    gen: {go: {<<: *go, out: shared/authserver/internal/store}}
+    queries: shared/auth/oauth/queries.sql
+    gen: {go: {<<: *go, out: shared/auth/oauth/internal/store}}
   - engine: postgresql
     schema: migrations
-    queries: shared/vault/queries.sql
-    gen: {go: {<<: *go, out: shared/vault/internal/store}}
+    queries: shared/broker/vault/queries.sql
+    gen: {go: {<<: *go, out: shared/broker/vault/internal/store}}
   - engine: postgresql
     schema: migrations
-    queries: shared/broker/queries.sql
-    gen: {go: {<<: *go, out: shared/broker/internal/store}}
+    queries: shared/broker/broker/queries.sql
+    gen: {go: {<<: *go, out: shared/broker/broker/internal/store}}
   - engine: postgresql
     schema: migrations
-    queries: shared/backups/queries.sql
-    gen: {go: {<<: *go, out: shared/backups/internal/store}}
+    queries: shared/tabs/backups/queries.sql
+    gen: {go: {<<: *go, out: shared/tabs/backups/internal/store}}
   - engine: postgresql
     schema: migrations
-    queries: shared/push/queries.sql
-    gen: {go: {<<: *go, out: shared/push/internal/store}}
+    queries: shared/tabs/push/queries.sql
+    gen: {go: {<<: *go, out: shared/tabs/push/internal/store}}
   - engine: postgresql
     schema: migrations
-    queries: shared/throttle/queries.sql
-    gen: {go: {<<: *go, out: shared/throttle/internal/store}}
+    queries: shared/db/throttle/queries.sql
+    gen: {go: {<<: *go, out: shared/db/throttle/internal/store}}

@@ -2,7 +2,7 @@ AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
 Description: Tabwire on Lambda, behind a Regional REST API. See docs/deploy-aws.md.
 
-# test/deploy holds this file to shared/routes, and the Lambda tests run from it.
+# test/deploy holds this file to shared/api/routes, and the Lambda tests run from it.
 # They understand Ref, Sub, GetAtt, If, Equals and Not.
 
 Parameters:
@@ -215,7 +215,7 @@ Resources:
         DEFAULT_5XX:
           ResponseParameters:
             Headers: {Access-Control-Allow-Origin: "'*'"}
-        UNAUTHORIZED: # The 401 of shared/httpapi.
+        UNAUTHORIZED: # The 401 of shared/api/httpapi.
           ResponseParameters:
             Headers:
               Access-Control-Allow-Origin: "'*'"

@@ -36,7 +36,7 @@ for platform; do
   name=tabwire_${version}_${GOOS}_$GOARCH
   echo "$name"
   mkdir "$work/$name"
-  go build -trimpath -ldflags "-s -w -X $module/shared/wire.Version=$version" -o "$work/$name/" ./local/tabwire
+  go build -trimpath -ldflags "-s -w -X $module/shared/base/wire.Version=$version" -o "$work/$name/" ./local/tabwire
   cp -R LICENSE README.md docs "$work/$name"
   licences >"$work/$name/THIRD-PARTY-LICENSES"
   if [ "$GOOS" = windows ]; then

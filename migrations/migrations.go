@@ -13,7 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 
-	"github.com/tabwire/tabwire/shared/database"
+	"github.com/tabwire/tabwire/shared/db/postgres"
 )
 
 //go:embed *.sql
@@ -24,7 +24,7 @@ const lockID = 0x74616277697265
 
 // Apply brings the database up to date. Any number of processes may call it at once.
 func Apply(ctx context.Context, databaseURL string) (err error) {
-	config, err := database.Parse("TABWIRE_DATABASE_URL", databaseURL)
+	config, err := postgres.Parse("TABWIRE_DATABASE_URL", databaseURL)
 	if err != nil {
 		return err
 	}

@@ -11,11 +11,11 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/bridge"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/lambdahttp"
-	"github.com/tabwire/tabwire/shared/possession"
+	"github.com/tabwire/tabwire/shared/api/lambdahttp"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/auth/dpop"
+	"github.com/tabwire/tabwire/shared/base/fault"
 )
 
 // errUnauthorized is API Gateway's word for 401. A Deny policy would give 403.
@@ -64,7 +64,7 @@ func isUnauthorized(guard *access.Guard, r *http.Request) bool {
 	if guard.CheckHost(r) != nil || guard.CheckOrigin(r) != nil { // These are refused first, and logging in would not help.
 		return false
 	}
-	if possession.Claimed(r) { // A proof can be checked only once, and only the function can reply with a nonce.
+	if dpop.Claimed(r) { // A proof can be checked only once, and only the function can reply with a nonce.
 		return false
 	}
 	_, err := guard.Authorize(r, access.ScopeGateway)

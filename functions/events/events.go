@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/bridge"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/delivery"
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/routes"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/streams"
 )
 
 type function struct{ *bridge.Bridge }
@@ -33,7 +33,7 @@ func (f function) events(x *httpapi.Exchange) error {
 	if err := x.Who.Require(access.ScopeClient); err != nil {
 		return err
 	}
-	options := delivery.Options{ClientID: clientID, LoadID: x.Query("loadId"), Transport: "sse", Blind: f.Config.Platform != config.Runner}
+	options := streams.Options{ClientID: clientID, LoadID: x.Query("loadId"), Transport: "sse", CannotDetectDisconnect: f.Config.Platform != config.Runner}
 	stream, err := f.Streams.Open(x.Context(), x.Who, options)
 	if err != nil {
 		return err
@@ -54,10 +54,10 @@ func (f function) events(x *httpapi.Exchange) error {
 
 // poll serves a stream where replies are buffered. The first ends at once: a
 // tab does not register, or learn that it is polling, until it has a reply.
-func poll(x *httpapi.Exchange, stream *delivery.Stream, resuming bool) {
+func poll(x *httpapi.Exchange, stream *streams.Stream, resuming bool) {
 	ready, first := stream.Ready, !stream.Registered
 	if resuming {
-		ready.Poll, ready.PingMs, first = true, delivery.PollTime.Milliseconds(), x.Query("poll") == ""
+		ready.Poll, ready.PingMs, first = true, streams.PollTime.Milliseconds(), x.Query("poll") == ""
 	}
 	if reply := x.EventStream(); reply.Send("ready", wire.Encode(ready)) == nil && !first {
 		stream.ServePoll(x.Context(), reply)
@@ -72,7 +72,7 @@ func (f function) anonymous(x *httpapi.Exchange) {
 		select {
 		case <-x.Context().Done():
 		case <-f.Streams.Closing():
-		case <-time.After(delivery.PingInterval):
+		case <-time.After(streams.PingInterval):
 			_ = reply.Ping()
 		}
 	}

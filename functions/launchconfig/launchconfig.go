@@ -4,13 +4,13 @@ package launchconfig
 import (
 	"net/http"
 
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/audit"
-	"github.com/tabwire/tabwire/shared/bridge"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/routes"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 type function struct{ *bridge.Bridge }
@@ -38,7 +38,7 @@ func (f function) secret(x *httpapi.Exchange) (none wire.StdioSecret, err error)
 	if err := x.Decode(&request); err != nil {
 		return none, err
 	}
-	record := f.Audit.Begin(x.Context(), access.Principal{Subject: access.SubjectLaunch, Client: x.ID()}, "rest", x.Pattern())
+	record := f.Audit.Begin(x.Context(), access.Principal{Subject: access.SubjectLaunch, App: x.ID()}, "rest", x.Pattern())
 	record.Target = request.Server
 	secret, err := f.Broker.StdioSecret(x.Context(), x.ID(), request)
 	if fault.Unauthorized.Is(err) { // The route is open, so a stranger gets no row.

@@ -1,13 +1,13 @@
 package mcp
 
 import (
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/mcpserver"
-	"github.com/tabwire/tabwire/shared/target"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/tabs/target"
 )
 
-func triggerBackup(c *call) (mcpserver.ToolResult, error) {
+func triggerBackup(c *call) (server.ToolResult, error) {
 	return c.sendAction(wire.ActionTriggerBackup)
 }
 
@@ -27,16 +27,16 @@ func (c *call) backupsOwner() (string, error) {
 	return wanted, err
 }
 
-func listBackups(c *call) (mcpserver.ToolResult, error) {
+func listBackups(c *call) (server.ToolResult, error) {
 	clientID, err := c.backupsOwner()
 	if err != nil {
-		return mcpserver.ToolResult{}, err
+		return server.ToolResult{}, err
 	}
 	list, err := c.archive.List(c.ctx, c.who, clientID)
 	return jsonResult(list), err
 }
 
-func deleteBackup(c *call) (none mcpserver.ToolResult, err error) {
+func deleteBackup(c *call) (none server.ToolResult, err error) {
 	ref := wire.BackupRef{BackupID: c.target("backupId")}
 	if ref.ClientID, err = c.backupsOwner(); err != nil {
 		return none, err

@@ -4,15 +4,15 @@ import (
 	"context"
 	"strings"
 
-	"github.com/tabwire/tabwire/shared/audit"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/mcpserver"
-	"github.com/tabwire/tabwire/shared/target"
-	"github.com/tabwire/tabwire/shared/toolschema"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/tabs/target"
+	"github.com/tabwire/tabwire/shared/tabs/toolschema"
 )
 
-func status(c *call) (mcpserver.ToolResult, error) {
+func status(c *call) (server.ToolResult, error) {
 	clients, err := c.Registry.Reachable()
 	return jsonResult(struct {
 		Server           string `json:"server"`
@@ -34,7 +34,7 @@ func (g *gateway) viewClients(ctx context.Context) (view clientsView, err error)
 	return view, err
 }
 
-func listConnected(c *call) (mcpserver.ToolResult, error) {
+func listConnected(c *call) (server.ToolResult, error) {
 	view, err := c.viewClients(c.ctx)
 	if err == nil && c.arguments["offline"] == true {
 		view.Clients, err = c.Registry.Queueable(c.ctx)
@@ -55,31 +55,31 @@ func (c *call) clientNamed() (string, error) {
 	return c.chooseClient(clients, c.text(targetArgument), ids)
 }
 
-func setActiveClient(c *call) (none mcpserver.ToolResult, err error) {
+func setActiveClient(c *call) (none server.ToolResult, err error) {
 	if c.text(targetArgument) == "" {
 		return none, fault.BadRequest.New("clientId is empty")
 	}
 	if c.record.Target, err = c.clientNamed(); err != nil {
 		return none, err
 	}
-	return mcpserver.Text("Active client set to " + c.record.Target), c.Registry.SetActive(c.ctx, c.who, c.record.Target)
+	return server.Text("Active client set to " + c.record.Target), c.Registry.SetActive(c.ctx, c.who, c.record.Target)
 }
 
-func readState(c *call) (mcpserver.ToolResult, error) { return c.sendAction(wire.ActionReadState) }
+func readState(c *call) (server.ToolResult, error) { return c.sendAction(wire.ActionReadState) }
 
-func listTasks(c *call) (mcpserver.ToolResult, error) { return c.sendAction(wire.ActionListTasks) }
+func listTasks(c *call) (server.ToolResult, error) { return c.sendAction(wire.ActionListTasks) }
 
-func sendMessage(c *call) (mcpserver.ToolResult, error) {
+func sendMessage(c *call) (server.ToolResult, error) {
 	if strings.TrimSpace(c.text("text")) == "" {
-		return mcpserver.ToolResult{}, fault.BadRequest.New("text is blank")
+		return server.ToolResult{}, fault.BadRequest.New("text is blank")
 	}
 	return c.sendAction(wire.ActionSendMessage)
 }
 
-func (c *call) sendAction(action string) (mcpserver.ToolResult, error) {
+func (c *call) sendAction(action string) (server.ToolResult, error) {
 	clientID, err := c.clientNamed()
 	if err != nil {
-		return mcpserver.ToolResult{}, err
+		return server.ToolResult{}, err
 	}
 	return c.send(clientID, action, struct {
 		Text    string `json:"text,omitempty"`
@@ -124,26 +124,26 @@ func (g *gateway) viewTools(ctx context.Context, wanted string) ([]toolsView, er
 	return views, err
 }
 
-func listTabTools(c *call) (mcpserver.ToolResult, error) {
+func listTabTools(c *call) (server.ToolResult, error) {
 	views, err := c.viewTools(c.ctx, c.text(targetArgument))
 	return jsonResult(struct {
 		Clients []toolsView `json:"clients"`
 	}{views}), err
 }
 
-func fetchResult(c *call) (mcpserver.ToolResult, error) {
+func fetchResult(c *call) (server.ToolResult, error) {
 	command, err := c.Queue.Join(c.ctx, c.who.Key(), c.text("commandId"), true)
 	if err != nil {
-		return mcpserver.ToolResult{}, err
+		return server.ToolResult{}, err
 	}
 	defer command.Close()
 	return c.follow(command, false)
 }
 
-func cancelCommand(c *call) (mcpserver.ToolResult, error) {
+func cancelCommand(c *call) (server.ToolResult, error) {
 	command, err := c.Queue.Join(c.ctx, c.who.Key(), c.text("commandId"), false)
 	if err != nil {
-		return mcpserver.ToolResult{}, err
+		return server.ToolResult{}, err
 	}
 	defer command.Close()
 	c.record.Target, c.record.CommandID = command.ClientID, command.CommandID
@@ -151,10 +151,10 @@ func cancelCommand(c *call) (mcpserver.ToolResult, error) {
 	return jsonResult(command.Command.Command), err
 }
 
-func listAudit(c *call) (mcpserver.ToolResult, error) {
+func listAudit(c *call) (server.ToolResult, error) {
 	var filter audit.Filter
 	if err := c.bind(&filter); err != nil {
-		return mcpserver.ToolResult{}, err
+		return server.ToolResult{}, err
 	}
 	page, err := c.Audit.List(c.ctx, filter)
 	return jsonResult(page), err

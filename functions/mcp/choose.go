@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/target"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/target"
 )
 
 // choice is the tab's tool that a call goes to.

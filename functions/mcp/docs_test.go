@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tabwire/tabwire/shared/access"
+	"github.com/tabwire/tabwire/shared/auth/access"
 )
 
 func TestDocsListEveryOperation(t *testing.T) {

@@ -10,17 +10,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tabwire/tabwire/shared/audit"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/mcpserver"
-	"github.com/tabwire/tabwire/shared/queue"
-	"github.com/tabwire/tabwire/shared/redact"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/redact"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/tabs/queue"
 )
 
 // send runs a command in a tab.
-func (c *call) send(clientID, action string, args any) (mcpserver.ToolResult, error) {
+func (c *call) send(clientID, action string, args any) (server.ToolResult, error) {
 	timeout := min(max(c.Config.Gateway.CallTimeout, c.wait()), c.Config.Timeout)
 	switch {
 	case c.queues && c.who.Launch != nil: // An agent must not leave calls that start long after it has ended.
@@ -35,7 +35,7 @@ func (c *call) send(clientID, action string, args any) (mcpserver.ToolResult, er
 		Caller: c.who.Key(), IdempotencyKey: c.commandKey(), Ticket: c.request.Ticket, Audit: c.record,
 	})
 	if err != nil {
-		return mcpserver.ToolResult{}, err
+		return server.ToolResult{}, err
 	}
 	defer command.Close()
 	c.wake = c.Push.Wake(c.ctx, command)
@@ -87,7 +87,7 @@ func (c *call) wait() time.Duration {
 
 // follow waits for a command, passing on the tab's progress and questions.
 // own is whether the command is this call's, so that to cancel one cancels the other.
-func (c *call) follow(command *queue.Call, own bool) (none mcpserver.ToolResult, err error) {
+func (c *call) follow(command *queue.Call, own bool) (none server.ToolResult, err error) {
 	c.record.Target, c.record.CommandID = command.ClientID, command.CommandID
 	c.releaseBody()
 	needsUs := func() bool {
@@ -95,7 +95,7 @@ func (c *call) follow(command *queue.Call, own bool) (none mcpserver.ToolResult,
 		return command.Question != nil || (own && command.CancelRequested)
 	}
 	for end := time.Now().Add(c.wait()); ; {
-		err := command.WaitOr(c.ctx, min(time.Until(end), mcpserver.KeepAliveInterval), needsUs)
+		err := command.WaitOr(c.ctx, min(time.Until(end), server.KeepAliveInterval), needsUs)
 		switch {
 		case errors.Is(err, context.Canceled) && own && c.request.Modern():
 			return none, cmp.Or(command.Cancel(context.WithoutCancel(c.ctx)), err)
@@ -138,10 +138,10 @@ func (c *call) passOnQuestion(command *queue.Call) error {
 	if err := json.Unmarshal(command.Question, &ask); err != nil {
 		return err
 	}
-	person := mcpserver.Elicited{Action: "cancel"}
-	if c.request.Can(mcpserver.MethodElicit) {
+	person := server.Elicited{Action: "cancel"}
+	if c.request.Can(server.MethodElicit) {
 		secrets := c.Guard.Secrets(c.ctx)
-		form := mcpserver.Form{
+		form := server.Form{
 			Key: cmp.Or(ask.Key, fmt.Sprint("question_", ask.Seq)), Message: redact.Text(ask.Message, secrets), Schema: redact.JSON(ask.RequestedSchema, secrets),
 		}
 		state := fmt.Sprint(command.CommandID, " ", ask.Seq)
@@ -149,14 +149,14 @@ func (c *call) passOnQuestion(command *queue.Call) error {
 			c.request.ForgetResponses()
 		}
 		var err error
-		if person, err = c.request.Elicit(c.ctx, form, state, command.Moot); err != nil && !errors.Is(err, mcpserver.ErrUnanswered) {
+		if person, err = c.request.Elicit(c.ctx, form, state, command.QuestionObsolete); err != nil && !errors.Is(err, server.ErrUnanswered) {
 			return err
 		}
 	}
 	return command.Reply(context.WithoutCancel(c.ctx), wire.Answer{Seq: ask.Seq, Action: person.Action, Content: person.Content})
 }
 
-func handleOf(command queue.Command) mcpserver.ToolResult {
+func handleOf(command queue.Command) server.ToolResult {
 	return jsonResult(struct {
 		wire.Command
 		Next string `json:"next"`

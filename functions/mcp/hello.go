@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/mcpserver"
-	"github.com/tabwire/tabwire/shared/redact"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/redact"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/server"
 )
 
 // step names an operation as a caller would call it.
@@ -36,7 +36,7 @@ type candidate struct {
 	name, description string
 }
 
-func hello(c *call) (mcpserver.ToolResult, error) {
+func hello(c *call) (server.ToolResult, error) {
 	reply := struct {
 		Gateway    wire.Gateway   `json:"gateway"`
 		Phases     []string       `json:"phases"`
@@ -60,7 +60,7 @@ func hello(c *call) (mcpserver.ToolResult, error) {
 	if intent := c.text("intent"); intent != "" {
 		offers, err := c.listedOffers(c.ctx)
 		if err != nil {
-			return mcpserver.ToolResult{}, err
+			return server.ToolResult{}, err
 		}
 		for _, o := range offers {
 			candidates = append(candidates, candidate{[]step{{Tool: o.publicName}}, o.name, o.tabs[0].tool.Description})

@@ -7,39 +7,39 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tabwire/tabwire/shared/mcpserver"
-	"github.com/tabwire/tabwire/shared/toolview"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/present"
+	"github.com/tabwire/tabwire/shared/mcp/server"
 )
 
-func (g *gateway) Tools(ctx context.Context) ([]mcpserver.Tool, error) {
+func (g *gateway) Tools(ctx context.Context) ([]server.Tool, error) {
 	tools := g.fixedTools()
 	offers, err := g.listedOffers(ctx)
 	secrets := g.Guard.Secrets(ctx)
 	for _, o := range offers {
 		tools = append(tools, g.describeOffer(o, secrets))
 	}
-	slices.SortFunc(tools, func(a, b mcpserver.Tool) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(tools, func(a, b server.Tool) int { return cmp.Compare(a.Name, b.Name) })
 	return tools, err
 }
 
 // fixedTools is the tools of the table, each with only the commands that the caller may use.
-func (g *gateway) fixedTools() []mcpserver.Tool {
+func (g *gateway) fixedTools() []server.Tool {
 	byTool := map[string][]operation{}
 	for _, op := range g.table {
 		if g.gate(op) == nil {
 			byTool[op.tool] = append(byTool[op.tool], op)
 		}
 	}
-	var tools []mcpserver.Tool
+	var tools []server.Tool
 	for _, ops := range byTool {
 		tools = append(tools, describe(ops))
 	}
 	return tools
 }
 
-func describe(ops []operation) mcpserver.Tool {
-	tool := mcpserver.Tool{Name: ops[0].tool, Description: ops[0].summary, Annotations: annotate(ops)}
+func describe(ops []operation) server.Tool {
+	tool := server.Tool{Name: ops[0].tool, Description: ops[0].summary, Annotations: annotate(ops)}
 	if ops[0].command == "" {
 		tool.InputSchema = wire.Encode(inputSchemaOf(ops[0].allParams()))
 		return tool
@@ -64,14 +64,14 @@ func describe(ops []operation) mcpserver.Tool {
 	return tool
 }
 
-func annotate(ops []operation) mcpserver.Annotations {
+func annotate(ops []operation) server.Annotations {
 	readOnly, destructive, openWorld := true, false, false
 	for _, op := range ops {
 		readOnly = readOnly && op.readOnly
 		destructive = destructive || op.destructive || (op.viaTab && !op.readOnly) // A page may do anything.
 		openWorld = openWorld || op.viaTab
 	}
-	return mcpserver.Annotations{ReadOnlyHint: &readOnly, DestructiveHint: &destructive, IdempotentHint: &readOnly, OpenWorldHint: &openWorld}
+	return server.Annotations{ReadOnlyHint: &readOnly, DestructiveHint: &destructive, IdempotentHint: &readOnly, OpenWorldHint: &openWorld}
 }
 
 type inputSchema struct {
@@ -98,9 +98,9 @@ func inputSchemaOf(params []param) inputSchema {
 	return input
 }
 
-func (g *gateway) describeOffer(o *offer, secrets []string) mcpserver.Tool {
+func (g *gateway) describeOffer(o *offer, secrets []string) server.Tool {
 	first := o.tabs[0]
 	choice := property{Type: "string", Enum: o.clientIDs(), Description: "The tab to run it in. The default is the active one, else the first."}
 	schema := first.schema().Publish(g.Config.Gateway.FlattenSchemas, targetArgument, choice)
-	return toolview.Describe(first.tool, o.publicName, schema, secrets)
+	return present.Describe(first.tool, o.publicName, schema, secrets)
 }

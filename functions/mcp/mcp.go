@@ -7,14 +7,14 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/backups"
-	"github.com/tabwire/tabwire/shared/bridge"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/mcpserver"
-	"github.com/tabwire/tabwire/shared/routes"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/tabs/backups"
 )
 
 const instructions = "Tabwire runs tools in the user's browser tabs. Tabs come and go, so if a tool seems to be missing, " +
@@ -22,13 +22,13 @@ const instructions = "Tabwire runs tools in the user's browser tabs. Tabs come a
 
 // Handler serves the function's routes.
 func Handler(b *bridge.Bridge) http.Handler {
-	return Extended(b, func(gateway mcpserver.Backend) mcpserver.Backend { return gateway })
+	return Extended(b, func(gateway server.Backend) server.Backend { return gateway })
 }
 
 // Extended is [Handler] with the gateway wrapped, which lets the conformance suite add what no tab can supply.
-func Extended(b *bridge.Bridge, wrap func(mcpserver.Backend) mcpserver.Backend) http.Handler {
-	server := &mcpserver.Server{
-		Info: mcpserver.Implementation{Name: "tabwire", Version: wire.Version}, Instructions: instructions,
+func Extended(b *bridge.Bridge, wrap func(server.Backend) server.Backend) http.Handler {
+	server := &server.Server{
+		Info: server.Implementation{Name: "tabwire", Version: wire.Version}, Instructions: instructions,
 		Sessions: b.Sessions, SignState: b.Keys.MAC("mcp request state"),
 		Lenient: b.Config.Gateway.Lenient, Buffered: b.Config.Platform == config.SAMLocal,
 	}
@@ -42,7 +42,7 @@ func Extended(b *bridge.Bridge, wrap func(mcpserver.Backend) mcpserver.Backend) 
 		},
 		"DELETE /mcp": server.Delete,
 		"GET /healthz": func(x *httpapi.Exchange) error {
-			owner := &gateway{Bridge: b, table: table, who: access.Owner()}
+			owner := &gateway{Bridge: b, table: table, who: access.Admin()}
 			return x.JSON(http.StatusOK, wire.GatewayHealth{Status: "ok", Gateway: owner.identity(), VisibleTools: len(owner.fixedTools())})
 		},
 	})

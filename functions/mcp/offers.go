@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tabwire/tabwire/shared/tabtools"
-	"github.com/tabwire/tabwire/shared/toolschema"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/tools"
+	"github.com/tabwire/tabwire/shared/tabs/toolschema"
 )
 
 // offer is a tool, and the tabs that have it, in the stable order of clients.
@@ -50,7 +50,7 @@ func (g *gateway) offersIn(catalogs []wire.Catalog) []*offer {
 			}
 			o := byName[tool.Name]
 			if o == nil {
-				o = &offer{name: tool.Name, publicName: tabtools.PublicName(g.Config.Gateway.ToolPrefix, tool.Name, taken)}
+				o = &offer{name: tool.Name, publicName: tools.PublicName(g.Config.Gateway.ToolPrefix, tool.Name, taken)}
 				offers, byName[o.name], taken[o.publicName] = append(offers, o), o, true
 			}
 			o.tabs = append(o.tabs, tabTool{catalog.ClientID, catalog.Pushed, tool})

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/mcpserver"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/mcp/server"
 )
 
 // operation is one thing that the gateway can do. Listings, descriptions,
@@ -30,7 +30,7 @@ type operation struct {
 	params []param
 	// after is the operation that usually comes first, for _hello to suggest.
 	after string
-	run   func(*call) (mcpserver.ToolResult, error)
+	run   func(*call) (server.ToolResult, error)
 }
 
 type param struct {

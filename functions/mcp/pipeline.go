@@ -11,19 +11,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tabwire/tabwire/shared/audit"
-	"github.com/tabwire/tabwire/shared/database"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/mcpserver"
-	"github.com/tabwire/tabwire/shared/toolschema"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/db/postgres"
+	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/tabs/toolschema"
 )
 
 // call is one tools/call on its way through the pipeline.
 type call struct {
 	*gateway
 	ctx       context.Context
-	request   *mcpserver.Request
+	request   *server.Request
 	record    *audit.Record
 	arguments map[string]any
 	// asked is the question that a later round brings the answer to.
@@ -42,20 +42,20 @@ type call struct {
 var refused = fault.Kind{Code: "refused", Status: http.StatusForbidden}
 
 // CallTool is the pipeline: authorize, validate, run, clean the result, audit.
-func (g *gateway) CallTool(ctx context.Context, request *mcpserver.Request) (mcpserver.ToolResult, error) {
+func (g *gateway) CallTool(ctx context.Context, request *server.Request) (server.ToolResult, error) {
 	c := &call{gateway: g, ctx: ctx, request: request}
 	c.arguments, _ = wire.Tree(request.Arguments).(map[string]any)
 	c.record = g.beginRecord(ctx, request.Name, wire.Encode(c.arguments))
 	outcome, size := audit.Failed, 0
 	defer func() { c.record.End(outcome, size) }() // Also after a panic.
 	result, err := c.run()
-	if c.record.CommandID != "" && database.Unavailable(err) {
-		err = database.Outage().About(c.record.CommandID)
+	if c.record.CommandID != "" && postgres.Unavailable(err) {
+		err = postgres.Outage().About(c.record.CommandID)
 	}
 
 	outcome = audit.OutcomeOf(err)
 	switch {
-	case mcpserver.IsInputRequired(err):
+	case server.IsInputRequired(err):
 		outcome = audit.InputRequired
 	case c.outcome != "":
 		outcome = c.outcome
@@ -88,14 +88,14 @@ func (c *call) isForHost(problem *fault.Error) bool {
 	return problem.Kind == fault.Forbidden || (outage && (problem.CommandID == "" || c.idempotencyKey != ""))
 }
 
-func failureOf(problem *fault.Error) mcpserver.ToolResult {
+func failureOf(problem *fault.Error) server.ToolResult {
 	if problem.CommandID == "" {
-		return mcpserver.Failure(problem.Message)
+		return server.Failure(problem.Message)
 	}
-	return mcpserver.Failure(fmt.Sprintf("%s (commandId %s)", problem.Message, problem.CommandID))
+	return server.Failure(fmt.Sprintf("%s (commandId %s)", problem.Message, problem.CommandID))
 }
 
-func (c *call) run() (none mcpserver.ToolResult, err error) {
+func (c *call) run() (none server.ToolResult, err error) {
 	op, err := c.find()
 	if err == nil {
 		err = c.gate(op)
@@ -201,10 +201,10 @@ func (c *call) confirm(op operation) error {
 		return refused.New("%s cannot be undone: ask the user, and then call it again with confirm: true", op.name())
 	}
 	delete(c.arguments, "confirm")
-	if !c.request.Can(mcpserver.MethodElicit) {
+	if !c.request.Can(server.MethodElicit) {
 		return nil
 	}
-	person, err := c.request.Elicit(c.ctx, mcpserver.Form{
+	person, err := c.request.Elicit(c.ctx, server.Form{
 		Key: "confirm", Schema: json.RawMessage(`{"type":"object","properties":{}}`),
 		Message: fmt.Sprintf("Allow %s with %.500s? %s This cannot be undone.", op.name(), wire.Encode(c.arguments), op.summary),
 	}, "", nil)

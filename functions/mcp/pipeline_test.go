@@ -11,16 +11,16 @@ import (
 
 	"github.com/tabwire/tabwire/local/testenv"
 	"github.com/tabwire/tabwire/migrations"
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/bridge"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/database"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/keyring"
-	"github.com/tabwire/tabwire/shared/mcpserver"
-	"github.com/tabwire/tabwire/shared/routes"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/db/keyring"
+	"github.com/tabwire/tabwire/shared/db/postgres"
+	"github.com/tabwire/tabwire/shared/mcp/server"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -34,7 +34,7 @@ func openBridge(t *testing.T) *bridge.Bridge {
 	if err != nil {
 		t.Fatal(err)
 	}
-	db, err := database.Open(t.Context(), database.Options{URL: database.Fixed(url), MaxConns: 4})
+	db, err := postgres.Open(t.Context(), postgres.Options{URL: postgres.Fixed(url), MaxConns: 4})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +51,7 @@ func openBridge(t *testing.T) *bridge.Bridge {
 func tableOfStandIns() []operation {
 	table := operations()
 	for i := range table {
-		table[i].run = func(*call) (mcpserver.ToolResult, error) { return mcpserver.Text("ran"), nil }
+		table[i].run = func(*call) (server.ToolResult, error) { return server.Text("ran"), nil }
 	}
 	return table
 }
@@ -132,7 +132,7 @@ func checkOperation(t *testing.T, g *gateway, name string, r rule) {
 			selector, _ := selectorOf(tool)
 			arguments += `"` + selector + `":"` + command + `"`
 		}
-		result, err := g.CallTool(t.Context(), &mcpserver.Request{Name: tool, Arguments: []byte("{" + strings.TrimSuffix(arguments, ",") + "}")})
+		result, err := g.CallTool(t.Context(), &server.Request{Name: tool, Arguments: []byte("{" + strings.TrimSuffix(arguments, ",") + "}")})
 		if fault.Forbidden.Is(err) {
 			return "403 " + err.Error()
 		}
@@ -150,7 +150,7 @@ func checkOperation(t *testing.T, g *gateway, name string, r rule) {
 			t.Errorf("%s ran with %q", where, unconfirmed)
 		}
 	}
-	listed := slices.ContainsFunc(g.fixedTools(), func(listed mcpserver.Tool) bool {
+	listed := slices.ContainsFunc(g.fixedTools(), func(listed server.Tool) bool {
 		return listed.Name == tool && (command == "" ||
 			strings.Contains(listed.Description, "- "+command+"(") || strings.Contains(string(listed.InputSchema), `"`+command+`"`))
 	})
@@ -160,10 +160,10 @@ func checkOperation(t *testing.T, g *gateway, name string, r rule) {
 }
 
 func TestAnnotationsAndHelloFollowWhatIsVisible(t *testing.T) {
-	g := &gateway{Bridge: openBridge(t), table: operations(), who: access.Owner()}
+	g := &gateway{Bridge: openBridge(t), table: operations(), who: access.Admin()}
 	tabs := func() string {
 		tools := g.fixedTools()
-		return string(wire.Encode(tools[slices.IndexFunc(tools, func(tool mcpserver.Tool) bool { return tool.Name == "tabs" })]))
+		return string(wire.Encode(tools[slices.IndexFunc(tools, func(tool server.Tool) bool { return tool.Name == "tabs" })]))
 	}
 	if got := tabs(); !strings.Contains(got, `"readOnlyHint":false,"destructiveHint":true,"idempotentHint":false,"openWorldHint":true`) {
 		t.Errorf("the owner sees %s", got)
@@ -173,7 +173,7 @@ func TestAnnotationsAndHelloFollowWhatIsVisible(t *testing.T) {
 		t.Errorf("a reader sees %s", got)
 	}
 
-	result, _ := g.CallTool(t.Context(), &mcpserver.Request{Name: "_hello", Arguments: []byte(`{"intent":"cancel"}`)})
+	result, _ := g.CallTool(t.Context(), &server.Request{Name: "_hello", Arguments: []byte(`{"intent":"cancel"}`)})
 	var hello struct {
 		Commands, Gated []gatedStep
 		Suggestion      suggestion
@@ -187,7 +187,7 @@ func TestAnnotationsAndHelloFollowWhatIsVisible(t *testing.T) {
 
 func TestDestructiveOperationAlsoAsksThePerson(t *testing.T) {
 	b := openBridge(t)
-	server := &mcpserver.Server{Sessions: b.Sessions, SignState: b.Keys.MAC("test"), Lenient: true}
+	server := &server.Server{Sessions: b.Sessions, SignState: b.Keys.MAC("test"), Lenient: true}
 	post := func(x *httpapi.Exchange) error {
 		return server.Post(x, &gateway{Bridge: b, choices: &recentChoices{}, table: tableOfStandIns(), who: x.Who})
 	}

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/mcpserver"
-	"github.com/tabwire/tabwire/shared/tabtools"
-	"github.com/tabwire/tabwire/shared/toolview"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/present"
+	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/tabs/tools"
 )
 
 // targetArgument is the argument that chooses among tabs.
@@ -21,7 +21,7 @@ const targetArgument = "clientId"
 const askUser = "ask_user"
 
 // callRelayedTool runs a tab's tool that was called by its public name, or by its own.
-func callRelayedTool(c *call) (none mcpserver.ToolResult, err error) {
+func callRelayedTool(c *call) (none server.ToolResult, err error) {
 	name, prefix := c.request.Name, c.Config.Gateway.ToolPrefix
 	own := strings.TrimPrefix(name, prefix)
 	if answer := c.request.Response("response"); own == askUser && answer != nil {
@@ -48,7 +48,7 @@ func callRelayedTool(c *call) (none mcpserver.ToolResult, err error) {
 	case o == nil && (own != name || c.who.Launch != nil): // The host may hold a list from before the tab left.
 		return none, c.noTabOffers(name)
 	case o == nil:
-		return none, mcpserver.InvalidParams("Unknown tool: %.300s", name)
+		return none, server.InvalidParams("Unknown tool: %.300s", name)
 	}
 	wanted := ""
 	isOwn := o.tabs[0].schema().Has(targetArgument)
@@ -59,7 +59,7 @@ func callRelayedTool(c *call) (none mcpserver.ToolResult, err error) {
 	if isOwn {
 		input = c.arguments
 	} else if value := c.arguments[targetArgument]; value != nil {
-		wanted = toolview.TextOf(wire.Encode(value))
+		wanted = present.TextOf(wire.Encode(value))
 	}
 	chosen, err := c.choose(clients, o, wanted, input)
 	if err != nil {
@@ -72,7 +72,7 @@ func callRelayedTool(c *call) (none mcpserver.ToolResult, err error) {
 }
 
 // callNamedTool is "tabs call", which also reaches the tools that a host has not listed, or cannot.
-func callNamedTool(c *call) (none mcpserver.ToolResult, err error) {
+func callNamedTool(c *call) (none server.ToolResult, err error) {
 	c.queues = c.arguments["queue"] == true
 	var clients []wire.Client
 	if c.queues && c.text(targetArgument) != "" { // A closed tab is never the default.
@@ -99,7 +99,7 @@ func callNamedTool(c *call) (none mcpserver.ToolResult, err error) {
 // noTabOffers tells a launched agent nothing about the tools that are not its own.
 func (g *gateway) noTabOffers(name string) error {
 	prefix := g.Config.Gateway.ToolPrefix
-	isNamed := func(tool string) bool { return name == tabtools.PublicName(prefix, tool, nil) }
+	isNamed := func(tool string) bool { return name == tools.PublicName(prefix, tool, nil) }
 	if launch := g.who.Launch; launch != nil && !launch.Covers(name) && !slices.ContainsFunc(launch.Tools, isNamed) {
 		return refused.New("This launch may not use the tool %.300s", name)
 	}
@@ -107,28 +107,28 @@ func (g *gateway) noTabOffers(name string) error {
 }
 
 // answeredByHost takes ShadowClaw's plain value, or the standard's response to a form.
-func answeredByHost(answer json.RawMessage) mcpserver.ToolResult {
+func answeredByHost(answer json.RawMessage) server.ToolResult {
 	var form struct {
 		Action  string
 		Content struct{ Response json.RawMessage }
 	}
 	switch {
 	case json.Unmarshal(answer, &form) != nil || form.Action == "":
-		return mcpserver.Text(toolview.TextOf(answer))
+		return server.Text(present.TextOf(answer))
 	case form.Action != "accept":
-		return mcpserver.Failure("The user did not answer")
+		return server.Failure("The user did not answer")
 	default:
-		return mcpserver.Text(toolview.TextOf(form.Content.Response))
+		return server.Text(present.TextOf(form.Content.Response))
 	}
 }
 
-func (c *call) invoke(chosen choice, groupID string, input map[string]any) (mcpserver.ToolResult, error) {
+func (c *call) invoke(chosen choice, groupID string, input map[string]any) (server.ToolResult, error) {
 	if input == nil {
 		input = map[string]any{}
 	}
 	result, err := c.send(chosen.clientID, wire.ActionInvokeTool, wire.InvokeTool{
 		ToolName: chosen.tool.Name, Input: wire.Encode(input), GroupID: groupID,
-		WantsProgress: chosen.pushed && c.request.WantsProgress(), CanAsk: chosen.pushed && c.request.Can(mcpserver.MethodElicit),
+		WantsProgress: chosen.pushed && c.request.WantsProgress(), CanAsk: chosen.pushed && c.request.Can(server.MethodElicit),
 	})
 	if err == nil && chosen.several { // A model does not see _meta.
 		c.note = "Tab: " + chosen.clientID

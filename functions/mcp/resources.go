@@ -5,11 +5,11 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/mcpserver"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/server"
 )
 
 const jsonType = "application/json"
@@ -43,37 +43,37 @@ func (g *gateway) mayView(scope access.Scope) bool {
 	return g.gate(operation{scope: scope, phase: config.PhaseObserve}) == nil
 }
 
-func (g *gateway) Resources(context.Context) (list []mcpserver.Resource, _ error) {
+func (g *gateway) Resources(context.Context) (list []server.Resource, _ error) {
 	for _, r := range resources {
 		if g.mayView(r.scope) && !strings.Contains(r.uri, "{") {
-			list = append(list, mcpserver.Resource{URI: r.uri, Name: r.name, Description: r.description, MIMEType: jsonType})
+			list = append(list, server.Resource{URI: r.uri, Name: r.name, Description: r.description, MIMEType: jsonType})
 		}
 	}
 	return list, nil
 }
 
-func (g *gateway) ResourceTemplates(context.Context) (list []mcpserver.Resource, _ error) {
+func (g *gateway) ResourceTemplates(context.Context) (list []server.Resource, _ error) {
 	for _, r := range resources {
 		if g.mayView(r.scope) && strings.Contains(r.uri, "{") {
-			list = append(list, mcpserver.Resource{URITemplate: r.uri, Name: r.name, Description: r.description, MIMEType: jsonType})
+			list = append(list, server.Resource{URITemplate: r.uri, Name: r.name, Description: r.description, MIMEType: jsonType})
 		}
 	}
 	return list, nil
 }
 
-func (g *gateway) ReadResource(ctx context.Context, read *mcpserver.Request) ([]mcpserver.Contents, error) {
+func (g *gateway) ReadResource(ctx context.Context, read *server.Request) ([]server.Contents, error) {
 	view, err := g.view(ctx, read.URI)
 	if fault.ClientOffline.Is(err) || fault.NotFound.Is(err) {
 		return nil, read.NoSuchResource()
 	}
 	if fault.BadRequest.Is(err) {
-		return nil, mcpserver.InvalidParams("%v", err)
+		return nil, server.InvalidParams("%v", err)
 	}
 	if err != nil {
 		return nil, err
 	}
 	text := g.newCleaner(ctx).Text(new(wire.Indent(wire.Encode(view))))
-	return []mcpserver.Contents{{URI: read.URI, MIMEType: jsonType, Text: text}}, nil
+	return []server.Contents{{URI: read.URI, MIMEType: jsonType, Text: text}}, nil
 }
 
 func (g *gateway) view(ctx context.Context, uri string) (any, error) {

@@ -8,7 +8,7 @@ import (
 	"github.com/aws/aws-lambda-go/cfn"
 
 	"github.com/tabwire/tabwire/migrations"
-	"github.com/tabwire/tabwire/shared/database"
+	"github.com/tabwire/tabwire/shared/db/postgres"
 )
 
 // physicalID never changes, or CloudFormation would follow each update with a delete.
@@ -18,7 +18,7 @@ const physicalID = "tabwire-schema"
 const replyTime = 5 * time.Second
 
 // Resource is the custom resource. Deleting it leaves the data alone.
-func Resource(databaseURL database.Source) cfn.CustomResourceFunction {
+func Resource(databaseURL postgres.Source) cfn.CustomResourceFunction {
 	return func(ctx context.Context, event cfn.Event) (string, map[string]any, error) {
 		if event.RequestType == cfn.RequestDelete {
 			return physicalID, nil, nil

@@ -1,19 +1,19 @@
 package oauth
 
 import (
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/audit"
-	"github.com/tabwire/tabwire/shared/authserver"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/auth/oauth"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 func (f function) newConsoleLink(x *httpapi.Exchange) (wire.ConsoleLink, error) {
 	return f.OAuth.NewConsoleLink(x.Context())
 }
 
-func (f function) consoleLogin(x *httpapi.Exchange) (tokens authserver.Tokens, err error) {
+func (f function) consoleLogin(x *httpapi.Exchange) (tokens oauth.Tokens, err error) {
 	// CORS lets in pages that anyone can publish, and they must not guess through the owner's browser.
 	if sameOrigin.Check(x.Request) != nil {
 		return tokens, fault.Forbidden.New("Only this server's own console can log in here")
@@ -25,7 +25,7 @@ func (f function) consoleLogin(x *httpapi.Exchange) (tokens authserver.Tokens, e
 	tokens, err = f.OAuth.ConsoleLogin(x.Context(), f.loginSource(x), login)
 	f.auditWrongPassword(x, wire.ConsoleClientID, err)
 	if err == nil {
-		f.Audit.Begin(x.Context(), access.Principal{Subject: authserver.OwnerSubject, Client: wire.ConsoleClientID}, "rest", x.Pattern()).End(audit.OK, 0)
+		f.Audit.Begin(x.Context(), access.Principal{Subject: oauth.OwnerSubject, App: wire.ConsoleClientID}, "rest", x.Pattern()).End(audit.OK, 0)
 	}
 	return tokens, err
 }

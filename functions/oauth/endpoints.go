@@ -5,12 +5,12 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/authserver"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/possession"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/auth/dpop"
+	"github.com/tabwire/tabwire/shared/auth/oauth"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 // endpoint gives a handler's errors the form of RFC 6749, section 5.2.
@@ -22,9 +22,9 @@ func endpoint(handler httpapi.Handler) httpapi.Handler {
 		}
 		problem := x.Explain(err)
 		status, code := problem.Status, problem.Code
-		if refusal, ok := errors.AsType[possession.Refusal](err); ok { // RFC 9449, sections 5 and 8.
+		if refusal, ok := errors.AsType[dpop.Refusal](err); ok { // RFC 9449, sections 5 and 8.
 			status, code = http.StatusBadRequest, refusal.Code
-			x.Writer.Header().Set(possession.NonceHeader, refusal.Nonce)
+			x.Writer.Header().Set(dpop.NonceHeader, refusal.Nonce)
 		}
 		switch problem.Kind {
 		case fault.Unavailable, fault.TooMany:
@@ -33,8 +33,8 @@ func endpoint(handler httpapi.Handler) httpapi.Handler {
 		case fault.Internal:
 			code = "server_error"
 		case fault.BadRequest, fault.TooLarge, fault.SlowBody:
-			code = authserver.InvalidRequest.Code
-		case authserver.InvalidClient:
+			code = oauth.InvalidRequest.Code
+		case oauth.InvalidClient:
 			if _, _, basic := x.Request.BasicAuth(); basic {
 				x.Writer.Header().Set("WWW-Authenticate", `Basic realm="tabwire"`)
 			}
@@ -50,19 +50,19 @@ func formOf(x *httpapi.Exchange) (url.Values, error) {
 	}
 	form, err := url.ParseQuery(string(body))
 	if err != nil || (len(body) > 0 && body[0] == '{') {
-		return nil, authserver.InvalidRequest.New("The body must be application/x-www-form-urlencoded")
+		return nil, oauth.InvalidRequest.New("The body must be application/x-www-form-urlencoded")
 	}
-	return form, authserver.Sole(form)
+	return form, oauth.Sole(form)
 }
 
-func (f function) clientOf(x *httpapi.Exchange, form url.Values) (authserver.Client, error) {
-	proof := authserver.Proof{
+func (f function) clientOf(x *httpapi.Exchange, form url.Values) (oauth.Client, error) {
+	proof := oauth.Proof{
 		ClientID: form.Get("client_id"), Secret: form.Get("client_secret"), Assertion: form.Get("client_assertion"), From: f.sourceOf(x),
 	}
 	if user, password, basic := x.Request.BasicAuth(); basic {
 		id, _ := url.QueryUnescape(user)
 		if proof.ClientID != "" && proof.ClientID != id {
-			return authserver.Client{}, authserver.InvalidClient.New("The header and the body name different clients")
+			return oauth.Client{}, oauth.InvalidClient.New("The header and the body name different clients")
 		}
 		proof.ClientID = id
 		proof.Secret, _ = url.QueryUnescape(password)
@@ -101,7 +101,7 @@ func (f function) token(x *httpapi.Exchange) error {
 func formWithToken(x *httpapi.Exchange) (url.Values, error) {
 	form, err := formOf(x)
 	if err == nil && form.Get("token") == "" {
-		err = authserver.InvalidRequest.New("token is required")
+		err = oauth.InvalidRequest.New("token is required")
 	}
 	return form, err
 }
@@ -127,7 +127,7 @@ func (f function) introspect(x *httpapi.Exchange) error {
 	if err != nil {
 		return err
 	}
-	var client authserver.Client
+	var client oauth.Client
 	if _, notOwner := f.Guard.Authorize(x.Request, access.ScopeAdmin); notOwner != nil {
 		if client, err = f.clientOf(x, form); err != nil {
 			return err

@@ -12,12 +12,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/audit"
-	"github.com/tabwire/tabwire/shared/authserver"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/auth/oauth"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 // The form works only in the browser that was shown it, and only for the
@@ -69,12 +69,12 @@ const (
 
 func (f function) knownMark(id string) string { return id + "." + f.seal(knownCookie, id) }
 
-func (f function) loginSource(x *httpapi.Exchange) authserver.Source {
+func (f function) loginSource(x *httpapi.Exchange) oauth.Source {
 	mark := cookieOf(x, knownCookie)
 	if id, _, _ := strings.Cut(mark, "."); hmac.Equal([]byte(mark), []byte(f.knownMark(id))) {
-		return authserver.Source{Group: id}
+		return oauth.Source{Group: id}
 	}
-	return authserver.Source{Address: f.sourceOf(x).Address}
+	return oauth.Source{Address: f.sourceOf(x).Address}
 }
 
 func (f function) seal(encodedRequest, browser string) string {
@@ -99,7 +99,7 @@ func (f function) decide(x *httpapi.Exchange) error {
 		return refuse(x, request, err)
 	}
 	if form.Get("decision") == "deny" {
-		return refuse(x, request, authserver.AccessDenied.New("The owner said no"))
+		return refuse(x, request, oauth.AccessDenied.New("The owner said no"))
 	}
 
 	ticked := request.Chosen(form["scope"])
@@ -124,12 +124,12 @@ func (f function) decide(x *httpapi.Exchange) error {
 // auditWrongPassword records only that refusal, whose number the throttle bounds.
 func (f function) auditWrongPassword(x *httpapi.Exchange, clientID string, err error) {
 	if fault.Unauthorized.Is(err) {
-		f.Audit.Begin(x.Context(), access.Principal{Subject: "anonymous", Client: clientID}, "rest", x.Pattern()).End(audit.Denied, 0)
+		f.Audit.Begin(x.Context(), access.Principal{Subject: "anonymous", App: clientID}, "rest", x.Pattern()).End(audit.Denied, 0)
 	}
 }
 
-func (f function) grant(x *httpapi.Exchange, request *authserver.Request, ticked []string) error {
-	record := f.Audit.Begin(x.Context(), access.Principal{Subject: authserver.OwnerSubject, Client: request.Client.ID}, "rest", x.Pattern())
+func (f function) grant(x *httpapi.Exchange, request *oauth.Request, ticked []string) error {
+	record := f.Audit.Begin(x.Context(), access.Principal{Subject: oauth.OwnerSubject, App: request.Client.ID}, "rest", x.Pattern())
 	record.Command, record.Target = strings.Join(ticked, " "), request.Resource
 	to, err := f.OAuth.Grant(x.Context(), request, ticked)
 	record.End(audit.OutcomeOf(err), 0)
@@ -140,7 +140,7 @@ func (f function) grant(x *httpapi.Exchange, request *authserver.Request, ticked
 }
 
 // refuse tells the client, if its redirect can be trusted, and otherwise the person.
-func refuse(x *httpapi.Exchange, request *authserver.Request, err error) error {
+func refuse(x *httpapi.Exchange, request *oauth.Request, err error) error {
 	if request == nil {
 		return err
 	}

@@ -4,11 +4,11 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/authserver"
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/jwks"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/auth/jwks"
+	"github.com/tabwire/tabwire/shared/auth/oauth"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 // serverMetadata takes every URL from the public URL, never from the request.
@@ -17,22 +17,22 @@ func (f function) serverMetadata(x *httpapi.Exchange) error {
 	if f.Config.OAuthRegistration {
 		registration = issuer + "/oauth/register"
 	}
-	methods, algorithms := authserver.AuthMethods, jwks.Asymmetric
-	return x.JSON(http.StatusOK, authserver.ServerMetadata{
-		Issuer: issuer, Authorization: issuer + "/oauth/authorize", Token: issuer + authserver.TokenPath, Registration: registration,
-		Revocation: issuer + authserver.RevokePath, Introspection: issuer + authserver.IntrospectPath, Keys: issuer + "/oauth/jwks.json",
+	methods, algorithms := oauth.AuthMethods, jwks.Asymmetric
+	return x.JSON(http.StatusOK, oauth.ServerMetadata{
+		Issuer: issuer, Authorization: issuer + "/oauth/authorize", Token: issuer + oauth.TokenPath, Registration: registration,
+		Revocation: issuer + oauth.RevokePath, Introspection: issuer + oauth.IntrospectPath, Keys: issuer + "/oauth/jwks.json",
 		Scopes: access.Grantable, ResponseTypes: []string{"code"}, ResponseModes: []string{"query"},
-		GrantTypes: slices.Concat(authserver.GrantTypes, authserver.BrokerGrantTypes), Challenges: []string{"S256"},
+		GrantTypes: slices.Concat(oauth.GrantTypes, oauth.BrokerGrantTypes), Challenges: []string{"S256"},
 		TokenMethods: methods, RevocationMethods: methods, IntrospectionMethods: methods,
 		TokenAlgorithms: algorithms, RevocationAlgorithms: algorithms, IntrospectionAlgorithms: algorithms,
 		Documents: true, IssuerInResponse: true,
-		ProofAlgorithms: algorithms, BindsCertificates: f.Config.Broker.Binding == wire.BindMTLS, BrokerContract: authserver.BrokerContract,
+		ProofAlgorithms: algorithms, BindsCertificates: f.Config.Broker.Binding == wire.BindMTLS, BrokerContract: oauth.BrokerContract,
 	})
 }
 
 func (f function) resourceMetadata(audience access.Audience) httpapi.Handler {
 	return func(x *httpapi.Exchange) error {
-		return x.JSON(http.StatusOK, authserver.ResourceMetadata{
+		return x.JSON(http.StatusOK, oauth.ResourceMetadata{
 			Resource: f.OAuth.Resource(audience), Name: "Tabwire", Servers: []string{f.OAuth.Issuer()}, Scopes: access.Grantable, Methods: []string{"header"},
 		})
 	}

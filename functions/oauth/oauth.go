@@ -8,15 +8,15 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/authserver"
-	"github.com/tabwire/tabwire/shared/bridge"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/origin"
-	"github.com/tabwire/tabwire/shared/routes"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/auth/oauth"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/origin"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 type function struct{ *bridge.Bridge }
@@ -55,8 +55,8 @@ func Handler(b *bridge.Bridge) http.Handler {
 }
 
 // sourceOf believes a forwarding header only when told to, and then only the entry that our own proxy added.
-func (f function) sourceOf(x *httpapi.Exchange) authserver.Source {
-	from := authserver.Source{Address: origin.Hostname(x.Request.RemoteAddr)}
+func (f function) sourceOf(x *httpapi.Exchange) oauth.Source {
+	from := oauth.Source{Address: origin.Hostname(x.Request.RemoteAddr)}
 	hops := strings.Split(strings.Join(x.Request.Header.Values("X-Forwarded-For"), ","), ",")
 	if last, err := netip.ParseAddr(strings.TrimSpace(hops[len(hops)-1])); err == nil && f.Config.TrustProxy {
 		from.Address = last.WithZone("").String()

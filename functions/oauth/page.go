@@ -9,9 +9,9 @@ import (
 	"html/template"
 	"net/http"
 
-	"github.com/tabwire/tabwire/shared/authserver"
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/origin"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/auth/oauth"
+	"github.com/tabwire/tabwire/shared/base/origin"
 )
 
 var (
@@ -40,11 +40,11 @@ type view struct {
 }
 
 type scopeView struct {
-	authserver.Scope
+	oauth.Scope
 	Ticked bool
 }
 
-func (f function) consentView(request *authserver.Request, encoded, browser string, ticked func(scope string) bool) view {
+func (f function) consentView(request *oauth.Request, encoded, browser string, ticked func(scope string) bool) view {
 	server, _ := origin.Parse(f.Config.BaseURL())
 	v := view{
 		Request: encoded, Seal: f.seal(encoded, browser), Server: server.Host,
@@ -74,7 +74,7 @@ func (f function) page(handler httpapi.Handler) httpapi.Handler {
 			return nil
 		}
 		problem := x.Explain(err)
-		if problem.Kind == authserver.InvalidClient {
+		if problem.Kind == oauth.InvalidClient {
 			return render(x, http.StatusBadRequest, view{Problem: problem.Message})
 		}
 		return render(x, problem.Status, view{Problem: problem.Message})

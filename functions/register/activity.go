@@ -3,11 +3,11 @@ package register
 import (
 	"cmp"
 
-	"github.com/tabwire/tabwire/shared/audit"
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/queue"
-	"github.com/tabwire/tabwire/shared/tabtools"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/queue"
+	"github.com/tabwire/tabwire/shared/tabs/tools"
 )
 
 func pagingOf(x *httpapi.Exchange) (wire.Paging, error) {
@@ -47,6 +47,6 @@ func (f function) listCommands(x *httpapi.Exchange) (wire.CommandPage, error) {
 	}
 	return f.Queue.Recent(x.Context(), queue.Filter{
 		ClientID: x.Query("clientId"), State: x.Query("state"), IdempotencyKey: x.Query("idempotencyKey"), Asker: x.Who.Key(),
-		HiddenCaller: tabtools.Caller, Paging: paging,
+		HiddenCaller: tools.Caller, Paging: paging,
 	})
 }

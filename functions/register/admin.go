@@ -3,13 +3,13 @@ package register
 import (
 	"net/http"
 
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/mcphosts"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/hosts"
 )
 
 func (f function) listHosts(x *httpapi.Exchange) error {
-	return x.JSON(http.StatusOK, mcphosts.Guides(f.Config.BaseURL()))
+	return x.JSON(http.StatusOK, hosts.Guides(f.Config.BaseURL()))
 }
 
 func (f function) listSettings(x *httpapi.Exchange) (list wire.SettingList, err error) {

@@ -3,9 +3,9 @@ package relay
 import (
 	"encoding/json"
 
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/mcpserver"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/server"
 )
 
 const methodCall = "tools/call"
@@ -65,7 +65,7 @@ func resultFor(id json.RawMessage, result any) []byte {
 	return wire.Encode(message{JSONRPC: "2.0", ID: id, Result: wire.Encode(result)})
 }
 
-func errorFor(id json.RawMessage, err *mcpserver.Error) []byte {
+func errorFor(id json.RawMessage, err *server.Error) []byte {
 	return wire.Encode(message{JSONRPC: "2.0", ID: id, Error: wire.Encode(err)})
 }
 

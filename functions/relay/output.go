@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/mcpserver"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/mcp/server"
 )
 
 // output is the reply to the host, which both the request and its watcher write to.
@@ -74,7 +74,7 @@ func (o *output) finish(id json.RawMessage, err error) error {
 		return err
 	}
 	if id != nil {
-		failure := &mcpserver.Error{Code: mcpserver.CodeInternal, Message: o.x.Explain(err).Message}
+		failure := &server.Error{Code: server.CodeInternal, Message: o.x.Explain(err).Message}
 		_ = o.send(event{name: "message", data: errorFor(id, failure)})
 	}
 	return nil

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tabwire/tabwire/shared/audit"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/mcpserver"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/server"
 )
 
 func (p *pass) post() (err error) {
@@ -35,11 +35,11 @@ func (p *pass) post() (err error) {
 		defer func() { p.record.End(cmp.Or(p.outcome, audit.Failed), p.size) }()
 	}
 	if err == nil {
-		err = mcpserver.CheckRouting(p.x.Request.Header, p.message.Method, named.Name, named.URI)
+		err = server.CheckRouting(p.x.Request.Header, p.message.Method, named.Name, named.URI)
 	}
 	if err != nil {
 		p.outcome = audit.Denied
-		if mismatch, ok := errors.AsType[*mcpserver.Error](err); ok {
+		if mismatch, ok := errors.AsType[*server.Error](err); ok {
 			return p.x.RawJSON(http.StatusBadRequest, errorFor(p.message.ID, mismatch))
 		}
 		return err
@@ -113,13 +113,13 @@ var listFields = map[string]string{
 func (p *pass) ownAnswer(tool string) []byte {
 	m, launch := p.message, p.x.Who.Launch
 	refuse := func(code int, format string, args ...any) []byte {
-		return errorFor(m.ID, &mcpserver.Error{Code: code, Message: fmt.Sprintf(format, args...)})
+		return errorFor(m.ID, &server.Error{Code: code, Message: fmt.Sprintf(format, args...)})
 	}
 	switch {
 	case m.Method == methodCall && !launch.Covers(tool):
-		return refuse(mcpserver.CodeInvalidParams, "This launch may not use the tool %.100q of %s", tool, launch.Slug)
+		return refuse(server.CodeInvalidParams, "This launch may not use the tool %.100q of %s", tool, launch.Slug)
 	case m.Method == methodListen && p.isBuffered():
-		return refuse(mcpserver.CodeMethodNotFound, "sam local cannot stream, so there is nothing to listen to")
+		return refuse(server.CodeMethodNotFound, "sam local cannot stream, so there is nothing to listen to")
 	case m.Method == "" || slices.Contains(forTools, m.Method) || (!m.isRequest() && strings.HasPrefix(m.Method, "notifications/")):
 		return nil
 	case launch.Whole && !strings.Contains(strings.ToUpper(m.Method), "TOOLS"): // A lax server might take it for tools/call.
@@ -130,7 +130,7 @@ func (p *pass) ownAnswer(tool string) []byte {
 			"ttlMs": json.RawMessage(`0`), cacheScope: private,
 		})
 	}
-	return refuse(mcpserver.CodeMethodNotFound, "This launch may use only tools of %s, and not %.100q", launch.Slug, m.Method)
+	return refuse(server.CodeMethodNotFound, "This launch may use only tools of %s, and not %.100q", launch.Slug, m.Method)
 }
 
 // narrowSubscription leaves a token for named tools listening to the tool list alone.

@@ -11,14 +11,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tabwire/tabwire/shared/audit"
-	"github.com/tabwire/tabwire/shared/bridge"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/routes"
-	"github.com/tabwire/tabwire/shared/upstream"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/broker/upstream"
 )
 
 // Handler serves the function's routes.
@@ -57,7 +56,7 @@ func (p *pass) findServer() (err error) {
 // isSSE reports the older transport, in which every answer comes down one GET.
 func (p *pass) isSSE() bool { return p.server.Transport == wire.TransportSSE }
 
-func (p *pass) isBuffered() bool { return p.Config.Platform == config.SAMLocal }
+func (p *pass) isBuffered() bool { return !p.Config.Platform.CanStream() }
 
 func (p *pass) get() error {
 	switch err := p.findServer(); {

@@ -4,16 +4,16 @@ import (
 	"encoding/json"
 	"net/url"
 
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/mcpserver"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/server"
 )
 
 // The two ways in which a server names a session. The agent gets each sealed,
 // so that it is of no use to another launch, and can point nowhere else.
 const (
-	sessionHeader     = mcpserver.SessionHeader
+	sessionHeader     = server.SessionHeader
 	endpointParameter = "endpoint"
 )
 

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/mcpserver"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/mcp/server"
 )
 
 const recheckInterval = 2 * time.Second
@@ -20,7 +20,7 @@ func (p *pass) watch() (_ context.Context, stop func()) {
 	mayOpen := p.record != nil && !p.isSSE() && !p.isBuffered() && strings.Contains(p.x.Request.Header.Get("Accept"), eventStream)
 	var watching sync.WaitGroup
 	watching.Go(func() {
-		rechecks, pings := time.Tick(recheckInterval), time.Tick(mcpserver.KeepAliveInterval)
+		rechecks, pings := time.Tick(recheckInterval), time.Tick(server.KeepAliveInterval)
 		for {
 			select {
 			case <-ctx.Done():

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/tabwire/tabwire/shared/backups"
-	"github.com/tabwire/tabwire/shared/bridge"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/tabs/backups"
 )
 
 // Handler runs one sweep for any event. It opens the database at the first that it can.

@@ -6,9 +6,9 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/httpapi"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/config"
 )
 
 // unread is a reply whose reader takes nothing, until meanwhile has returned.

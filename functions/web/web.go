@@ -5,28 +5,25 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"embed"
 	"fmt"
 	"net/http"
 	"path"
 	"time"
 
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/routes"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/browser"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
-
-//go:embed assets
-var assets embed.FS
 
 // Handler serves the function's routes.
 func Handler(api *httpapi.API) http.Handler {
 	return api.Function(routes.Web, httpapi.Handlers{
 		"GET /api/control/health": health,
 		"GET /openapi.json":       description(api.BaseURL()),
-		"GET /tabwire.js":         file("tabwire.js"),
-		"GET /tabwire/{file}":     file("tabwire/"),
+		"GET /tabwire.js":         file("library/tabwire.js"),
+		"GET /tabwire/{file}":     file("library/tabwire/"),
 		"GET /demo":               file("demo/index.html"),
 		"GET /demo/{file}":        file("demo/"),
 		"GET /console":            isolated(file("console/index.html")),
@@ -83,9 +80,9 @@ func isolated(handler httpapi.Handler) httpapi.Handler {
 func file(prefix string) httpapi.Handler {
 	return func(x *httpapi.Exchange) error {
 		name := prefix + x.Request.PathValue("file")
-		content, err := assets.ReadFile("assets/" + name)
+		content, err := browser.Files.ReadFile(name)
 		if err != nil {
-			return fault.NotFound.New("No such file: %.200s", name)
+			return fault.NotFound.New("No such file: %.200s", x.Request.URL.Path)
 		}
 		header := x.Writer.Header()
 		header.Set("Content-Type", contentTypes[path.Ext(name)])

@@ -22,9 +22,9 @@ import (
 	"github.com/tabwire/tabwire/local/internal/datadir"
 	"github.com/tabwire/tabwire/local/internal/postgres"
 	"github.com/tabwire/tabwire/migrations"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/keyring"
-	"github.com/tabwire/tabwire/shared/privatefile"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/privatefile"
+	"github.com/tabwire/tabwire/shared/db/keyring"
 )
 
 const tokenName = "control-token"

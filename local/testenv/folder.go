@@ -5,7 +5,7 @@ import (
 
 	"github.com/tabwire/tabwire/local/internal/datadir"
 	"github.com/tabwire/tabwire/local/internal/postgres"
-	"github.com/tabwire/tabwire/shared/privatefile"
+	"github.com/tabwire/tabwire/shared/base/privatefile"
 )
 
 // Folder is a lasting data folder, for the programs in test/ that people run.

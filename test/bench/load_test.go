@@ -18,7 +18,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256, IdleConnTimeout: 3 * time.Second}}

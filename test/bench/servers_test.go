@@ -19,7 +19,7 @@ import (
 	"testing"
 
 	"github.com/tabwire/tabwire/local/testenv"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 const password = "the benchmark's password"

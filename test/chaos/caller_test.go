@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 const (

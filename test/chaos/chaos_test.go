@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/tabwire/tabwire/local/testenv"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // fault is one way to break things. strike returns once the runners and Postgres

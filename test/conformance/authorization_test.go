@@ -13,7 +13,7 @@ import (
 
 	"github.com/tabwire/tabwire/test/internal/browser"
 	"github.com/tabwire/tabwire/test/internal/node"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 func TestAuthorizationConformance(t *testing.T) {

@@ -10,12 +10,12 @@ import (
 	"testing"
 
 	"github.com/tabwire/tabwire/functions/mcp"
-	"github.com/tabwire/tabwire/shared/bridge"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/database"
-	"github.com/tabwire/tabwire/shared/mcpserver"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/db/postgres"
+	"github.com/tabwire/tabwire/shared/mcp/server"
 	"github.com/tabwire/tabwire/test/internal/browser"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // masterKey lets the gateway check the runner's token.
@@ -43,8 +43,8 @@ func openFixtureTab(t *testing.T, runner *rig.Server) *browser.Page {
 // serveGateway starts a second instance on the runner's database, and returns the URL of its /mcp.
 func serveGateway(t *testing.T, runner *rig.Server) string {
 	t.Helper()
-	server := httptest.NewUnstartedServer(nil)
-	address := url.URL{Scheme: "http", Host: server.Listener.Addr().String(), Path: "/mcp"}
+	listening := httptest.NewUnstartedServer(nil)
+	address := url.URL{Scheme: "http", Host: listening.Listener.Addr().String(), Path: "/mcp"}
 	settings, err := config.Load(config.Runner, map[string]string{
 		"TABWIRE_PORT": address.Port(), "TABWIRE_DATABASE_URL": runner.DatabaseURL, "TABWIRE_MASTER_KEY": masterKey,
 		// The suite calls tools by their own names, and compares a schema with the one that it described.
@@ -53,7 +53,7 @@ func serveGateway(t *testing.T, runner *rig.Server) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	db, err := database.Open(t.Context(), database.Options{URL: database.Fixed(runner.DatabaseURL), MaxConns: 4})
+	db, err := postgres.Open(t.Context(), postgres.Options{URL: postgres.Fixed(runner.DatabaseURL), MaxConns: 4})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -63,7 +63,7 @@ func serveGateway(t *testing.T, runner *rig.Server) string {
 		t.Fatal(err)
 	}
 	t.Cleanup(b.Node.Hold())
-	gateway := mcp.Extended(b, func(tabs mcpserver.Backend) mcpserver.Backend { return provider{tabs} })
+	gateway := mcp.Extended(b, func(tabs server.Backend) server.Backend { return provider{tabs} })
 
 	anonymous := httptest.NewRecorder()
 	gateway.ServeHTTP(anonymous, httptest.NewRequest(http.MethodPost, address.String(), nil))
@@ -72,14 +72,14 @@ func serveGateway(t *testing.T, runner *rig.Server) string {
 	}
 
 	// The suite has no way to send a header.
-	server.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	listening.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r.Header.Set("Authorization", "Bearer "+runner.Token)
 		gateway.ServeHTTP(w, r)
 	})
-	server.Start()
+	listening.Start()
 	t.Cleanup(func() {
-		server.CloseClientConnections()
-		server.Close()
+		listening.CloseClientConnections()
+		listening.Close()
 	})
 	return address.String()
 }

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tabwire/tabwire/shared/wire"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // checkMainJob has an installed CLI serve, and call a tab, from outside the checkout.

@@ -12,9 +12,9 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/health"
-	"github.com/tabwire/tabwire/shared/routes"
+	"github.com/tabwire/tabwire/shared/api/health"
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/auth/access"
 )
 
 // template is read without its tags, so `!Ref X` is "X" and `!If [C, A, B]` is a list.

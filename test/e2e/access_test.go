@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tabwire/tabwire/shared/routes"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 func TestControlTokenInEachCarrier(t *testing.T) {

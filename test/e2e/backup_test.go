@@ -15,7 +15,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // backupOf makes the requests about one backup.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tabwire/tabwire/test/internal/node"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // organisation is testdata/organisation.mjs.

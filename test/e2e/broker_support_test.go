@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // bindPersona makes a persona with these bindings.

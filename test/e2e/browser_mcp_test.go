@@ -17,7 +17,7 @@ import (
 
 	"github.com/tabwire/tabwire/local/testenv"
 	"github.com/tabwire/tabwire/test/internal/browser"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 func TestBrowserToolsThroughTheGoSDK(t *testing.T) {

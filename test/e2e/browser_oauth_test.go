@@ -14,7 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/tabwire/tabwire/test/internal/browser"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // nodeScript is a running script of testdata, which reads and prints lines of JSON.

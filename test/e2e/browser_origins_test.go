@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/tabwire/tabwire/test/internal/browser"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 func (s *stage) wantExplained(options rig.Object, code, cure string) {

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // heldCalls is calls from the CLI to the page's hold tool.

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/tabwire/tabwire/test/internal/browser"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // stage is a server, a browser, and a site on another origin that serves testdata/pages.
@@ -45,7 +45,7 @@ func newStageIn(t *testing.T, profile *browser.Profile, env ...string) *stage {
 func siteHandler() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", http.FileServer(http.Dir("testdata/pages")))
-	mux.Handle("/copy/", http.StripPrefix("/copy", http.FileServer(http.Dir("../../functions/web/assets"))))
+	mux.Handle("/copy/", http.StripPrefix("/copy", http.FileServer(http.Dir("../../browser/library"))))
 	mux.HandleFunc("/peerjs.js", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, peerJSBundle) })
 	mux.HandleFunc("/favicon.ico", func(http.ResponseWriter, *http.Request) {})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/tabwire/tabwire/test/internal/browser"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 func TestBrowserTenTabsShareOneCodeAndSixConnections(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tabwire/tabwire/test/internal/browser"
 	"github.com/tabwire/tabwire/test/internal/node"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // newServerlessStage has only signalling: no runner is started, and its user has a peer id.

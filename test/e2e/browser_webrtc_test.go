@@ -8,7 +8,7 @@ import (
 
 	"github.com/tabwire/tabwire/test/internal/browser"
 	"github.com/tabwire/tabwire/test/internal/node"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 const peerJSBundle = "../../node_modules/peerjs/dist/peerjs.min.js"

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"unicode"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // cliSucceeds returns the stdout of a run that must have succeeded, and printed each text.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 func TestCLIFindsTheRunnerThatIsAlive(t *testing.T) {

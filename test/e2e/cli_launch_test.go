@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 func TestLaunchGivesAnAgentItsFileAndNoCredential(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tabwire/tabwire/test/internal/browser"
 	"github.com/tabwire/tabwire/test/internal/node"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // directStage is a signalling server with no database, and a user whose CLI has the id "cli-test".

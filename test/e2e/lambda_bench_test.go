@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/tabwire/tabwire/test/internal/lambdadouble"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // BenchmarkLambdaColdStart reports each release binary's size, and the time of

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // processesFrom counts the processes whose program is below a folder.

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/tabwire/tabwire/local/testenv"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // pgBouncer puts a pooler in transaction mode before a database, and returns its URL.

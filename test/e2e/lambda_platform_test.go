@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/tabwire/tabwire/local/testenv"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 func TestLambdaSaysWhatItCannotDo(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 func TestLambdaCallOutlastsTheLimitOfBufferedReplies(t *testing.T) {

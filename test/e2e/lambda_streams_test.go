@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // briefStreams has streams end after 4 s. The rig fails a test in which one is cut at its limit.

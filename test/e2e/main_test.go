@@ -4,7 +4,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 const ownerPassword = "correct horse battery"

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/tabwire/tabwire/test/internal/described"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // The rig checks the replies of every test. This one sees to it that no operation is left out.

@@ -22,12 +22,12 @@ import (
 	"github.com/tabwire/tabwire/functions/mcp"
 	"github.com/tabwire/tabwire/functions/push"
 	"github.com/tabwire/tabwire/functions/register"
-	"github.com/tabwire/tabwire/shared/bridge"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/database"
-	"github.com/tabwire/tabwire/shared/outbound"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/outbound"
+	"github.com/tabwire/tabwire/shared/db/postgres"
 	"github.com/tabwire/tabwire/test/internal/node"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // pushOrigin is a name that only the injected dialler can find.
@@ -109,7 +109,7 @@ func (p *pushRig) openInstance(port int) *bridge.Bridge {
 	if err != nil {
 		t.Fatal(err)
 	}
-	db, err := database.Open(t.Context(), database.Options{URL: database.Fixed(p.DatabaseURL), MaxConns: 4})
+	db, err := postgres.Open(t.Context(), postgres.Options{URL: postgres.Fixed(p.DatabaseURL), MaxConns: 4})
 	if err != nil {
 		t.Fatal(err)
 	}

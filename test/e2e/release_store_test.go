@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tabwire/tabwire/shared/wire"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 var storing = flag.Bool("store", false, "have TestStoreThisRelease write "+releasesDir)

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tabwire/tabwire/shared/wire"
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // This test is kept by every release: what an earlier one stored must go on working.

@@ -5,7 +5,7 @@ package overload
 import (
 	"strings"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 func text(bytes int) string { return `"` + strings.Repeat("x", bytes) + `"` }

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 var stormTabs = flag.Int("tabs", 500, "how many tabs reconnect at once")

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tabwire/tabwire/test/internal/rig"
+	"github.com/tabwire/tabwire/test/rig"
 )
 
 // noTurn refuses a tab that has waited a minute in line. It tries again, as real ones do.

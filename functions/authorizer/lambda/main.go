@@ -8,9 +8,9 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"github.com/tabwire/tabwire/functions/authorizer"
-	"github.com/tabwire/tabwire/shared/bridge"
-	"github.com/tabwire/tabwire/shared/lambdaenv"
-	"github.com/tabwire/tabwire/shared/lambdahttp"
+	"github.com/tabwire/tabwire/shared/api/lambdahttp"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/app/lambdaenv"
 )
 
 func main() {

@@ -3,8 +3,8 @@ package main
 
 import (
 	"github.com/tabwire/tabwire/functions/commands"
-	"github.com/tabwire/tabwire/shared/lambdaenv"
-	"github.com/tabwire/tabwire/shared/routes"
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/app/lambdaenv"
 )
 
 func main() { lambdaenv.Serve(routes.Commands, commands.Handler) }

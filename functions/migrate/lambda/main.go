@@ -6,7 +6,7 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"github.com/tabwire/tabwire/functions/migrate"
-	"github.com/tabwire/tabwire/shared/lambdaenv"
+	"github.com/tabwire/tabwire/shared/app/lambdaenv"
 )
 
 func main() { lambda.Start(cfn.LambdaWrap(migrate.Resource(lambdaenv.Load().DatabaseURL))) }

@@ -6,9 +6,9 @@ import (
 	"net/http"
 
 	"github.com/tabwire/tabwire/functions/web"
-	"github.com/tabwire/tabwire/shared/httpapi"
-	"github.com/tabwire/tabwire/shared/lambdaenv"
-	"github.com/tabwire/tabwire/shared/routes"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/app/lambdaenv"
 )
 
 func main() {

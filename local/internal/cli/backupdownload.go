@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tabwire/tabwire/local/internal/backupdir"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/local/internal/cli/backupdir"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 func (a *app) backupDownloadCommand() *cobra.Command {

@@ -7,10 +7,10 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/tabwire/tabwire/local/internal/apiclient"
-	"github.com/tabwire/tabwire/local/internal/login"
-	"github.com/tabwire/tabwire/local/internal/peer"
-	"github.com/tabwire/tabwire/shared/fault"
+	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
+	"github.com/tabwire/tabwire/local/internal/cli/login"
+	"github.com/tabwire/tabwire/local/internal/webrtc/peer"
+	"github.com/tabwire/tabwire/shared/base/fault"
 )
 
 // advisedError is an error that knows its own cure.

@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tabwire/tabwire/local/internal/apiclient"
-	"github.com/tabwire/tabwire/local/internal/tokenfile"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/origin"
+	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
+	"github.com/tabwire/tabwire/local/internal/datadir/tokenfile"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/origin"
 )
 
 // probePatience allows for a busy machine. A stopped runner refuses at once.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tabwire/tabwire/local/internal/doctor"
-	"github.com/tabwire/tabwire/shared/origin"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/local/internal/cli/doctor"
+	"github.com/tabwire/tabwire/shared/base/origin"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

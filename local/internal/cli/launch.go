@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tabwire/tabwire/local/internal/apiclient"
-	"github.com/tabwire/tabwire/local/internal/launch"
-	"github.com/tabwire/tabwire/local/internal/launched"
-	"github.com/tabwire/tabwire/local/internal/mcprelay"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
+	"github.com/tabwire/tabwire/local/internal/cli/launch"
+	"github.com/tabwire/tabwire/local/internal/cli/launched"
+	"github.com/tabwire/tabwire/local/internal/cli/mcpstdio"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 func (a *app) launchCommand() *cobra.Command {
@@ -50,7 +50,7 @@ func (a *app) launchedCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			return cureLaunched(launched.Connect(ctx, args[0], args[1], mcprelay.Config{
+			return cureLaunched(launched.Connect(ctx, args[0], args[1], mcpstdio.Config{
 				In: os.Stdin, Out: a.out.stdout, Poll: pollRemote,
 				Log:     func(text string) { a.out.note("tabwire: %s", text) },
 				Explain: explainLaunched,

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tabwire/tabwire/local/internal/login"
+	"github.com/tabwire/tabwire/local/internal/cli/login"
 )
 
 // loginFolder is empty for a user with no home, who can still give a token.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tabwire/tabwire/local/internal/apiclient"
-	"github.com/tabwire/tabwire/local/internal/mcprelay"
+	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
+	"github.com/tabwire/tabwire/local/internal/cli/mcpstdio"
 )
 
 // Each poll is a request, which a deployment may be billed for.
@@ -69,7 +69,7 @@ func (a *app) relayMCP(ctx context.Context, f mcpFlags) error {
 	}
 	ctx, stop := untilSignalled(ctx)
 	defer stop()
-	config := mcprelay.Config{In: os.Stdin, Out: a.out.stdout, Log: func(text string) { a.out.note("tabwire: %s", text) }}
+	config := mcpstdio.Config{In: os.Stdin, Out: a.out.stdout, Log: func(text string) { a.out.note("tabwire: %s", text) }}
 	if a.server.transport == transportWebRTC {
 		return a.servePeerTools(ctx, f, config)
 	}
@@ -88,7 +88,7 @@ func (a *app) relayMCP(ctx context.Context, f mcpFlags) error {
 		now := app{server: a.server, api: gateway.Client()}
 		return now.explain(err)
 	}
-	return mcprelay.Run(ctx, config)
+	return mcpstdio.Run(ctx, config)
 }
 
 // explain puts an error and its cure on one line.

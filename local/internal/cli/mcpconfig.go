@@ -11,13 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tabwire/tabwire/local/internal/apiclient"
-	"github.com/tabwire/tabwire/shared/mcphosts"
+	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
+	"github.com/tabwire/tabwire/shared/mcp/hosts"
 )
 
 func (a *app) mcpConfigCommand() *cobra.Command {
-	hosts := map[string]mcphosts.Host{}
-	for _, host := range mcphosts.All {
+	hosts := map[string]hosts.Host{}
+	for _, host := range hosts.All {
 		if host.File != "" {
 			hosts[host.Name] = host
 		}
@@ -38,7 +38,7 @@ func (a *app) mcpConfigCommand() *cobra.Command {
 	}
 }
 
-func (a *app) printMCPConfig(host mcphosts.Host) error {
+func (a *app) printMCPConfig(host hosts.Host) error {
 	program, err := os.Executable()
 	if err != nil {
 		return err

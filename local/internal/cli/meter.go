@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/tabwire/tabwire/local/internal/apiclient"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 const (

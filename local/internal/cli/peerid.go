@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tabwire/tabwire/shared/privatefile"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/base/privatefile"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 const peerIDFile = "cli-peer-id"

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tabwire/tabwire/local/internal/datadir"
-	"github.com/tabwire/tabwire/local/internal/direct"
-	"github.com/tabwire/tabwire/local/internal/peer"
-	"github.com/tabwire/tabwire/shared/config"
+	"github.com/tabwire/tabwire/local/internal/webrtc/direct"
+	"github.com/tabwire/tabwire/local/internal/webrtc/peer"
+	"github.com/tabwire/tabwire/shared/base/config"
 )
 
 // reaching is [app.connected] for a subcommand that needs only tabs, and so works over WebRTC too.

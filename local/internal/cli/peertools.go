@@ -7,25 +7,24 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/tabwire/tabwire/local/internal/mcprelay"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/mcpserver"
-	"github.com/tabwire/tabwire/shared/tabtools"
-	"github.com/tabwire/tabwire/shared/toolschema"
-	"github.com/tabwire/tabwire/shared/toolview"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/local/internal/cli/mcpstdio"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/present"
+	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/tabs/toolschema"
 )
 
 // servePeerTools is `mcp` over WebRTC.
-func (a *app) servePeerTools(ctx context.Context, f mcpFlags, relay mcprelay.Config) error {
+func (a *app) servePeerTools(ctx context.Context, f mcpFlags, relay mcpstdio.Config) error {
 	settings, err := a.link()
 	if err != nil {
 		return err
 	}
 	defer a.peers.Close()
 	tools := &peerTools{app: a, flags: commandFlags{client: clientName(f.client)}, settings: settings.Gateway, log: relay.Log}
-	relay.Gateway, relay.Poll, relay.Explain = mcprelay.Serving(tools), f.poll.or(pollLocal), a.explain
-	return mcprelay.Run(ctx, relay)
+	relay.Gateway, relay.Poll, relay.Explain = mcpstdio.Serving(tools), f.poll.or(pollLocal), a.explain
+	return mcpstdio.Run(ctx, relay)
 }
 
 // peerTools shows one tab's tools to an MCP host, as the gateway would.
@@ -52,34 +51,34 @@ func (p *peerTools) offered(ctx context.Context) ([]peerTool, error) {
 	var tools []peerTool
 	taken := map[string]bool{}
 	for _, tool := range toolsOf(catalogs, client.ClientID) {
-		name := tabtools.PublicName(p.settings.ToolPrefix, tool.Name, taken)
+		name := tools.PublicName(p.settings.ToolPrefix, tool.Name, taken)
 		tools, taken[name] = append(tools, peerTool{tool, client.ClientID, name, toolschema.Parse(tool.InputSchema)}), true
 	}
 	return tools, err
 }
 
 // Tools lists none while the tab is away, since a host gives up for good on a failure.
-func (p *peerTools) Tools(ctx context.Context) []mcpserver.Tool {
+func (p *peerTools) Tools(ctx context.Context) []server.Tool {
 	offered, err := p.offered(ctx)
 	if failed := err != nil && ctx.Err() == nil; !p.failing.Swap(failed) && failed {
 		p.log(p.explain(err))
 	}
-	var tools []mcpserver.Tool
+	var tools []server.Tool
 	for _, tool := range offered {
 		if tool.schema.Problem == nil {
-			tools = append(tools, toolview.Describe(tool.Tool, tool.publicName, tool.schema.Publish(p.settings.FlattenSchemas, "", nil), nil))
+			tools = append(tools, present.Describe(tool.Tool, tool.publicName, tool.schema.Publish(p.settings.FlattenSchemas, "", nil), nil))
 		}
 	}
 	return tools
 }
 
-func (p *peerTools) Call(ctx context.Context, name string, arguments json.RawMessage) mcpserver.ToolResult {
+func (p *peerTools) Call(ctx context.Context, name string, arguments json.RawMessage) server.ToolResult {
 	answer, err := p.invoke(ctx, name, arguments)
-	result := toolview.ResultOf(wire.ActionInvokeTool, answer)
+	result := present.ResultOf(wire.ActionInvokeTool, answer)
 	if err != nil {
-		result = mcpserver.Failure(p.explain(err))
+		result = server.Failure(p.explain(err))
 	}
-	result, _ = toolview.NewCleaner(p.settings, nil).Result(result)
+	result, _ = present.NewCleaner(p.settings, nil).Result(result)
 	return result
 }
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tabwire/tabwire/local/internal/apiclient"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 func (a *app) personasCommand() *cobra.Command {

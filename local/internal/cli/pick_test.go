@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 func TestResolve(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 // printer is the only way out to the terminal. Any web page may have written

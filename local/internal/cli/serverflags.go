@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/tabwire/tabwire/local/internal/apiclient"
+	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
 	"github.com/tabwire/tabwire/local/internal/datadir"
-	"github.com/tabwire/tabwire/local/internal/tokenfile"
+	"github.com/tabwire/tabwire/local/internal/datadir/tokenfile"
 )
 
 const (

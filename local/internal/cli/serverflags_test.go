@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/tabwire/tabwire/local/internal/tokenfile"
+	"github.com/tabwire/tabwire/local/internal/datadir/tokenfile"
 )
 
 // parse reads NAME=value words as the whole environment, and the rest as flags.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tabwire/tabwire/local/internal/direct"
-	"github.com/tabwire/tabwire/local/internal/peer"
+	"github.com/tabwire/tabwire/local/internal/webrtc/direct"
+	"github.com/tabwire/tabwire/local/internal/webrtc/peer"
 )
 
 type listenFlags struct {

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tabwire/tabwire/shared/privatefile"
+	"github.com/tabwire/tabwire/shared/base/privatefile"
 )
 
 const superuser = "tabwire"

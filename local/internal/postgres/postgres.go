@@ -19,7 +19,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/tabwire/tabwire/local/internal/datadir"
-	"github.com/tabwire/tabwire/shared/privatefile"
+	"github.com/tabwire/tabwire/shared/base/privatefile"
 )
 
 // What this package keeps in the data folder.

@@ -13,8 +13,8 @@ import (
 	"github.com/caarlos0/env/v11"
 	"github.com/spf13/cobra"
 
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/logging"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/logging"
 )
 
 // flags maps each flag to the setting that it overrides. One without help is
@@ -77,6 +77,7 @@ func Command() *cobra.Command {
 		if *only == "signalling" {
 			return runSignalling(ctx, settings, screen{command.OutOrStdout()}, log)
 		}
+		limitMemory(settings.Limits)
 		return run(ctx, settings, *only == "gateway", screen{command.OutOrStdout()}, log)
 	}
 	return command

@@ -15,10 +15,10 @@ import (
 	"github.com/coder/websocket"
 	"go.uber.org/goleak"
 
-	"github.com/tabwire/tabwire/local/internal/signalling"
+	"github.com/tabwire/tabwire/local/internal/webrtc/signalling"
 	"github.com/tabwire/tabwire/local/testenv"
-	"github.com/tabwire/tabwire/shared/bridge"
-	"github.com/tabwire/tabwire/shared/config"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/base/config"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -16,12 +16,12 @@ import (
 	"github.com/tabwire/tabwire/functions/relay"
 	"github.com/tabwire/tabwire/functions/teardown"
 	"github.com/tabwire/tabwire/functions/web"
-	"github.com/tabwire/tabwire/local/internal/metrics"
-	"github.com/tabwire/tabwire/local/internal/signalling"
-	"github.com/tabwire/tabwire/local/internal/socket"
-	"github.com/tabwire/tabwire/shared/bridge"
-	"github.com/tabwire/tabwire/shared/fault"
-	"github.com/tabwire/tabwire/shared/routes"
+	"github.com/tabwire/tabwire/local/internal/runner/metrics"
+	"github.com/tabwire/tabwire/local/internal/runner/socket"
+	"github.com/tabwire/tabwire/local/internal/webrtc/signalling"
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/base/fault"
 )
 
 // mount sends each path of the route table to its function, as API Gateway does.

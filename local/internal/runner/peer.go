@@ -6,10 +6,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tabwire/tabwire/local/internal/peer"
-	"github.com/tabwire/tabwire/local/internal/signalling"
-	"github.com/tabwire/tabwire/local/internal/socket"
-	"github.com/tabwire/tabwire/shared/bridge"
+	"github.com/tabwire/tabwire/local/internal/runner/socket"
+	"github.com/tabwire/tabwire/local/internal/webrtc/peer"
+	"github.com/tabwire/tabwire/local/internal/webrtc/signalling"
+	"github.com/tabwire/tabwire/shared/app/bridge"
 )
 
 // startPeer puts the runner on its own signalling server, if that is on, for trusted tabs to dial.

@@ -5,21 +5,21 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"strconv"
 	"sync"
 	"time"
 
 	"github.com/tabwire/tabwire/functions/sweep"
-	"github.com/tabwire/tabwire/local/internal/signalling"
-	"github.com/tabwire/tabwire/shared/bridge"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/local/internal/webrtc/signalling"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 const (
@@ -29,19 +29,23 @@ const (
 	closeTime      = 3 * time.Second
 	sweepInterval  = 30 * time.Second
 	idleTimeout    = 2 * time.Minute
-	heapFloor      = 32 << 20
 	memoryLimitMin = 768 << 20
 	headerBytes    = 64 << 10
 )
 
-func run(ctx context.Context, settings config.Config, gatewayOnly bool, out screen, log *slog.Logger) error {
-	// The live heap is a few MB, at which the collector would run hundreds of times
-	// a second under load. These pages are never touched, so they take no memory.
-	defer runtime.KeepAlive(make([]byte, heapFloor))
-	if os.Getenv("GOMEMLIMIT") == "" { // Left alone, the collector lets a flood's garbage grow as large as what is live.
-		debug.SetMemoryLimit(max(memoryLimitMin, 3*int64(settings.BodiesInFlight)))
-	}
+// Run serves every function until ctx ends, as `tabwire serve` does. It prints its welcome to out.
+func Run(ctx context.Context, settings config.Config, out io.Writer, log *slog.Logger) error {
+	return run(ctx, settings, false, screen{out}, log)
+}
 
+// limitMemory stops the collector from letting a flood's garbage grow as large as the live heap.
+func limitMemory(limits config.Limits) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(max(memoryLimitMin, 3*int64(limits.BodiesInFlight)))
+	}
+}
+
+func run(ctx context.Context, settings config.Config, gatewayOnly bool, out screen, log *slog.Logger) error {
 	// Listening first, so that a busy port is reported before anything is started.
 	listener, err := listen(&settings)
 	if err != nil {

@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/authserver"
-	"github.com/tabwire/tabwire/shared/bridge"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/mcphosts"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/auth/oauth"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/mcp/hosts"
 )
 
 // screen is what the runner says to the person who started it.
@@ -66,7 +66,7 @@ Add it to an MCP host, such as Claude Code, and log in from there:
   %s
 
 Ctrl-C stops it.
-`, b.Config.LocalURL(), pairing.DemoURL, page, token, password, b.Config.DataDir, mcphosts.ClaudeCodeLine(b.OAuth.Resource(access.AudienceGateway)))
+`, b.Config.LocalURL(), pairing.DemoURL, page, token, password, b.Config.DataDir, hosts.ClaudeCodeLine(b.OAuth.Resource(access.AudienceGateway)))
 	return nil
 }
 
@@ -89,8 +89,8 @@ func (s screen) firstPassword(ctx context.Context, b *bridge.Bridge) (where stri
 	if b.Config.OAuthMode == config.OAuthOutside {
 		where = "none here; people log in at " + b.OAuth.Issuer()
 	}
-	if given := b.Config.Password; given != "" && len(given) < authserver.PasswordLengthMin {
-		b.Log.Warn("TABWIRE_PASSWORD is short enough to guess", "wanted", authserver.PasswordLengthMin)
+	if given := b.Config.Password; given != "" && len(given) < oauth.PasswordLengthMin {
+		b.Log.Warn("TABWIRE_PASSWORD is short enough to guess", "wanted", oauth.PasswordLengthMin)
 	}
 	err = b.OAuth.FirstPassword(ctx, func(password string) error {
 		if s.isTerminal() {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"log/slog"
 
-	"github.com/tabwire/tabwire/local/internal/signalling"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/httpapi"
+	"github.com/tabwire/tabwire/local/internal/webrtc/signalling"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/base/config"
 )
 
 // runSignalling serves /peerjs alone. It needs no database, no data folder and no secret.

@@ -6,12 +6,12 @@ import (
 	"log/slog"
 
 	"github.com/tabwire/tabwire/local/internal/datadir"
-	"github.com/tabwire/tabwire/local/internal/postgres"
+	privatepg "github.com/tabwire/tabwire/local/internal/postgres"
 	"github.com/tabwire/tabwire/migrations"
-	"github.com/tabwire/tabwire/shared/config"
-	"github.com/tabwire/tabwire/shared/database"
-	"github.com/tabwire/tabwire/shared/keyring"
-	"github.com/tabwire/tabwire/shared/privatefile"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/privatefile"
+	"github.com/tabwire/tabwire/shared/db/keyring"
+	"github.com/tabwire/tabwire/shared/db/postgres"
 )
 
 // poolSize is modest, since the busy paths share a few connections by batching.
@@ -19,23 +19,23 @@ const poolSize = 16
 
 // openStorage prepares the data folder and a migrated database, and fills in
 // the settings that come from them.
-func openStorage(ctx context.Context, settings *config.Config, gatewayOnly bool, out screen, log *slog.Logger) (*database.DB, func(), error) {
+func openStorage(ctx context.Context, settings *config.Config, gatewayOnly bool, out screen, log *slog.Logger) (*postgres.DB, func(), error) {
 	if err := prepareDataDir(settings); err != nil {
 		return nil, nil, err
 	}
-	source, stopPostgres := database.Fixed(settings.DatabaseURL), func() {}
+	source, stopPostgres := postgres.Fixed(settings.DatabaseURL), func() {}
 	switch {
 	case source != nil:
 	case gatewayOnly:
-		source = func(context.Context) (string, error) { return postgres.RunningURL(settings.DataDir) }
+		source = func(context.Context) (string, error) { return privatepg.RunningURL(settings.DataDir) }
 	default:
-		private, err := postgres.Start(ctx, postgres.Options{
+		private, err := privatepg.Start(ctx, privatepg.Options{
 			DataDir: settings.DataDir, BinDir: settings.PostgresBin, NoDownload: !settings.PostgresDownload, Announce: out, Log: log,
 		})
 		if err != nil {
 			return nil, nil, err
 		}
-		source = database.Fixed(private.URL())
+		source = postgres.Fixed(private.URL())
 		stopPostgres = func() {
 			if err := private.Stop(); err != nil {
 				log.Error("the private Postgres did not stop cleanly", "error", err)
@@ -78,7 +78,7 @@ func prepareDataDir(settings *config.Config) (err error) {
 	return err
 }
 
-func openMigrated(ctx context.Context, source database.Source, listenURL string) (*database.DB, error) {
+func openMigrated(ctx context.Context, source postgres.Source, listenURL string) (*postgres.DB, error) {
 	url, err := source(ctx)
 	if err == nil {
 		err = migrations.Apply(ctx, url)
@@ -86,5 +86,5 @@ func openMigrated(ctx context.Context, source database.Source, listenURL string)
 	if err != nil {
 		return nil, err
 	}
-	return database.Open(ctx, database.Options{URL: source, ListenURL: database.Fixed(listenURL), MaxConns: poolSize})
+	return postgres.Open(ctx, postgres.Options{URL: source, ListenURL: postgres.Fixed(listenURL), MaxConns: poolSize})
 }

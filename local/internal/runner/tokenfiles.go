@@ -5,9 +5,9 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/tabwire/tabwire/local/internal/tokenfile"
-	"github.com/tabwire/tabwire/shared/access"
-	"github.com/tabwire/tabwire/shared/config"
+	"github.com/tabwire/tabwire/local/internal/datadir/tokenfile"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/config"
 )
 
 // tokenFiles keeps the files by which CLIs find this runner up to date.

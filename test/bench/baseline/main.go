@@ -17,7 +17,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/tabwire/tabwire/shared/wire"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 // Channels of bytes: a tab's by its client id, and a caller's by its command id.

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/base/fault"
+)
+
+var meanings = map[int]string{
+	400: "The request is malformed. The message names the field or the byte.",
+	401: "No credential, or one that is wrong, used up or revoked.",
+	403: "The credential, the origin or the host is not allowed to do this.",
+	404: "There is no such thing, the client is offline, or this server does not serve the route.",
+	408: "The body stopped arriving.",
+	409: "The request conflicts with what is stored.",
+	410: "The push subscription has expired.",
+	413: "Something is over a limit, which the message names.",
+	429: "There is too much of something. The message names the limit.",
+	500: "A bug, or a command that got no result. The code says which.",
+	501: "This deployment cannot do it.",
+	502: "Another server failed.",
+	503: "The database is down, or the server is stopping.",
+	504: "The longest blocking wait has passed. The command goes on: fetch it by its id.",
+}
+
+// usualFailures is the statuses that follow from the kind of route.
+func usualFailures(route routes.Route, hasBody bool) []int {
+	statuses := []int{400, 403, 404, 429, 500, 503}
+	if needsCredential(route.Scope) {
+		statuses = append(statuses, 401)
+	}
+	if hasBody {
+		statuses = append(statuses, 408, 413)
+	}
+	if route.Function.Lambda() != route.Function || route.Function == routes.Backups { // Lambda may have no bucket.
+		statuses = append(statuses, 501)
+	}
+	return statuses
+}
+
+func (op operation) failures(route routes.Route, types *schemas) map[string]response {
+	responses := map[string]response{}
+	for _, status := range slices.Concat(usualFailures(route, op.body != nil), op.fails) {
+		failed := response{Ref: "#/components/responses/" + failureName(status)}
+		if op.failsAs != nil {
+			failed = failure(status, types.content(either{op.failsAs, fault.Error{}}))
+		}
+		responses[strconv.Itoa(status)] = failed
+	}
+	return responses
+}
+
+func failureResponses(types *schemas) map[string]response {
+	responses := map[string]response{}
+	for status := range meanings {
+		responses[failureName(status)] = failure(status, types.content(fault.Error{}))
+	}
+	return responses
+}
+
+func failureName(status int) string { return strings.ReplaceAll(http.StatusText(status), " ", "") }
+
+func failure(status int, body content) response {
+	failed := response{Description: meanings[status], Content: body}
+	switch status {
+	case http.StatusUnauthorized:
+		failed.Headers = map[string]parameter{"WWW-Authenticate": {Description: "Where to log in.", Schema: typed("string")}}
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		failed.Headers = map[string]parameter{"Retry-After": {Description: "In seconds.", Schema: typed("integer")}}
+	}
+	return failed
+}

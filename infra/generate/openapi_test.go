@@ -1,0 +1,98 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tabwire/tabwire/shared/api/routes"
+)
+
+func stored(t *testing.T) []byte {
+	t.Helper()
+	t.Chdir("../..")
+	content, err := os.ReadFile(output)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+func load(t *testing.T, content []byte) (*openapi3.T, error) {
+	loaded, err := openapi3.NewLoader().LoadFromData(content)
+	if err != nil {
+		return nil, err
+	}
+	return loaded, loaded.Validate(t.Context())
+}
+
+func TestFileIsCurrent(t *testing.T) {
+	content := stored(t)
+	fresh, err := generate(routes.Table)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !bytes.Equal(content, fresh) {
+		t.Errorf("%s is stale: run make generate\n%s", output, cmp.Diff(string(content), string(fresh)))
+	}
+}
+
+func TestFileIsValidOpenAPI(t *testing.T) {
+	content := stored(t)
+	if loaded, err := load(t, content); err != nil || !loaded.IsOpenAPI31OrLater() {
+		t.Fatalf("it is not valid OpenAPI 3.1: %v", err)
+	}
+	for right, wrong := range map[string]string{
+		`"listClients"`: `"listDevices"`, `"in":"path"`: `"in":"query"`, "schemas/Client\"": "schemas/Nothing\"", `"type":"boolean"`: `"type":"flag"`,
+	} {
+		if _, err := load(t, bytes.Replace(content, []byte(right), []byte(wrong), 1)); err == nil {
+			t.Errorf("the validator takes %s in the place of %s", wrong, right)
+		}
+	}
+}
+
+func TestRoutesAndScopesAreThoseOfTheTable(t *testing.T) {
+	loaded, err := load(t, stored(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, got := map[string]string{}, map[string]string{}
+	for _, route := range routes.Table {
+		if want[route.Pattern()] = string(route.Scope); route.Scope == routes.Open || route.Scope == routes.Public {
+			want[route.Pattern()] = ""
+		}
+	}
+	for path, item := range loaded.Paths.Map() {
+		for method, op := range item.Operations() {
+			var scopes []string
+			for _, way := range *op.Security {
+				for scheme, needed := range way {
+					if scopes = append(scopes, needed...); loaded.Components.SecuritySchemes[scheme] == nil {
+						t.Errorf("%s %s names the unknown scheme %s", method, path, scheme)
+					}
+				}
+			}
+			if got[method+" "+path] = strings.Join(slices.Compact(scopes), " or "); op.OperationID == "" || op.Summary == "" {
+				t.Errorf("%s %s needs an id and a summary", method, path)
+			}
+		}
+	}
+	if difference := cmp.Diff(want, got); difference != "" {
+		t.Errorf("run make generate (-table +description):\n%s", difference)
+	}
+}
+
+func TestMismatchSaysWhatToChange(t *testing.T) {
+	gone, added := routes.Table[0], routes.Route{Method: "GET", Path: "/new"}
+	problems := mismatches(append(slices.Clone(routes.Table[1:]), added))
+	for _, want := range []string{`"GET /new": {id:`, gone.Pattern() + " is not in shared/api/routes"} {
+		if !slices.ContainsFunc(problems, func(err error) bool { return strings.Contains(err.Error(), want) }) {
+			t.Errorf("%s is not among %v", want, problems)
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/invopop/jsonschema"
+
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// refined is the named schemas, with what their Go types cannot say.
+func (s *schemas) refined() jsonschema.Definitions {
+	// A field is required unless it has omitempty.
+	s.optional("Register", "deviceLabel", "capabilities", "version", "peerId", "loadId", "tools")
+	s.optional("Message", "id")
+	s.optional("Upload", "content")
+	s.optional("VaultValue", "name")
+	s.optional("Binding", "tool_allow", "require_approval")
+	s.optional("ClientMetadata", "client_id", "token_endpoint_auth_method")
+	s.optional("Introspection", "scope")
+
+	s.nullable("Binding", "tool_allow")
+	s.nullable("Binding", "require_approval")
+	s.nullable("Launch", "mcpConfigPath")
+	s.nullable("Result", "error") // PeerJS sends a field that is undefined as null.
+
+	s.field("Register", "capabilities").Type, s.field("Register", "capabilities").Items = "array", typed("string")
+	s.field("Register", "tools").Type, s.field("Register", "tools").Items = "array", &jsonschema.Schema{Ref: schemaPrefix + "Tool"}
+	s.field("CommandRequest", "args").Type = "object"
+	for _, name := range []string{"ServerSpec", "Server"} {
+		s.field(name, "transport").Enum = []any{wire.TransportStdio, wire.TransportHTTP, wire.TransportSSE}
+		s.field(name, "trust_tier").Enum = []any{wire.Trusted, wire.Untrusted}
+	}
+
+	// It is relayed as the tab wrote it.
+	s.named["Result"].AdditionalProperties = jsonschema.TrueSchema
+	return s.named
+}
+
+func (s *schemas) field(schema, name string) *jsonschema.Schema {
+	if named := s.named[schema]; named != nil && named.Properties.Value(name) != nil {
+		return named.Properties.Value(name)
+	}
+	panic("refine.go names " + schema + "." + name + ", which no route uses")
+}
+
+func (s *schemas) optional(schema string, names ...string) {
+	for _, name := range names {
+		s.field(schema, name)
+		s.named[schema].Required = slices.DeleteFunc(s.named[schema].Required, func(other string) bool { return other == name })
+	}
+}
+
+func (s *schemas) nullable(schema, name string) {
+	field := s.field(schema, name)
+	field.Type, field.Extras = "", map[string]any{"type": []string{field.Type, "null"}}
+}

@@ -1,0 +1,110 @@
+// Package apiclient is the caller's side of docs/protocol.md: it presents the
+// right token, bounds every request, and sees a command through a server restart.
+package apiclient
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/tabwire/tabwire/local/internal/cli/login"
+	"github.com/tabwire/tabwire/shared/base/origin"
+)
+
+const (
+	patienceDefault = 10 * time.Second
+	graceDefault    = 5 * time.Second
+)
+
+// Config says which server to call, and as whom.
+type Config struct {
+	// URL is the server's address. It may have a path prefix.
+	URL string
+	// Token, if set, is the only one presented.
+	Token string
+	// Logins is the folder of stored logins. One for URL is used if there is no Token.
+	Logins string
+	// Discover returns other tokens to try, best first. They go to loopback only.
+	// It is called again after each 401, so a rotation in mid-call is picked up.
+	Discover func() []string
+	// Insecure accepts any TLS certificate.
+	Insecure bool
+	// Patience is how long a connection may be silent before it is dropped. Default: 10 s.
+	Patience time.Duration
+	// Grace is how long past a command's deadline its outcome is still asked for. Default: 5 s.
+	Grace time.Duration
+}
+
+// Client calls one server, and never another. It is safe for concurrent use.
+type Client struct {
+	config  Config
+	local   bool
+	http    *http.Client
+	account *login.Account
+
+	// reached tells a server that is restarting from one that was never there.
+	reached atomic.Bool
+
+	mu       sync.Mutex // guards accepted
+	accepted string
+}
+
+// New checks the address and returns a client for it. It makes no request.
+func New(config Config) (*Client, error) {
+	u, err := url.Parse(config.URL)
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" ||
+		u.User != nil || strings.ContainsAny(config.URL, "?#") {
+		// The address is not repeated, since a query or a user may hold a secret.
+		return nil, errors.New("the server's address must look like http://127.0.0.1:8888 or https://tabs.example.com, with no user, query or fragment")
+	}
+	config.URL = strings.TrimRight(u.String(), "/")
+	config.Patience = cmp.Or(config.Patience, patienceDefault)
+	config.Grace = cmp.Or(config.Grace, graceDefault)
+
+	c := &Client{config: config, local: origin.IsLoopback(origin.Hostname(u.Host))}
+	// This speaks HTTP/1.1 only, where giving up on a request closes its
+	// connection. With HTTP/2 the retry would share the stalled one.
+	transport := &http.Transport{
+		Proxy:           http.ProxyFromEnvironment,
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: config.Insecure}, //nolint:gosec // Only when the user asks.
+		IdleConnTimeout: config.Patience,
+	}
+	if c.local {
+		transport.Proxy = nil
+		transport.DialContext = (&net.Dialer{Control: refuseRemote}).DialContext
+	}
+	c.http = &http.Client{
+		Transport: transport,
+		// A redirect would carry the token to an address that nobody chose.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	c.account = login.At(config.Logins, u, c.http)
+	return c, nil
+}
+
+// refuseRemote keeps a resolver from sending a name like app.localhost elsewhere.
+func refuseRemote(_, address string, _ syscall.RawConn) error {
+	if parsed, err := netip.ParseAddrPort(address); err != nil || !parsed.Addr().IsLoopback() {
+		return fmt.Errorf("%s is not a loopback address", address)
+	}
+	return nil
+}
+
+// URL is the server's address, with no trailing slash.
+func (c *Client) URL() string { return c.config.URL }
+
+// Local reports whether the server is on loopback.
+func (c *Client) Local() bool { return c.local }
+
+// Close drops idle connections.
+func (c *Client) Close() { c.http.CloseIdleConnections() }

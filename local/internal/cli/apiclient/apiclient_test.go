@@ -1,0 +1,345 @@
+package apiclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// received is a request as the server saw it.
+type received struct{ Route, Token, Key, Body string }
+
+// script is a server that plays its replies in turn, and repeats the last.
+type script struct {
+	*httptest.Server
+
+	mu       sync.Mutex // guards requests
+	requests []received
+}
+
+func play(t *testing.T, replies ...http.HandlerFunc) *script {
+	t.Helper()
+	s := &script{}
+	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		s.mu.Lock()
+		reply := replies[min(len(s.requests), len(replies)-1)]
+		s.requests = append(s.requests, received{
+			r.Method + " " + r.URL.EscapedPath(), r.Header.Get("X-Control-Token"), r.Header.Get("Idempotency-Key"), string(body),
+		})
+		s.mu.Unlock()
+		reply(w, r)
+	}))
+	t.Cleanup(s.Close)
+	return s
+}
+
+func (s *script) seen() []received {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.requests)
+}
+
+func (s *script) want(t *testing.T, field func(received) string, want ...string) {
+	t.Helper()
+	var got []string
+	for _, r := range s.seen() {
+		got = append(got, field(r))
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("requests (-want +got):\n%s", diff)
+	}
+}
+
+func route(r received) string { return r.Route }
+func token(r received) string { return r.Token }
+
+func reply(status int, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(status)
+		_, _ = fmt.Fprint(w, body)
+	}
+}
+
+func refuse(kind fault.Kind, commandID string) http.HandlerFunc {
+	return reply(kind.Status, string(wire.Encode(kind.New("refused").About(commandID))))
+}
+
+func hangUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+
+func stall(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
+
+func stallMidReply(w http.ResponseWriter, r *http.Request) {
+	_, _ = fmt.Fprint(w, `{"commandId":`)
+	_ = http.NewResponseController(w).Flush()
+	stall(w, r)
+}
+
+var (
+	noClients = reply(http.StatusOK, `{"clients":[]}`)
+	answered  = reply(http.StatusOK, `{"commandId":"c1","success":true,"data":9007199254740993}`)
+	answer    = wire.Result{CommandID: "c1", Success: true, Data: []byte("9007199254740993")}
+	order     = wire.CommandRequest{ClientID: "tab", Action: "act", TimeoutMs: 60_000}
+)
+
+func connect(t *testing.T, config Config) *Client {
+	t.Helper()
+	c, err := New(config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(c.Close)
+	return c
+}
+
+func discover(tokens ...string) func() []string { return func() []string { return tokens } }
+
+func TestBadAddressIsRefusedWithoutRepeatingIt(t *testing.T) {
+	t.Parallel()
+	for _, address := range []string{"secret:8888", "ftp://secret", "http://", "http://me:secret@host", "http://host/?token=secret"} {
+		if _, err := New(Config{URL: address}); err == nil || strings.Contains(err.Error(), "secret") {
+			t.Errorf("New(%q) = %v", address, err)
+		}
+	}
+}
+
+func TestPathPrefixIsKeptAndIDsAreEscaped(t *testing.T) {
+	t.Parallel()
+	s := play(t, reply(http.StatusOK, `{}`))
+	if _, err := connect(t, Config{URL: s.URL + "/bridge/"}).Command(t.Context(), "a/b?c"); err != nil {
+		t.Fatal(err)
+	}
+	s.want(t, route, "GET /bridge/api/control/commands/a%2Fb%3Fc")
+}
+
+func TestNextTokenIsTriedOn401AndRemembered(t *testing.T) {
+	t.Parallel()
+	s := play(t, refuse(fault.Unauthorized, ""), noClients)
+	c := connect(t, Config{URL: s.URL, Discover: discover("stale", "stale", "good", "other")})
+	for range 2 {
+		if got, err := c.Token(t.Context()); got != "good" || err != nil {
+			t.Fatalf("Token() = %q, %v", got, err)
+		}
+	}
+	s.want(t, token, "stale", "good", "good")
+}
+
+func TestNoOtherTokenIsTried(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		given string
+		kind  fault.Kind
+		want  []string
+	}{
+		"after a 403":          {"", fault.Forbidden, []string{"a"}},
+		"when one is given":    {"given", fault.Unauthorized, []string{"given"}},
+		"when all are refused": {"", fault.Unauthorized, []string{"a", "b"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := play(t, refuse(test.kind, ""))
+			_, err := connect(t, Config{URL: s.URL, Token: test.given, Discover: discover("a", "b")}).Clients(t.Context(), false)
+			if !test.kind.Is(err) {
+				t.Errorf("Clients() = %v", err)
+			}
+			s.want(t, token, test.want...)
+		})
+	}
+}
+
+type transportFunc func(*http.Request) (*http.Response, error)
+
+func (f transportFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func TestDiscoveredTokensGoToLoopbackOnly(t *testing.T) {
+	t.Parallel()
+	for host, want := range map[string]string{
+		"127.0.0.1": "found", "[::1]": "found", "LocalHost": "found",
+		"tabs.invalid": "", "127.0.0.1.invalid": "", "localhost.invalid": "", "192.0.2.1": "",
+	} {
+		c := connect(t, Config{URL: "http://" + host + ":1", Discover: discover("found")})
+		var got []string
+		c.http.Transport = transportFunc(func(r *http.Request) (*http.Response, error) { // Nothing is dialled.
+			got = append(got, r.Header.Get("X-Control-Token"))
+			return &http.Response{StatusCode: http.StatusUnauthorized, Body: http.NoBody}, nil
+		})
+		if _, err := c.Clients(t.Context(), false); !fault.Unauthorized.Is(err) || !slices.Equal(got, []string{want}) {
+			t.Errorf("%s was sent %q, want %q; error %v", host, got, want, err)
+		}
+	}
+	if refuseRemote("tcp", "192.0.2.1:80", nil) == nil || refuseRemote("tcp", "[::1]:80", nil) != nil {
+		t.Error("a local name may resolve to loopback, and to nothing else")
+	}
+}
+
+func TestRedirectIsNotFollowed(t *testing.T) {
+	t.Parallel()
+	elsewhere := play(t, noClients)
+	s := play(t, http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP)
+	_, err := connect(t, Config{URL: s.URL, Token: "secret"}).Clients(t.Context(), false)
+	if err == nil || !strings.Contains(err.Error(), elsewhere.URL) {
+		t.Errorf("Clients() = %v", err)
+	}
+	elsewhere.want(t, route)
+}
+
+func TestCertificateIsCheckedUnlessInsecure(t *testing.T) {
+	t.Parallel()
+	s := httptest.NewTLSServer(noClients)
+	defer s.Close()
+	for _, insecure := range []bool{false, true} {
+		_, err := connect(t, Config{URL: s.URL, Insecure: insecure}).Clients(t.Context(), false)
+		if (err == nil) != insecure {
+			t.Errorf("with Insecure %v, Clients() = %v", insecure, err)
+		}
+	}
+}
+
+func TestCommandIsRepeatedUnderOneKey(t *testing.T) {
+	t.Parallel()
+	for name, trouble := range map[string]http.HandlerFunc{
+		"hang-up":           hangUp,
+		"stall":             stall,
+		"stall in mid-body": stallMidReply,
+		"502":               reply(http.StatusBadGateway, "<html>"),
+		"504":               reply(http.StatusGatewayTimeout, `{"message":"Endpoint request timed out"}`),
+		"unavailable":       refuse(fault.Unavailable, ""),
+		"closed":            refuse(fault.Closed, "c1"),
+		"result withheld":   refuse(fault.TooMany, "c1"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := play(t, trouble, trouble, answered)
+			c := connect(t, Config{URL: s.URL, Patience: 200 * time.Millisecond})
+
+			got, err := c.Submission(order).Wait(t.Context())
+			if err != nil || !cmp.Equal(got, answer) {
+				t.Fatalf("Wait() = %+v, %v", got, err)
+			}
+			seen := s.seen()
+			if len(seen) < 3 || seen[0].Key == "" || len(slices.Compact(seen)) != 1 {
+				t.Errorf("requests = %+v, want the same one with a key, repeated", s.seen())
+			}
+			if c.Submission(order).key == seen[0].Key {
+				t.Error("the next command has the same key")
+			}
+		})
+	}
+}
+
+func TestFinalRefusalIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []fault.Kind{fault.ClientOffline, fault.TooLarge, fault.TooMany, fault.Expired, fault.Unknown, fault.Cancelled} {
+		s := play(t, refuse(kind, ""))
+		_, err := connect(t, Config{URL: s.URL}).Submission(order).Wait(t.Context())
+		if _, unsettled := errors.AsType[*UnsettledError](err); !kind.Is(err) || unsettled || len(s.seen()) != 1 {
+			t.Errorf("%s: Wait() = %#v after %d requests", kind.Code, err, len(s.seen()))
+		}
+	}
+}
+
+func TestCommandWhoseResultWasWithheldIsNotReportedAsRefused(t *testing.T) {
+	t.Parallel()
+	s := play(t, refuse(fault.TooMany, "c1"), refuse(fault.TooMany, ""))
+	_, err := connect(t, Config{URL: s.URL}).Submission(order).Wait(t.Context())
+	if e, ok := errors.AsType[*UnsettledError](err); !ok || e.CommandID != "c1" {
+		t.Errorf("Wait() = %#v, want c1 unsettled", err)
+	}
+}
+
+func TestStillRunningGoesOnByID(t *testing.T) {
+	t.Parallel()
+	s := play(t,
+		refuse(fault.StillRunning, "c1"),
+		reply(http.StatusOK, `{"commandId":"c1","state":"delivered"}`),
+		hangUp,
+		reply(http.StatusOK, `{"commandId":"c1","state":"succeeded","success":true,"data":9007199254740993}`),
+	)
+	got, err := connect(t, Config{URL: s.URL}).Submission(order).Wait(t.Context())
+	if err != nil || !cmp.Equal(got, answer) {
+		t.Fatalf("Wait() = %+v, %v", got, err)
+	}
+	const fetch = "GET /api/control/commands/c1"
+	s.want(t, route, "POST /api/control/command", fetch, fetch, fetch)
+}
+
+func TestTokenRotatedInMidCallIsPickedUp(t *testing.T) {
+	t.Parallel()
+	s := play(t, noClients, refuse(fault.Closed, "c1"), refuse(fault.Unauthorized, ""), answered)
+	onDisk := "old"
+	c := connect(t, Config{URL: s.URL, Discover: func() []string { return []string{onDisk} }})
+	if _, err := c.Clients(t.Context(), false); err != nil {
+		t.Fatal(err)
+	}
+	onDisk = "new"
+	if _, err := c.Submission(order).Wait(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	s.want(t, token, "old", "old", "old", "new")
+}
+
+func TestAbsentServerFailsAtOnce(t *testing.T) {
+	t.Parallel()
+	c := connect(t, Config{URL: "http://127.0.0.1:1"})
+	attempts := 0
+	c.http.Transport = transportFunc(func(*http.Request) (*http.Response, error) {
+		attempts++
+		return nil, errors.New("connection refused")
+	})
+	submission := c.Submission(order)
+
+	_, err := submission.Wait(t.Context())
+	if _, unsettled := errors.AsType[*UnsettledError](err); err == nil || unsettled || attempts != 1 {
+		t.Errorf("Wait() = %#v after %d attempts", err, attempts)
+	}
+	if _, err := submission.Cancel(t.Context()); !errors.Is(err, ErrNotSent) {
+		t.Errorf("Cancel() = %v", err)
+	}
+}
+
+func TestRetriesEndSoonAfterTheDeadline(t *testing.T) {
+	t.Parallel()
+	s := play(t, refuse(fault.Closed, "c1"), stall)
+	brief := order
+	brief.TimeoutMs = 200
+
+	_, err := connect(t, Config{URL: s.URL, Grace: 400 * time.Millisecond}).Submission(brief).Wait(t.Context())
+	if e, ok := errors.AsType[*UnsettledError](err); !ok || e.CommandID != "c1" || !errors.Is(err, ErrSilent) {
+		t.Errorf("Wait() = %#v, want c1 unsettled by silence", err)
+	}
+}
+
+func TestCancelLearnsTheIDUnderTheSameKey(t *testing.T) {
+	t.Parallel()
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	s := play(t,
+		func(w http.ResponseWriter, r *http.Request) { interrupt(); stall(w, r) },
+		refuse(fault.Conflict, "c1"),
+		reply(http.StatusOK, `{"commandId":"c1","state":"cancelled"}`),
+	)
+	submission := connect(t, Config{URL: s.URL}).Submission(order)
+	if _, err := submission.Wait(ctx); !errors.Is(err, context.Canceled) {
+		t.Fatalf("Wait() = %v", err)
+	}
+
+	if got, err := submission.Cancel(t.Context()); err != nil || got.State != wire.Cancelled {
+		t.Fatalf("Cancel() = %+v, %v", got, err)
+	}
+	s.want(t, route, "POST /api/control/command", "POST /api/control/command", "DELETE /api/control/commands/c1")
+	if seen := s.seen(); seen[1].Key != seen[0].Key || !strings.Contains(seen[1].Body, `"wait":false`) {
+		t.Errorf("requests = %+v", seen)
+	}
+}

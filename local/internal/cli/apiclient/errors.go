@@ -1,0 +1,64 @@
+package apiclient
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/tabwire/tabwire/shared/base/fault"
+)
+
+// ErrSilent is the cause of a [ConnectionError] when the other end said nothing for too long.
+var ErrSilent = errors.New("timed out")
+
+// ConnectionError is a request that got no reply. A reply that refuses is a *fault.Error.
+type ConnectionError struct {
+	URL string
+	// Connected is false when the request cannot have arrived.
+	Connected bool
+	Err       error
+}
+
+func (e *ConnectionError) Error() string {
+	if e.Connected {
+		return fmt.Sprintf("no answer from %s: %v", e.URL, e.Err)
+	}
+	return fmt.Sprintf("cannot connect to %s: %v", e.URL, e.Err)
+}
+
+func (e *ConnectionError) Unwrap() error { return e.Err }
+
+// UnsettledError is a command that the server may have, and whose outcome we did not learn.
+type UnsettledError struct {
+	// CommandID is empty if no reply ever named it.
+	CommandID string
+	Err       error
+}
+
+func (e *UnsettledError) Error() string { return e.Err.Error() }
+
+func (e *UnsettledError) Unwrap() error { return e.Err }
+
+// rootCause drops the method and URL that net/http puts before an error.
+func rootCause(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return wrapped.Err
+	}
+	return err
+}
+
+// mayHaveArrived reports whether the server may have acted on a request that failed.
+func mayHaveArrived(err error) bool {
+	if e, ok := errors.AsType[*ConnectionError](err); ok {
+		return e.Connected
+	}
+	e, ok := errors.AsType[*fault.Error](err)
+	return ok && (e.Status >= http.StatusInternalServerError || resultWithheld(e))
+}
+
+// resultWithheld reports whether the command has ended, and the server had no room to send its result.
+func resultWithheld(err error) bool {
+	e, ok := errors.AsType[*fault.Error](err)
+	return ok && fault.TooMany.Is(e) && e.CommandID != ""
+}

@@ -1,0 +1,85 @@
+package apiclient
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/tabwire/tabwire/shared/base/fault"
+)
+
+// do makes a request with the login, or else with a control token.
+func (c *Client) do(ctx context.Context, r request, into any) error {
+	_, err := c.authorized(ctx, r, into)
+	return err
+}
+
+// authorized is [Client.do], and also returns the last control token presented.
+func (c *Client) authorized(ctx context.Context, r request, into any) (string, error) {
+	if c.UsesLogin() {
+		return "", c.asLogin(ctx, r, into)
+	}
+	return c.tryTokens(ctx, r, into)
+}
+
+// tryTokens makes a request with each candidate token in turn, until one is not
+// refused. With no candidate it sends none, and the server says what it needs.
+func (c *Client) tryTokens(ctx context.Context, r request, into any) (string, error) {
+	var refused []string
+	token := c.nextToken(refused)
+	for {
+		err := c.exchange(ctx, r, token, into)
+		if err == nil {
+			c.mu.Lock()
+			c.accepted = token
+			c.mu.Unlock()
+		}
+		if !fault.Unauthorized.Is(err) {
+			return token, err
+		}
+		refused = append(refused, token)
+		if token = c.nextToken(refused); token == "" {
+			return "", err
+		}
+	}
+}
+
+func (c *Client) nextToken(refused []string) string {
+	if token := c.knownToken(); token != "" && !slices.Contains(refused, token) {
+		return token
+	}
+	if c.config.Token != "" || !c.local || c.config.Discover == nil {
+		return ""
+	}
+	for _, token := range c.config.Discover() {
+		if !slices.Contains(refused, token) {
+			return token
+		}
+	}
+	return ""
+}
+
+// mayPresent reports whether a control token is among this server's candidates.
+func (c *Client) mayPresent(token string) bool {
+	if c.config.Token != "" {
+		return token == c.config.Token
+	}
+	return c.local && c.config.Discover != nil && slices.Contains(c.config.Discover(), token)
+}
+
+func (c *Client) knownToken() string {
+	if c.config.Token != "" {
+		return c.config.Token
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.accepted
+}
+
+// Token returns the control token that the server accepts, and never a login's token.
+func (c *Client) Token(ctx context.Context) (string, error) {
+	if _, err := c.tryTokens(ctx, request{method: http.MethodGet, path: controlPath + "/clients"}, &struct{}{}); err != nil {
+		return "", err
+	}
+	return c.knownToken(), nil
+}

@@ -1,0 +1,126 @@
+// Package backupdir writes a backup into a folder. A web page chose the paths, so
+// nothing is written outside the folder, and nothing that is there is replaced.
+package backupdir
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// ErrOccupied means that something else has a file's name.
+var ErrOccupied = errors.New("something else is there already")
+
+// Source fills part with the bytes of a file from offset on.
+type Source func(path string, offset int64, part []byte) error
+
+// Write makes the folder if need be, and puts the files in it. One that is there with
+// the right bytes is not fetched, so a second run finishes what the first began.
+func Write(folder string, files []wire.BackupFile, source Source) error {
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	w := writer{root: root, source: source, buffer: make([]byte, wire.BackupPartBytes)}
+	for _, file := range files {
+		if err := w.write(file); err != nil {
+			return fmt.Errorf("write %q in %s: %w", file.Path, folder, err)
+		}
+	}
+	return nil
+}
+
+type writer struct {
+	root   *os.Root
+	source Source
+	buffer []byte
+}
+
+func (w writer) write(file wire.BackupFile) error {
+	name, err := filepath.Localize(file.Path)
+	if err != nil {
+		return errors.New("this system allows no such path inside a folder")
+	}
+	if file.Folder {
+		return w.root.MkdirAll(name, 0o700)
+	}
+	if there, err := w.holds(name, file); there || err != nil {
+		return err
+	}
+	if err := w.root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	draft := filepath.Join(filepath.Dir(name), ".tabwire-"+rand.Text()+".part")
+	defer func() { _ = w.root.Remove(draft) }()
+	if err := w.fetch(draft, file); err != nil {
+		return err
+	}
+	// Unlike a rename, a link never replaces what has appeared meanwhile. But some file systems have none.
+	if w.root.Link(draft, name) == nil {
+		return nil
+	}
+	if there, err := w.holds(name, file); there || err != nil {
+		return err
+	}
+	return w.root.Rename(draft, name)
+}
+
+// holds reports whether the file is there. If something else is, it returns [ErrOccupied].
+func (w writer) holds(name string, file wire.BackupFile) (bool, error) {
+	info, err := w.root.Lstat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err != nil:
+		return false, err
+	case !info.Mode().IsRegular() || info.Size() != file.Size:
+		return false, ErrOccupied
+	}
+	in, err := w.root.Open(name)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = in.Close() }()
+	sum := sha256.New()
+	if _, err := io.Copy(sum, in); err != nil {
+		return false, err
+	}
+	if hex.EncodeToString(sum.Sum(nil)) != file.SHA256 {
+		return false, ErrOccupied
+	}
+	return true, nil
+}
+
+func (w writer) fetch(name string, file wire.BackupFile) (err error) {
+	out, err := w.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, out.Close()) }()
+	sum := sha256.New()
+	for offset := int64(0); offset < file.Size; offset += wire.BackupPartBytes {
+		part := w.buffer[:min(wire.BackupPartBytes, file.Size-offset)]
+		if err := w.source(file.Path, offset, part); err != nil {
+			return err
+		}
+		if _, err := io.MultiWriter(out, sum).Write(part); err != nil {
+			return err
+		}
+	}
+	if hex.EncodeToString(sum.Sum(nil)) != file.SHA256 {
+		return errors.New("its SHA-256 is not the one that the server recorded")
+	}
+	return out.Sync()
+}

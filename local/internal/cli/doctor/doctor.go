@@ -1,0 +1,120 @@
+// Package doctor owns finding out what is wrong with a deployment. It joins the
+// server's own checks to those that can be made only from outside.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
+	"github.com/tabwire/tabwire/shared/api/health"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// The names of the checks that the server does not make.
+const (
+	checkServer    = "server"
+	checkToken     = "token"
+	checkPublicURL = "public-url"
+	checkOAuth     = "oauth"
+	checkStream    = "stream"
+)
+
+var order = []string{
+	checkServer, checkToken, wire.CheckDatabase, wire.CheckListen, wire.CheckMigrations,
+	checkPublicURL, checkOAuth, wire.CheckCORS, wire.CheckAdmission, checkStream,
+}
+
+// Doctor examines one server.
+type Doctor struct {
+	API *apiclient.Client
+	// Origin is that of a page which is to be a tab, or "".
+	Origin string
+	// Cure is the CLI's usual advice for an error from API, or "".
+	Cure func(error) string
+}
+
+// Report has every check, always in the same order.
+type Report struct {
+	URL    string       `json:"url"`
+	OK     bool         `json:"ok"`
+	Checks []wire.Check `json:"checks"`
+}
+
+// findings are by the check's name.
+type findings map[string]wire.Finding
+
+// Examine changes nothing on the server.
+func (d Doctor) Examine(ctx context.Context) Report {
+	found := findings{}
+	blocker := d.examine(ctx, found)
+	report := Report{URL: d.API.URL()}
+	for _, name := range order {
+		report.Checks = append(report.Checks, wire.Check{Name: name, Finding: cmp.Or(found[name], wire.Needs(blocker))})
+	}
+	report.OK = !slices.ContainsFunc(report.Checks, func(c wire.Check) bool { return c.Status == wire.CheckFailed })
+	return report
+}
+
+// examine returns the failed check that kept it from making all the others, if any.
+func (d Doctor) examine(ctx context.Context, found findings) (blocker string) {
+	if found[checkServer] = d.checkServer(ctx); found[checkServer].Status == wire.CheckFailed {
+		return checkServer
+	}
+	server, err := d.API.Diagnostics(ctx, d.Origin)
+	switch {
+	case fault.Unavailable.Is(err): // Checking a token takes the database.
+		found[wire.CheckDatabase] = wire.Broken("The server cannot reach its database", health.DatabaseCure)
+		return wire.CheckDatabase
+	case fault.HostRefused.Is(err): // The health check takes any address.
+		found[checkPublicURL] = d.broken(err)
+		return checkPublicURL
+	case err != nil:
+		found[checkToken] = d.broken(err)
+		return checkToken
+	}
+	found[checkServer] = wire.Passed("Tabwire " + server.Version + " (" + server.Platform + ") answers at " + d.API.URL())
+	found[checkToken] = wire.Passed("The server takes it, with the scope admin")
+	noOrigin := wire.Finding{Status: wire.CheckSkipped, Detail: "Name a page with --origin"}
+	found[wire.CheckCORS], found[wire.CheckAdmission] = noOrigin, noOrigin
+	for _, check := range server.Checks {
+		found[check.Name] = check.Finding
+	}
+	d.examineFromOutside(ctx, server, found)
+	return ""
+}
+
+func (d Doctor) examineFromOutside(ctx context.Context, server wire.Diagnostics, found findings) {
+	var public *apiclient.Client
+	public, found[checkPublicURL] = d.checkPublicURL(ctx, server)
+	found[checkOAuth] = wire.Needs(checkPublicURL)
+	if public != nil {
+		defer public.Close()
+		found[checkOAuth] = checkDiscovery(ctx, public, server)
+	}
+	if found[wire.CheckCORS].Status == wire.CheckOK {
+		found[wire.CheckCORS] = checkPreflight(ctx, cmp.Or(public, d.API), d.Origin)
+	}
+	if found[wire.CheckCORS].Status == wire.CheckFailed {
+		found[wire.CheckAdmission] = wire.Needs(wire.CheckCORS)
+	}
+	found[checkStream] = d.checkStream(ctx, server)
+}
+
+func (d Doctor) checkServer(ctx context.Context) wire.Finding {
+	err := d.API.Health(ctx)
+	switch {
+	case fault.NotFound.Is(err):
+		return wire.Broken(d.API.URL()+" does not serve the control plane",
+			"Check the path in --url. If the server was started with --only, name the full one.")
+	case err != nil:
+		return d.broken(err)
+	}
+	return wire.Passed("Tabwire answers at " + d.API.URL())
+}
+
+func (d Doctor) broken(err error) wire.Finding {
+	return wire.Broken(err.Error(), cmp.Or(d.Cure(err), "Look in the server's log, and check that any proxy passes on every path."))
+}

@@ -1,0 +1,119 @@
+// Package launch runs an agent for the length of one session of the broker.
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+
+	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
+	"github.com/tabwire/tabwire/local/internal/cli/child"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// Config says what to launch.
+type Config struct {
+	API     *apiclient.Client
+	Persona string
+	// Command is the program and its arguments.
+	Command []string
+	// Warn tells the user what does not stop the launch.
+	Warn func(...string)
+}
+
+type session struct {
+	Config
+	id string
+}
+
+// Run opens a session, runs the command to its end, and tears the session down.
+// It returns the exit status. The process must end soon after: its signals stay caught.
+func Run(ctx context.Context, config Config) (status int, err error) {
+	program, err := exec.LookPath(config.Command[0])
+	if err != nil {
+		return 0, err
+	}
+	signals := child.Signals()
+	s := session{config, wire.NewID()}
+
+	launch, interruption, err := s.open(ctx, signals)
+	if interruption != nil || !neverOpened(err) {
+		defer s.end(ctx)
+	}
+	if interruption != nil {
+		return child.Status(interruption), nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	s.Warn(launch.Warnings...)
+
+	folder, err := claimFolder(s.id)
+	if err != nil {
+		return 0, fmt.Errorf("prepare the launch's folder: %w", err)
+	}
+	defer func() {
+		if err := folder.remove(); err != nil {
+			s.Warn("the launch's files were left behind: " + err.Error())
+		}
+	}()
+	agent, err := s.prepare(program, &launch, folder)
+	if err != nil {
+		return 0, err
+	}
+	defer s.holdLease(ctx, launch.Lease)()
+	return child.Run(agent, signals)
+}
+
+// open asks for the session, unless a signal comes first.
+func (s session) open(ctx context.Context, signals <-chan os.Signal) (launch wire.Launch, interruption os.Signal, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		launch, err = s.API.SessionLaunch(ctx, s.id, wire.LaunchRequest{PersonaID: s.Persona, Lease: true, NoFile: true})
+	}()
+	select {
+	case <-answered:
+	case interruption = <-signals:
+		cancel()
+		<-answered
+	}
+	return launch, interruption, err
+}
+
+// neverOpened reports whether an error proves that the server has no session.
+func neverOpened(err error) bool {
+	if e, ok := errors.AsType[*apiclient.ConnectionError](err); ok {
+		return !e.Connected
+	}
+	e, ok := errors.AsType[*fault.Error](err)
+	return ok && e.Status < http.StatusInternalServerError
+}
+
+// prepare writes the session's files, and returns the command that uses them.
+func (s session) prepare(program string, launch *wire.Launch, folder folder) (*exec.Cmd, error) {
+	if err := folder.writeLaunch(launch); err != nil {
+		return nil, err
+	}
+	command, err := forClaude(s.Command, program, launch, folder)
+	if err != nil {
+		return nil, err
+	}
+	env := []string{"TABWIRE_MCP_CONFIG=" + *launch.MCPConfigPath}
+	if launch.BootPrompt != "" {
+		env = append(env, "TABWIRE_BOOT_PROMPT="+launch.BootPrompt)
+	}
+	return child.Command(command[0], command[1:], env...), nil
+}
+
+func (s session) end(ctx context.Context) {
+	if _, err := s.API.SessionEnd(ctx, s.id); err != nil && !fault.NotFound.Is(err) {
+		s.Warn(fmt.Sprintf("the session was not torn down: %v. It ends when its lease lapses, or by `tabwire sessions end %s`.", err, s.id))
+	}
+}

@@ -1,0 +1,72 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+const (
+	renewalsPerLease = 4
+	shortestPause    = 100 * time.Millisecond
+	retryPause       = 2 * time.Second
+	// The ceiling is announced noticeMax ahead, or halfway if it is near.
+	noticeMax = 10 * time.Minute
+)
+
+// holdLease renews the lease until release is called.
+func (s session) holdLease(ctx context.Context, lease wire.Lease) (release func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var holding sync.WaitGroup
+	holding.Go(func() { s.renew(ctx, lease) })
+	return func() {
+		cancel()
+		holding.Wait()
+	}
+}
+
+// renew outlasts every failure but the session's end: only the server knows whether the lease has lapsed.
+func (s session) renew(ctx context.Context, lease wire.Lease) {
+	period, left := milliseconds(lease.LeaseMs)/renewalsPerLease, milliseconds(lease.ExpiresInMs)
+	notice := min(noticeMax, left/2)
+	for failing := false; ; {
+		pause := min(period, left-notice)
+		if failing {
+			pause = min(period, retryPause)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(max(pause, shortestPause)):
+		}
+		renewed, err := s.API.SessionRenew(ctx, s.id)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case hasEnded(err):
+			s.Warn("the session has ended, and the agent's tokens with it. Launch the agent again to give it new ones.")
+			return
+		case err != nil && !failing:
+			s.Warn(fmt.Sprintf("the session's lease was not renewed, and we keep trying: %v", err))
+		case err == nil:
+			if left = milliseconds(renewed.ExpiresInMs); notice > 0 && left <= notice {
+				s.Warn(fmt.Sprintf("the session reaches its ceiling in %v, and the agent then loses its tools.", left.Round(time.Second)))
+				notice = 0
+			}
+		}
+		failing = err != nil
+	}
+}
+
+func hasEnded(err error) bool {
+	e, ok := errors.AsType[*fault.Error](err)
+	return ok && (e.Status == http.StatusConflict || fault.NotFound.Is(e))
+}
+
+func milliseconds(n int64) time.Duration { return time.Duration(n) * time.Millisecond }

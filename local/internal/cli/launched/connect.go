@@ -1,0 +1,114 @@
+package launched
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
+	"github.com/tabwire/tabwire/local/internal/cli/mcpstdio"
+	"github.com/tabwire/tabwire/shared/auth/dpop"
+	"github.com/tabwire/tabwire/shared/base/origin"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// Connect relays stdio to an MCP server until the input ends. It supplies the relay's Gateway.
+func Connect(ctx context.Context, transport, endpoint string, relay mcpstdio.Config) error {
+	client, err := holderClient(endpoint)
+	if err != nil {
+		return err
+	}
+	switch transport {
+	case wire.TransportHTTP:
+		relay.Gateway = apiclient.ForeignGateway(endpoint, client)
+		return mcpstdio.Run(ctx, relay)
+	case wire.TransportSSE:
+		return relaySSE(ctx, &mcp.SSEClientTransport{Endpoint: endpoint, HTTPClient: client})
+	}
+	return fmt.Errorf("the transport must be http or sse, not %q", transport)
+}
+
+func holderClient(endpoint string) (*http.Client, error) {
+	target, ok := origin.Parse(endpoint)
+	if !ok {
+		return nil, fmt.Errorf("%q is not a server's URL", endpoint)
+	}
+	token, err := variable(wire.EnvLaunchToken)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := readKeys()
+	if err != nil {
+		return nil, err
+	}
+	proving, err := dpop.Transport(keys.Holder)
+	if err != nil {
+		return nil, err
+	}
+	return &http.Client{
+		Transport:     tokenTransport{target, token, proving},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}, nil
+}
+
+// tokenTransport presents the token at one origin and goes to no other, which an sse server could name.
+type tokenTransport struct {
+	target origin.Origin
+	token  string
+	next   http.RoundTripper
+}
+
+func (t tokenTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if to, _ := origin.Parse(r.URL.String()); to != t.target {
+		return nil, fmt.Errorf("the token is for %s, and is not sent to %s", t.target, r.URL.Host)
+	}
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+t.token)
+	return t.next.RoundTrip(r)
+}
+
+// relaySSE only copies messages: like stdio, this transport is one stream each way.
+func relaySSE(ctx context.Context, transport mcp.Transport) error {
+	server, err := transport.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	host, err := new(mcp.StdioTransport).Connect(ctx)
+	if err != nil {
+		return err
+	}
+	sent, received := make(chan error, 1), make(chan error, 1)
+	go func() { sent <- copyMessages(ctx, server, host) }()
+	go func() { received <- copyMessages(ctx, host, server) }()
+	select {
+	case err = <-sent:
+	case err = <-received:
+		if err == nil {
+			err = errors.New("the server closed its stream")
+		}
+	}
+	if ctx.Err() != nil {
+		return nil // Being told to stop is no failure.
+	}
+	return err
+}
+
+func copyMessages(ctx context.Context, to, from mcp.Connection) error {
+	for {
+		message, err := from.Read(ctx)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = to.Write(ctx, message)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}

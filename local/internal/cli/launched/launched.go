@@ -1,0 +1,43 @@
+// Package launched does for an agent's host what a static entry of a .mcp.json
+// cannot. It holds only what the launch was given, never the user's credentials.
+package launched
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
+	"github.com/tabwire/tabwire/local/internal/cli/child"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/broker/launchfile"
+)
+
+// Exec becomes the stdio server that the broker names, with its secret.
+func Exec(ctx context.Context, slug string) (status int, err error) {
+	keys, err := readKeys()
+	if err != nil {
+		return 0, err
+	}
+	secret, err := apiclient.StdioSecret(ctx, keys, slug)
+	if err != nil {
+		return 0, err
+	}
+	return child.Become(child.Command(secret.Command, secret.Args, secret.Env+"="+secret.Value))
+}
+
+func readKeys() (wire.LaunchKeys, error) {
+	path, err := variable(wire.EnvLaunchKeys)
+	if err != nil {
+		return wire.LaunchKeys{}, err
+	}
+	return launchfile.ReadKeys(path)
+}
+
+func variable(name string) (string, error) {
+	value := os.Getenv(name)
+	if value == "" {
+		return "", fmt.Errorf("%s is not set: this command is for the entries of a launch's .mcp.json", name)
+	}
+	return value, nil
+}

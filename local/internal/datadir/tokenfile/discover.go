@@ -1,0 +1,99 @@
+package tokenfile
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tabwire/tabwire/shared/base/privatefile"
+)
+
+const (
+	ancestorsMax = 4 // as ShadowClaw's CLI
+	fileBytesMax = 64 << 10
+)
+
+// In returns the token files of these folders alone, newest first.
+// Empty names are skipped.
+func In(dirs ...string) []File { return readAll(pathsIn(dirs)) }
+
+// Discover returns this user's token files, newest first: those in dataDir, in
+// the temp folder, and where a ShadowClaw server leaves them.
+func Discover(dataDir string) []File {
+	dirs := []string{dataDir, tempDir()}
+	if dir, err := os.Getwd(); err == nil {
+		for range 1 + ancestorsMax {
+			dirs = append(dirs, dir, filepath.Join(dir, ".cache"))
+			dir = filepath.Dir(dir)
+		}
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		dirs = append(dirs, filepath.Join(home, ".config", "shadow-claw"), filepath.Join(home, ".cache", "shadow-claw"))
+	}
+	paths := pathsIn(dirs)
+	entries, _ := os.ReadDir(tempDir()) // It is missing until a runner has started.
+	for _, entry := range entries {
+		if match, _ := filepath.Match("control-token-*.json", entry.Name()); match {
+			paths = append(paths, filepath.Join(tempDir(), entry.Name()))
+		}
+	}
+	return readAll(paths)
+}
+
+func pathsIn(dirs []string) []string {
+	var paths []string
+	for _, dir := range dirs {
+		if dir != "" {
+			paths = append(paths, filepath.Join(dir, fileName))
+		}
+	}
+	return paths
+}
+
+func readAll(paths []string) []File {
+	var files []File
+	for _, path := range paths {
+		if f, ok := read(path); ok && !slices.Contains(files, f) {
+			files = append(files, f)
+		}
+	}
+	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })
+	return files
+}
+
+// read skips whatever is not a usable token file. One that another user made
+// is skipped too, since its url would decide where our tokens are sent.
+func read(path string) (File, bool) {
+	if link, err := os.Lstat(path); err != nil || !privatefile.Ours(link) {
+		return File{}, false
+	}
+	// Opening a named pipe would block, so look first.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return File{}, false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return File{}, false
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil || !privatefile.Ours(info) || info.Size() > fileBytesMax {
+		return File{}, false
+	}
+	var content bytes.Buffer
+	if _, err := content.ReadFrom(file); err != nil {
+		return File{}, false
+	}
+	var f File
+	if err := json.Unmarshal(bytes.TrimPrefix(content.Bytes(), []byte("\uFEFF")), &f); err != nil {
+		return File{}, false
+	}
+	f.Token = strings.TrimSpace(f.Token)
+	f.CreatedAt = cmp.Or(f.CreatedAt, info.ModTime().UnixMilli())
+	return f, f.Token != "" && !strings.ContainsFunc(f.Token, unicode.IsControl)
+}

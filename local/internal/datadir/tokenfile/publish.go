@@ -1,0 +1,62 @@
+package tokenfile
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/base/privatefile"
+)
+
+// Publish writes f to dataDir, to cacheDir unless that is empty, and to the temp
+// folder, and returns the path of the copy in dataDir. Anyone can prepare the
+// temp folder, so trouble there is a warning and never stops a runner.
+func Publish(f File, dataDir, cacheDir string) (path string, warnings []error, err error) {
+	now := time.Now()
+	f.CreatedAt = now.UnixMilli()
+	f.CreatedAtISO = now.UTC().Format("2006-01-02T15:04:05.000Z")
+	content, err := json.MarshalIndent(f, "", "  ")
+	if err != nil {
+		return "", nil, err
+	}
+	content = append(content, '\n')
+
+	dirs := []string{dataDir}
+	if cacheDir != "" {
+		dirs = append(dirs, cacheDir)
+	}
+	for _, dir := range dirs {
+		if err := publishIn(dir, openChosen, content, fileName); err != nil {
+			return "", nil, fmt.Errorf("write the token file in %s: %w", dir, err)
+		}
+	}
+	if err := publishIn(tempDir(), privatefile.OpenFolder, content, portFileName(f.Port), fileName); err != nil {
+		warnings = append(warnings, fmt.Errorf("no token file was left in %s: %w", tempDir(), err))
+	}
+	return filepath.Join(dataDir, fileName), warnings, nil
+}
+
+func publishIn(dir string, open func(string) (*os.Root, error), content []byte, names ...string) error {
+	root, err := open(dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	for _, name := range names {
+		if err := privatefile.Replace(root, name, content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// openChosen opens a folder that the user named, and may have linked elsewhere.
+// One that exists keeps its mode: it may be a home folder, and the file is private anyway.
+func openChosen(dir string) (*os.Root, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenRoot(dir)
+}

@@ -1,0 +1,150 @@
+package socket
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/streams"
+)
+
+// channel carries whole messages to and from a tab.
+type channel interface {
+	// read returns nil for a message that the protocol ignores.
+	read(context.Context, *httpapi.Reservation) ([]byte, error)
+	// Send is that of [streams.Sink]. kind is "" for a reply or a ping.
+	Send(kind string, envelope []byte) error
+}
+
+// session is one socket, of either kind. A goroutine reads it, and the handler's own delivers to it.
+type session struct {
+	*bridge.Bridge
+	channel
+	transport string
+	who       access.Principal
+	extended  bool // the tab took our subprotocol
+
+	registerBy *time.Timer
+	reading    sync.WaitGroup
+	stream     *streams.Stream // used by the reader only; nil until the first register
+}
+
+// run serves the socket until either end is done with it, and returns the reason to give the tab.
+func (s *session) run(ctx context.Context) error {
+	serving, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	opened := make(chan *streams.Stream)
+	s.registerBy = time.NewTimer(registerWithin)
+	bind := func(stream *streams.Stream) {
+		select {
+		case opened <- stream:
+		case <-serving.Done():
+			stream.Close()
+		}
+	}
+	s.reading.Go(func() { stop(s.readAll(ctx, bind)) })
+
+	select {
+	case stream := <-opened:
+		stream.Serve(serving, s)
+		stream.Close()
+	case <-serving.Done():
+	case <-s.Streams.Closing():
+	case <-s.registerBy.C:
+		return fault.BadRequest.New("No client:register came within %s", registerWithin)
+	}
+	if refusal, ok := errors.AsType[*fault.Error](context.Cause(serving)); ok {
+		return refusal
+	}
+	return nil
+}
+
+// readAll returns when the socket has closed, or must be.
+func (s *session) readAll(ctx context.Context, bind func(*streams.Stream)) error {
+	for {
+		share := s.API.Reserve(s.who, access.ScopeClient)
+		frame, err := s.read(ctx, &share)
+		if err == nil && frame != nil {
+			err = s.handle(ctx, frame, bind)
+		}
+		share.Release()
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// handle acts on one message. Its error ends the socket.
+func (s *session) handle(ctx context.Context, frame []byte, bind func(*streams.Stream)) error {
+	var message wire.Message
+	var reply *wire.Envelope[wire.Registered]
+	err := wire.Decode(frame, &message)
+	if err == nil {
+		err = s.Guard.Recheck(ctx, s.who)
+	}
+	if err == nil && message.Type == wire.TypeRegister && s.stream == nil {
+		s.registerBy.Stop() // In a crowd, the tab may now wait longer than that for its turn.
+		if err = s.open(ctx, message); s.stream != nil {
+			defer bind(s.stream) // After the reply, which tells the tab our clock.
+		} else {
+			s.registerBy.Reset(registerWithin)
+		}
+	}
+	if err == nil {
+		reply, err = s.Receive(ctx, s.who, message)
+	}
+
+	switch {
+	case err != nil:
+		return s.refuse(message, s.API.Explain(ctx, err))
+	case reply != nil:
+		reply.Payload.PingMs = s.stream.Ready.PingMs
+		return s.Send("", wire.Encode(reply))
+	default:
+		return s.sendExtra(wire.Reply(message.ID, wire.TypeAck, struct{}{}))
+	}
+}
+
+func (s *session) open(ctx context.Context, register wire.Message) error {
+	tab, err := bridge.TabIn(register)
+	if err == nil && tab.ClientID != "" {
+		s.stream, err = s.Streams.Open(ctx, s.who, streams.Options{ClientID: tab.ClientID, LoadID: tab.LoadID, Transport: s.transport})
+	}
+	return err
+}
+
+// refuse reports an error, and returns it if the socket is of no more use.
+func (s *session) refuse(message wire.Message, problem *fault.Error) error {
+	err := s.sendError(message.ID, problem)
+	shutOut := problem.Status == http.StatusUnauthorized || problem.Status == http.StatusForbidden
+	// A ShadowClaw tab registers again only on a new socket.
+	unregistered := message.Type == wire.TypeRegister && !s.extended
+	if shutOut || unregistered {
+		return problem
+	}
+	return err
+}
+
+func (s *session) sendError(replyTo string, problem *fault.Error) error {
+	return s.sendExtra(wire.Reply(replyTo, wire.TypeError, struct {
+		*fault.Error
+		Status int `json:"status"`
+	}{problem, problem.Status}))
+}
+
+func (s *session) sendExtra(envelope any) error {
+	if !s.extended {
+		return nil
+	}
+	return s.Send("", wire.Encode(envelope))
+}
+
+// Ping implements [streams.Sink].
+func (s *session) Ping() error { return s.sendExtra(wire.Reply("", wire.TypePing, struct{}{})) }

@@ -1,0 +1,61 @@
+package httpapi
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/logging"
+)
+
+// Meter counts what an API does.
+type Meter interface {
+	// Route is called as each route is mounted, and what it returns after each request.
+	Route(routes.Route) func(status int, took time.Duration)
+	// Refused is told the code of each request or socket message that is turned away.
+	Refused(code string)
+}
+
+type noMeter struct{}
+
+func (noMeter) Route(routes.Route) func(int, time.Duration) { return func(int, time.Duration) {} }
+func (noMeter) Refused(string)                              {}
+
+// begin names a request, unless Lambda's adapter has done so.
+func (a *API) begin(w http.ResponseWriter, r *http.Request) *Exchange {
+	if logging.RequestID(r.Context()) == "" {
+		r = r.WithContext(logging.WithRequestID(r.Context(), r.Header.Get(logging.RequestIDHeader)))
+	}
+	w.Header().Set(logging.RequestIDHeader, logging.RequestID(r.Context()))
+	x := &Exchange{Request: r, api: a, out: replyWriter{ResponseWriter: w, stall: a.limits.Stall}, began: time.Now()}
+	x.Writer = &x.out
+	x.reserve(routes.Open)
+	return x
+}
+
+// end counts and logs a request. It names the route, since a path or a query may hold a secret.
+func (x *Exchange) end(route string, count func(int, time.Duration)) {
+	status, took := cmp.Or(x.out.status, http.StatusOK), time.Since(x.began)
+	count(status, took)
+	if log, ctx := x.api.log, x.Request.Context(); log.Enabled(ctx, slog.LevelDebug) {
+		log.DebugContext(ctx, "request", "route", route, "status", status, "ms", float64(took.Microseconds())/1000)
+	}
+}
+
+// survive is deferred. It answers a panic like any other bug, which net/http would log with no id, and not answer.
+func (x *Exchange) survive() {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	x.api.log.ErrorContext(x.Context(), "handler panicked", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+	if x.out.status != 0 {
+		panic(http.ErrAbortHandler) // Or half a reply could pass for a whole one.
+	}
+	_ = x.JSON(http.StatusInternalServerError, fault.Unexplained(logging.RequestID(x.Context())))
+}

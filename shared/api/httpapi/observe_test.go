@@ -1,0 +1,38 @@
+package httpapi
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/logging"
+)
+
+func TestPanicIsLoggedUnderTheRequestsID(t *testing.T) {
+	for _, hasReplied := range []bool{false, true} {
+		var log strings.Builder
+		var aborted any
+		reply := httptest.NewRecorder()
+		handler := New(config.Config{}, nil, nil, logging.New(&log, config.Config{})).guarded(unrouted, func(x *Exchange) error {
+			if hasReplied {
+				x.EventStream()
+			}
+			panic("a bug")
+		})
+		func() {
+			defer func() { aborted = recover() }()
+			handler.ServeHTTP(reply, httptest.NewRequest("GET", "http://localhost/", nil))
+		}()
+
+		id := reply.Header().Get("X-Request-Id")
+		if !strings.Contains(log.String(), "a bug") || !strings.Contains(log.String(), `"requestId":"`+id+`"`) {
+			t.Errorf("the log of %s is %s", id, &log)
+		}
+		answered := reply.Code == http.StatusInternalServerError && strings.Contains(reply.Body.String(), id)
+		if answered == hasReplied || (aborted != nil) != hasReplied {
+			t.Errorf("hasReplied=%t: the reply is %d %s, and the abort %v", hasReplied, reply.Code, reply.Body, aborted)
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/auth/dpop"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/logging"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/db/postgres"
+)
+
+// JSON replies with a value.
+func (x *Exchange) JSON(status int, value any) error { return x.RawJSON(status, wire.Encode(value)) }
+
+// Replying is the handler that replies 200 with what a function returns.
+func Replying[T any](answer func(*Exchange) (T, error)) Handler {
+	return func(x *Exchange) error {
+		value, err := answer(x)
+		if err != nil {
+			return err
+		}
+		return x.JSON(http.StatusOK, value)
+	}
+}
+
+// ByID is [Replying] for a function that needs only the path's id.
+func ByID[T any](answer func(context.Context, string) (T, error)) Handler {
+	return Replying(func(x *Exchange) (T, error) { return answer(x.Context(), x.ID()) })
+}
+
+// RawJSON replies with bytes that are JSON already. A caller that has gone is no error.
+// A GET has changed nothing, so it is refused if its reply has no room.
+func (x *Exchange) RawJSON(status int, body []byte) error {
+	if x.Request.Method == http.MethodGet && status == http.StatusOK && x.countsReply() {
+		if err := x.replyShare.AtLeast(len(body)); err != nil {
+			return err
+		}
+	}
+	x.reply(status, "application/json", body)
+	return nil
+}
+
+// countsReply is false for strangers, who by not reading could use up the memory that results need.
+// What they are sent is small, or one copy for all.
+func (x *Exchange) countsReply() bool { return x.Who.Subject != "" }
+
+// Text replies with plain text, which may be empty.
+func (x *Exchange) Text(status int, body []byte) { x.reply(status, "text/plain; charset=utf-8", body) }
+
+func (x *Exchange) reply(status int, contentType string, body []byte) {
+	header := x.Writer.Header()
+	header.Set("Content-Type", contentType)
+	header.Set("Content-Length", strconv.Itoa(len(body)))
+	header.Set("Cache-Control", "no-store")
+	x.Writer.WriteHeader(status)
+	x.replyBytes = len(body)
+	if x.countsReply() {
+		x.replyShare.Cover(len(body)) // While it waits for its reader, it keeps the caller's other messages out.
+	}
+	_, _ = x.Writer.Write(body)
+}
+
+// Explain turns any error into one that is fit to send, and logs the cause of one that is not. It also counts refusals.
+func (a *API) Explain(ctx context.Context, err error) *fault.Error {
+	problem := a.explain(ctx, err)
+	refused := problem.Status < http.StatusInternalServerError || problem.Status == http.StatusServiceUnavailable
+	if refused && !errors.Is(err, context.Canceled) {
+		a.Meter.Refused(problem.Code)
+		a.log.DebugContext(ctx, "refused", "code", problem.Code) // Its message may quote the request.
+	}
+	return problem
+}
+
+func (a *API) explain(ctx context.Context, err error) *fault.Error {
+	if known, ok := errors.AsType[*fault.Error](err); ok {
+		return known
+	}
+	if errors.Is(err, context.Canceled) {
+		return fault.Unavailable.New("The request was interrupted")
+	}
+	if postgres.Unavailable(err) {
+		a.log.DebugContext(ctx, "database unavailable", "error", err)
+		return postgres.Outage()
+	}
+	a.log.ErrorContext(ctx, "request failed", "error", err)
+	return fault.Unexplained(logging.RequestID(ctx))
+}
+
+// Explain is [API.Explain].
+func (x *Exchange) Explain(err error) *fault.Error { return x.api.Explain(x.Context(), err) }
+
+func (x *Exchange) fail(audience access.Audience, err error) {
+	problem, header := x.Explain(err), x.Writer.Header()
+	// This is how an MCP host finds out where to log in (RFC 9728, section 5.1).
+	challenge := `Bearer resource_metadata="` + x.api.baseURL + "/.well-known/oauth-protected-resource" + string(audience) + `"`
+	lacking, isScope := errors.AsType[access.ScopeError](err)
+	unproven, isProof := errors.AsType[dpop.Refusal](err)
+	switch {
+	case isProof:
+		header.Set("WWW-Authenticate", unproven.Challenge())
+		header.Set(dpop.NonceHeader, unproven.Nonce)
+	case problem.Status == http.StatusServiceUnavailable || problem.Status == http.StatusTooManyRequests:
+		header.Set("Retry-After", "1")
+	case problem.Status == http.StatusUnauthorized:
+		header.Set("WWW-Authenticate", challenge+`, scope="`+access.Join(access.Grantable)+`"`)
+	case isScope:
+		// With those that it holds, since a host replaces its token with the one that it then gets.
+		wanted := slices.DeleteFunc(slices.Clone(access.Grantable), func(s access.Scope) bool { return !lacking.Scope.MetBy(s) && !x.Who.Has(s) })
+		if !lacking.Scope.MetBy(access.Grantable...) {
+			wanted = append(wanted, lacking.Scope.Choices()[0])
+		}
+		header.Set("WWW-Authenticate", challenge+`, error="insufficient_scope", scope="`+access.Join(wanted)+`"`)
+	}
+	_ = x.JSON(problem.Status, problem)
+}

@@ -1,0 +1,158 @@
+// Package inflight owns the memory that large messages may take in one process:
+// bodies being read, results being fetched and replies being written.
+package inflight
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/fault"
+)
+
+// Small is not counted, so that heartbeats and ordinary results always pass.
+const Small = 16 << 10
+
+// Holder is whose messages count together.
+type Holder struct {
+	Principal string
+	// Tab tells a tab from a caller, also when both show the same token.
+	Tab bool
+}
+
+// Budget is shared out so that a flood leaves room for others. A holder of
+// several messages never takes more than it leaves free, and callers leave an
+// eighth to tabs, some of which never send a result twice.
+type Budget struct {
+	limit int64
+
+	mu    sync.Mutex // guards the fields below, and the shares' sizes
+	total int64
+	held  map[Holder]int64
+	freed chan struct{} // closed at the next release; nil while nobody waits
+}
+
+// NewBudget returns an unused budget.
+func NewBudget(limit config.Size) *Budget {
+	return &Budget{limit: int64(limit), held: map[Holder]int64{}}
+}
+
+func (b *Budget) refusal() *fault.Error {
+	return fault.TooMany.New("This sender's part of the %s for large messages is in use (TABWIRE_MAX_BODIES_IN_FLIGHT): try again shortly", config.Size(b.limit))
+}
+
+// Share is one message's part of the budget.
+type Share struct {
+	budget *Budget
+	holder Holder
+	bytes  int64
+}
+
+// Share returns an empty one.
+func (b *Budget) Share(holder Holder) Share { return Share{budget: b, holder: holder} }
+
+// AtLeast grows the share to a size, or leaves it as it is and refuses.
+func (s *Share) AtLeast(bytes int) error {
+	if bytes <= Small {
+		return nil
+	}
+	s.budget.mu.Lock()
+	defer s.budget.mu.Unlock()
+	if !s.growLocked(int64(bytes) - s.bytes) {
+		return s.budget.refusal()
+	}
+	return nil
+}
+
+// Cover is [Share.AtLeast] for bytes that are in memory already, and so cannot be refused.
+func (s *Share) Cover(bytes int) {
+	if bytes <= Small {
+		return
+	}
+	s.budget.mu.Lock()
+	defer s.budget.mu.Unlock()
+	s.addLocked(max(0, int64(bytes)-s.bytes))
+}
+
+// Add grows the share by some bytes, and reports false if there is no room for them within a time,
+// or before gone closes.
+func (s *Share) Add(bytes int, patience time.Duration, gone <-chan struct{}) bool {
+	giveUp := time.After(patience)
+	for {
+		freed, added := s.addOrWatch(int64(bytes))
+		if added {
+			return true
+		}
+		select {
+		case <-freed:
+		case <-giveUp:
+			return false
+		case <-gone:
+			return false
+		}
+	}
+}
+
+func (s *Share) addOrWatch(bytes int64) (freed <-chan struct{}, added bool) {
+	b := s.budget
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if s.growLocked(bytes) {
+		return nil, true
+	}
+	if b.freed == nil {
+		b.freed = make(chan struct{})
+	}
+	return b.freed, false
+}
+
+func (s *Share) growLocked(more int64) bool {
+	b := s.budget
+	held, free := b.held[s.holder], b.limit-b.total-more
+	switch {
+	case more <= 0:
+		return true
+	case b.total == s.bytes: // A message that is alone always fits.
+	case free < 0, !s.holder.Tab && free < b.limit/8, held > s.bytes && held+more > free:
+		return false
+	}
+	s.addLocked(more)
+	return true
+}
+
+func (s *Share) addLocked(more int64) {
+	b := s.budget
+	s.bytes, b.total = s.bytes+more, b.total+more
+	if b.held[s.holder] += more; b.held[s.holder] == 0 {
+		delete(b.held, s.holder)
+	}
+}
+
+// Release gives the share back, once nothing else uses it. It can be repeated.
+func (s *Share) Release() {
+	if s.bytes == 0 {
+		return
+	}
+	b := s.budget
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	s.addLocked(-s.bytes)
+	if b.freed != nil {
+		close(b.freed)
+		b.freed = nil
+	}
+}
+
+type replyKey struct{}
+
+// WithReply names the share of a request's reply, for whatever gathers its content.
+func WithReply(ctx context.Context, share *Share) context.Context {
+	return context.WithValue(ctx, replyKey{}, share)
+}
+
+// ReplyIn returns nil outside a request.
+func ReplyIn(ctx context.Context) *Share {
+	share, _ := ctx.Value(replyKey{}).(*Share)
+	return share
+}

@@ -1,0 +1,105 @@
+// Package lambdahttp owns running a net/http handler behind an API Gateway
+// REST API, with a buffered or a streamed reply.
+package lambdahttp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+	"github.com/awslabs/aws-lambda-go-api-proxy/core"
+
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/logging"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// Buffered adapts a handler whose reply is sent when it returns.
+func Buffered(handler http.Handler, log *slog.Logger) func(context.Context, events.APIGatewayProxyRequest) (events.APIGatewayProxyResponse, error) {
+	return func(ctx context.Context, event events.APIGatewayProxyRequest) (events.APIGatewayProxyResponse, error) {
+		w := core.NewProxyResponseWriter()
+		serve(ctx, handler, w, event, log)
+		if response, err := w.GetProxyResponse(); err == nil {
+			return response, nil
+		}
+		w.WriteHeader(http.StatusOK) // The handler wrote nothing.
+		return w.GetProxyResponse()
+	}
+}
+
+// closingTime is kept back from an invocation's time, for a handler to reply and clean up.
+const closingTime = 10 * time.Second
+
+func serve(ctx context.Context, handler http.Handler, w http.ResponseWriter, event events.APIGatewayProxyRequest, log *slog.Logger) {
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-min(closingTime, time.Until(deadline)/5)))
+		defer cancel()
+	}
+	// API Gateway's id is the same for the authorizer and for the function.
+	ctx = logging.WithRequestID(ctx, cmp.Or(offeredID(event), event.RequestContext.RequestID))
+	w.Header().Set(logging.RequestIDHeader, logging.RequestID(ctx))
+	defer func() {
+		if cause := recover(); cause != nil && cause != http.ErrAbortHandler { //nolint:errorlint // It is never wrapped, and has been logged.
+			log.ErrorContext(ctx, "handler panicked", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			refuse(w, fault.Unexplained(logging.RequestID(ctx)))
+		}
+	}()
+	r, err := requestOf(ctx, event)
+	if err != nil {
+		refuse(w, fault.BadRequest.New("The request's path or body is not validly encoded"))
+		return
+	}
+	handler.ServeHTTP(w, r)
+}
+
+func offeredID(event events.APIGatewayProxyRequest) string {
+	for name, value := range event.Headers {
+		if strings.EqualFold(name, logging.RequestIDHeader) {
+			return value
+		}
+	}
+	return ""
+}
+
+func requestOf(ctx context.Context, event events.APIGatewayProxyRequest) (*http.Request, error) {
+	// The library would log a URL that it cannot parse, token and all.
+	segments := strings.Split(event.Path, "/")
+	for i, segment := range segments {
+		plain, err := url.PathUnescape(segment)
+		if err != nil {
+			return nil, err
+		}
+		segments[i] = strings.ReplaceAll((&url.URL{Path: plain, RawPath: segment}).EscapedPath(), "/", "%2F")
+	}
+	event.Path = strings.Join(segments, "/")
+	r, err := new(core.RequestAccessor).EventToRequestWithContext(ctx, event)
+	if err != nil {
+		return nil, err
+	}
+	if host := r.Header.Get("Host"); host != "" {
+		r.Host = host
+	}
+	r.RemoteAddr = net.JoinHostPort(event.RequestContext.Identity.SourceIP, "0")
+	return r, nil
+}
+
+func refuse(w http.ResponseWriter, problem *fault.Error) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(problem.Status)
+	_, _ = w.Write(wire.Encode(problem))
+}
+
+// StageURL is the address at which API Gateway received a request, stage included.
+func StageURL(r *http.Request) string {
+	gateway, _ := core.GetAPIGatewayContextFromContext(r.Context())
+	return "https://" + gateway.DomainName + "/" + gateway.Stage
+}

@@ -1,0 +1,195 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"crypto/subtle"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"github.com/tabwire/tabwire/shared/auth/access/internal/store"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/db/keyring"
+	"github.com/tabwire/tabwire/shared/db/postgres"
+)
+
+// Guard decides who gets in.
+type Guard struct {
+	Origins
+
+	// VerifyAccessToken checks an OAuth token.
+	VerifyAccessToken func(context.Context, string, Audience) (Principal, error)
+	// CheckPossession checks that a request comes from the holder of a token that is bound to a key.
+	CheckPossession func(r *http.Request, token string, c Confirmation) error
+	// VerifyBackupToken checks the token of a command about a backup.
+	VerifyBackupToken func(context.Context, string) (Principal, error)
+	// OnRotate, if set, is called when this process has rotated the control token.
+	OnRotate func(context.Context)
+
+	config   config.Config
+	store    *store.Queries
+	keyring  *keyring.Keyring
+	subjects tokenCache[string, Subject]
+
+	accessTokens tokenCache[presented, Principal]
+	controlToken tokenCache[string, string]
+	lastControl  atomic.Value
+}
+
+// NewGuard generates the control token if there is none yet.
+func NewGuard(ctx context.Context, db postgres.Querier, keys *keyring.Keyring, settings config.Config) (*Guard, error) {
+	g := &Guard{Origins: NewOrigins(settings), config: settings, store: store.New(db), keyring: keys}
+	period := settings.Timing.TokenCache
+	g.subjects.period, g.accessTokens.period, g.controlToken.period = period, period, period
+	if settings.ControlToken != "" {
+		return g, nil
+	}
+	token := NewToken("")
+	sealed, err := keys.Seal(token)
+	if err == nil {
+		_, err = g.store.KeepFirstControlToken(ctx, store.KeepFirstControlTokenParams{Hash: Hash(token), Sealed: sealed})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("store the control token: %w", err)
+	}
+	return g, nil
+}
+
+// Unauthorized is the one refusal for every bad credential. The words are ShadowClaw's.
+func Unauthorized() error { return fault.Unauthorized.New("Unauthorized: Invalid control token") }
+
+// Unapproved refuses a tab that is still pending.
+func Unapproved() error {
+	return fault.Forbidden.New("This tab awaits approval: see `tabwire clients`")
+}
+
+// Authorize turns a request into a principal that holds the scope. One that
+// lacks the scope is returned with the error, for the audit.
+func (g *Guard) Authorize(r *http.Request, scope Scope) (Principal, error) {
+	token, isBearer := tokenOf(r)
+	if service := r.Header.Get("X-Auth-Token"); token == "" && service != "" {
+		return g.service(r, service, scope)
+	}
+	if token == "" {
+		if !scope.MetBy(ScopeClient) {
+			return Principal{}, Unauthorized()
+		}
+		return g.Tokenless(r)
+	}
+	digest := Hash(token)
+	if strings.HasPrefix(token, BackupTokenPrefix) && scope.MetBy(ScopeOneUpload, ScopeOneDownload) {
+		p, err := g.VerifyBackupToken(r.Context(), token)
+		return p, cmp.Or(err, p.Require(scope))
+	}
+	if isBearer && strings.Count(token, ".") == 2 && !matches(digest, g.config.ControlToken) {
+		return g.oauth(r, token, scope)
+	}
+	subject, err := g.subjectOf(r.Context(), digest)
+	if isBearer && fault.Unauthorized.Is(err) && scope.Audience() != AudienceAPI {
+		return g.oauth(r, token, scope) // An outside issuer may give agents opaque tokens.
+	}
+	if err != nil {
+		return Principal{}, err
+	}
+	p := Principal{Subject: subject, Scopes: tabScopes}
+	if subject == SubjectControl {
+		p = Admin()
+	}
+	p.Origin, p.tokenHash = PageOrigin(r), digest
+	return p, p.Require(scope)
+}
+
+func (g *Guard) oauth(r *http.Request, token string, scope Scope) (Principal, error) {
+	audience := scope.Audience()
+	if scope == ScopeRelay {
+		audience = RelayAudience(r.PathValue("slug"))
+	}
+	p, err := g.verify(r.Context(), presented{token, audience})
+	if err == nil && p.Launch != nil {
+		err = g.CheckPossession(r, token, p.Launch.Confirmation)
+	}
+	if err != nil {
+		return Principal{}, err
+	}
+	p.accessToken = presented{token, audience}
+	return p, p.Require(scope)
+}
+
+// presented is an access token, and where it was shown.
+type presented struct {
+	token    string
+	audience Audience
+}
+
+func (g *Guard) verify(ctx context.Context, at presented) (Principal, error) {
+	return g.accessTokens.get(at, func() (Principal, error) { return g.VerifyAccessToken(ctx, at.token, at.audience) })
+}
+
+func (g *Guard) service(r *http.Request, token string, scope Scope) (Principal, error) {
+	if !matches(Hash(token), g.config.ServiceToken) {
+		return Principal{}, Unauthorized()
+	}
+	p := Principal{
+		Subject: subjectService, Scopes: Grantable,
+		ActingSubject: r.Header.Get("X-Acting-Subject"), ActingApp: r.Header.Get("X-Acting-Client"),
+	}
+	if err := cmp.Or(wire.CheckName("x-acting-subject", p.ActingSubject), wire.CheckName("x-acting-client", p.ActingApp)); err != nil {
+		return Principal{}, err
+	}
+	return p, p.Require(scope)
+}
+
+func matches(digest []byte, configured string) bool {
+	return configured != "" && subtle.ConstantTimeCompare(digest, Hash(configured)) == 1
+}
+
+// Recheck refuses a principal whose token has been revoked since it was authorized.
+func (g *Guard) Recheck(ctx context.Context, p Principal) (err error) {
+	if p.tokenHash != nil {
+		_, err = g.subjectOf(ctx, p.tokenHash)
+	} else if p.accessToken.token != "" {
+		_, err = g.verify(ctx, p.accessToken)
+	}
+	return err
+}
+
+func tokenOf(r *http.Request) (token string, isBearer bool) {
+	if r.URL.RawQuery != "" {
+		if token := r.URL.Query().Get("token"); token != "" {
+			return token, false
+		}
+	}
+	if token := r.Header.Get("X-Control-Token"); token != "" {
+		return token, false
+	}
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "DPoP") {
+		return strings.TrimSpace(token), true
+	}
+	return "", false
+}
+
+func (g *Guard) subjectOf(ctx context.Context, digest []byte) (Subject, error) {
+	fixed := g.config.ControlToken
+	if matches(digest, fixed) {
+		return SubjectControl, nil
+	}
+	return g.subjects.get(string(digest), func() (Subject, error) {
+		deviceID, err := g.store.FindToken(ctx, digest)
+		switch {
+		case postgres.NoRows(err):
+			return "", Unauthorized()
+		case err != nil:
+			return "", fmt.Errorf("look up a token: %w", err)
+		case deviceID != "":
+			return DeviceSubject(deviceID), nil
+		case fixed != "": // A configured token replaces the generated one.
+			return "", Unauthorized()
+		default:
+			return SubjectControl, nil
+		}
+	})
+}

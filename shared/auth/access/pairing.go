@@ -1,0 +1,72 @@
+package access
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	"github.com/tabwire/tabwire/shared/auth/access/internal/store"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// NewPairing returns a code that works once, within the hour. It has 128
+// random bits, so guesses need no rate limit.
+func (g *Guard) NewPairing(ctx context.Context, label string) (wire.Pairing, error) {
+	if err := wire.CheckName("label", label); err != nil {
+		return wire.Pairing{}, err
+	}
+	code := rand.Text()
+	expiresAt, err := g.store.CreatePairingCode(ctx, store.CreatePairingCodeParams{Hash: Hash(code), Label: label})
+	if err != nil {
+		return wire.Pairing{}, fmt.Errorf("store a pairing code: %w", err)
+	}
+	// In the fragment, the code stays out of logs and Referer headers.
+	return wire.Pairing{Code: code, ExpiresAt: expiresAt, DemoURL: g.config.BaseURL() + "/demo#pair=" + code}, nil
+}
+
+// Pair spends a code on a new device.
+func (g *Guard) Pair(ctx context.Context, code, origin string) (wire.Token, error) {
+	device := wire.Token{DeviceID: strings.ToLower(rand.Text()[:10]), Token: NewToken(DeviceTokenPrefix)}
+	paired, err := g.store.RedeemPairingCode(ctx, store.RedeemPairingCodeParams{
+		CodeHash:  Hash(strings.ToUpper(strings.TrimSpace(code))),
+		ID:        device.DeviceID,
+		TokenHash: Hash(device.Token),
+		Origin:    origin,
+	})
+	if err != nil {
+		return wire.Token{}, fmt.Errorf("pair a device: %w", err)
+	}
+	if paired == 0 {
+		return wire.Token{}, fault.BadPairingCode.New("The pairing code is wrong, used or expired: run `tabwire pair` for a new one")
+	}
+	return device, nil
+}
+
+// Devices lists the paired devices, oldest first.
+func (g *Guard) Devices(ctx context.Context) ([]wire.Device, error) {
+	rows, err := g.store.ListDevices(ctx)
+	devices := make([]wire.Device, len(rows))
+	for i, row := range rows {
+		devices[i] = wire.Device(row)
+	}
+	return devices, err
+}
+
+// RevokeDevice returns once the device's token works at no instance. It
+// reports whether there was such a device.
+func (g *Guard) RevokeDevice(ctx context.Context, deviceID string) (bool, error) {
+	if err := wire.CheckName("The device id", deviceID); err != nil {
+		return false, err
+	}
+	deleted, err := g.store.DeleteDevice(ctx, deviceID)
+	if err != nil {
+		return false, fmt.Errorf("revoke a device: %w", err)
+	}
+	WaitForTokenCacheExpiry(g.config.Timing)
+	return deleted > 0, nil
+}
+
+// Sweep deletes expired pairing codes.
+func (g *Guard) Sweep(ctx context.Context) error { return g.store.SweepPairingCodes(ctx) }

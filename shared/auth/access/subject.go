@@ -1,0 +1,73 @@
+package access
+
+import (
+	"strings"
+
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// Subject names a credential or, for a tab that has none, its origin. Client
+// ids belong to subjects, so these names are stored.
+type Subject string
+
+// The subjects of the two shared tokens.
+const (
+	SubjectControl Subject = "control"
+	subjectService Subject = "service"
+)
+
+const (
+	devicePrefix = "device:"
+	originPrefix = "origin:" // no token, and gets in at once
+	guestPrefix  = "guest:"  // no token, and needs approval
+	peerPrefix   = "peer:"   // no token, and came over WebRTC under a trusted id
+)
+
+// DeviceSubject is the subject of a paired device.
+func DeviceSubject(deviceID string) Subject { return Subject(devicePrefix + deviceID) }
+
+// CheckClientID keeps peers to their own client ids, and everyone else off those.
+func (s Subject) CheckClientID(clientID string) error {
+	if clientID != string(s) && (strings.HasPrefix(clientID, peerPrefix) || strings.HasPrefix(string(s), peerPrefix)) {
+		return fault.ClientTaken.New("The client id peer:ID is for the WebRTC peer ID alone, which may use no other")
+	}
+	return nil
+}
+
+// DeviceID is "" unless the subject is a paired device.
+func (s Subject) DeviceID() string {
+	if id, ok := strings.CutPrefix(string(s), devicePrefix); ok {
+		return id
+	}
+	return ""
+}
+
+// NeedsApproval reports whether the subject's new clients are pending.
+func (s Subject) NeedsApproval() bool { return strings.HasPrefix(string(s), guestPrefix) }
+
+// IsTokenless reports whether the subject is an origin.
+func (s Subject) IsTokenless() bool {
+	return s.NeedsApproval() || strings.HasPrefix(string(s), originPrefix)
+}
+
+// Credential is the kind of proof behind the subject.
+func (s Subject) Credential() wire.Credential {
+	switch {
+	case s == SubjectControl:
+		return wire.CredentialControl
+	case s.DeviceID() != "":
+		return wire.CredentialDevice
+	default:
+		return wire.CredentialNone
+	}
+}
+
+// Resembles reports whether two subjects are the same origin with no token,
+// of which only one needs approval.
+func (s Subject) Resembles(other Subject) bool {
+	_, mine, _ := strings.Cut(string(s), ":")
+	_, theirs, _ := strings.Cut(string(other), ":")
+	return s != other && mine == theirs &&
+		s.Credential() == wire.CredentialNone && other.Credential() == wire.CredentialNone
+}

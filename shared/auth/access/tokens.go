@@ -1,0 +1,83 @@
+package access
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tabwire/tabwire/shared/auth/access/internal/store"
+	"github.com/tabwire/tabwire/shared/base/fault"
+)
+
+// These prefixes let a secret be told from a hash, and masked. The control token has none, as in ShadowClaw.
+const (
+	DeviceTokenPrefix = "twd_"
+	OAuthSecretPrefix = "two_"
+	BackupTokenPrefix = "twb_"
+)
+
+// NewToken returns 256 random bits after a prefix.
+func NewToken(prefix string) string {
+	random := make([]byte, 32)
+	_, _ = rand.Read(random) // Never fails.
+	return prefix + hex.EncodeToString(random)
+}
+
+// ControlToken returns the configured control token, or else the generated one.
+func (g *Guard) ControlToken(ctx context.Context) (string, error) {
+	if g.config.ControlToken != "" {
+		return g.config.ControlToken, nil
+	}
+	sealed, err := g.store.GetControlToken(ctx)
+	if err != nil {
+		return "", fmt.Errorf("read the control token: %w", err)
+	}
+	return g.keyring.Unseal(sealed)
+}
+
+// Secrets returns those of ours that have no telltale shape, to be masked wherever they turn up.
+func (g *Guard) Secrets(ctx context.Context) []string {
+	secrets := []string{
+		g.config.ControlToken, g.config.ServiceToken, g.config.Password, g.config.Broker.ClientSecret,
+		strings.TrimRight(g.config.MasterKey, "="), strings.TrimRight(g.config.PreviousMasterKey, "="),
+	}
+	if g.config.ControlToken == "" {
+		// A result is not held up by an outage: the token is then the last that was read.
+		if token, err := g.controlToken.get("", func() (string, error) { return g.ControlToken(ctx) }); err == nil {
+			g.lastControl.Store(token)
+		}
+		secrets[0], _ = g.lastControl.Load().(string)
+	}
+	// A short one is no secret, and would mangle ordinary words.
+	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < 8 })
+}
+
+// RotateControlToken returns once the old token works at no instance.
+func (g *Guard) RotateControlToken(ctx context.Context) (string, error) {
+	if g.config.ControlToken != "" {
+		return "", fault.Conflict.New("The control token is set by TABWIRE_CONTROL_TOKEN: change it there, and restart")
+	}
+	token := NewToken("")
+	sealed, err := g.keyring.Seal(token)
+	if err == nil {
+		err = g.store.ReplaceControlToken(ctx, store.ReplaceControlTokenParams{Hash: Hash(token), Sealed: sealed})
+	}
+	if err != nil {
+		return "", fmt.Errorf("store the control token: %w", err)
+	}
+	if g.OnRotate != nil {
+		g.OnRotate(ctx)
+	}
+	WaitForTokenCacheExpiry(g.config.Timing)
+	return token, nil
+}
+
+// Hash is how a token is stored. It needs no salt or stretching, since tokens are random.
+func Hash(token string) []byte {
+	digest := sha256.Sum256([]byte(token))
+	return digest[:]
+}

@@ -1,0 +1,73 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+
+	"github.com/tabwire/tabwire/shared/auth/audit/internal/store"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+const (
+	// countedMax is how many rows one request reads. The figures of the next page add to its own.
+	countedMax    = 50_000
+	periodsMax    = 500
+	periodDefault = time.Minute
+	spanDefault   = time.Hour
+)
+
+// latencyBoundsMs divides calls into bands, whose counts add up across pages as percentiles would not.
+var latencyBoundsMs = []int64{2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700, 1000, 2000, 5000, 10_000, 30_000, 60_000}
+
+// Figures counts the rows that [Trail.List] would give, in periods from the one that holds f.Since to the present one.
+func (t *Trail) Figures(ctx context.Context, f Filter, periodMs int64) (wire.AuditFigures, error) {
+	now := time.Now()
+	periodMs = cmp.Or(periodMs, periodDefault.Milliseconds())
+	first, last := cmp.Or(f.Since, now.Add(-spanDefault).UnixMilli())/periodMs, now.UnixMilli()/periodMs
+	figures := wire.AuditFigures{PeriodMs: periodMs, LatencyBoundsMs: latencyBoundsMs}
+	before, _, err := f.check()
+	if err != nil {
+		return figures, err
+	}
+	if first > last || last-first >= periodsMax {
+		return figures, fault.BadRequest.New("since must be in the past, by less than %d times periodMs", periodsMax)
+	}
+	var starts []string
+	for n := first; n <= last; n++ {
+		starts = append(starts, firstID(n*periodMs))
+		figures.Periods = append(figures.Periods, wire.AuditPeriod{At: n * periodMs, Latencies: make([]int64, len(latencyBoundsMs)+1)})
+	}
+	t.Flush()
+	groups, err := t.store.Count(ctx, store.CountParams{
+		FromID: starts[0], BeforeID: before, RowsMax: countedMax, PeriodIds: starts, LatencyBounds: latencyBoundsMs,
+		Subject: f.Subject, Client: f.Client, Tool: f.Tool, Outcome: f.Outcome,
+	})
+	if err != nil {
+		return figures, fmt.Errorf("count the audit: %w", err)
+	}
+	scanned, oldest := int64(0), before
+	for _, group := range groups {
+		scanned, oldest = scanned+group.Scanned, min(oldest, group.OldestID)
+		tally(&figures.Periods[group.Period-1], group)
+	}
+	if scanned == countedMax {
+		figures.Next, figures.CountedFrom = oldest, int64(ulid.MustParse(oldest).Time())
+	}
+	return figures, nil
+}
+
+func tally(period *wire.AuditPeriod, group store.CountRow) {
+	outcome := Outcome(group.Outcome)
+	period.Calls += group.Chosen
+	if outcome == Failed || outcome == Denied {
+		period.Errors += group.Chosen
+	}
+	if outcome != Started && outcome != Running { // How long those took is not known.
+		period.Latencies[group.Band] += group.Chosen
+	}
+}

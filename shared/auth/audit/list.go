@@ -1,0 +1,84 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+
+	"github.com/tabwire/tabwire/shared/auth/audit/internal/store"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+const sweepRows = 5000
+
+// Filter chooses rows. An empty field chooses all.
+type Filter struct {
+	// Subject also matches an acting subject; Client an acting client, or the tab.
+	Subject string `json:"subject"`
+	Client  string `json:"client"`
+	Tool    string `json:"tool"`
+	Outcome string `json:"outcome"`
+	// Since is in Unix milliseconds.
+	Since int64 `json:"since"`
+	wire.Paging
+}
+
+func (f Filter) check() (before string, limit int32, err error) {
+	before, limit, err = f.Bounds()
+	return before, limit, cmp.Or(err,
+		wire.CheckName("subject", f.Subject), wire.CheckName("client", f.Client), wire.CheckName("tool", f.Tool), wire.CheckName("outcome", f.Outcome))
+}
+
+// List returns a page of rows, newest first.
+func (t *Trail) List(ctx context.Context, f Filter) (wire.AuditPage, error) {
+	page := wire.AuditPage{Entries: []wire.AuditEntry{}}
+	before, limit, err := f.check()
+	if err != nil {
+		return page, err
+	}
+	t.Flush()
+	rows, err := t.store.List(ctx, store.ListParams{
+		FromID: firstID(f.Since), BeforeID: before, RowsMax: limit + 1,
+		Subject: f.Subject, Client: f.Client, Tool: f.Tool, Outcome: f.Outcome,
+	})
+	if err != nil {
+		return page, fmt.Errorf("read the audit: %w", err)
+	}
+	if len(rows) > int(limit) {
+		rows, page.Next = rows[:limit], rows[limit-1].ID
+	}
+	for _, row := range rows {
+		page.Entries = append(page.Entries, wire.AuditEntry{
+			ID: row.ID, At: int64(ulid.MustParse(row.ID).Time()), Via: row.Via, Subject: row.Subject, Client: row.Client,
+			ActingSubject: row.ActingSubject, ActingClient: row.ActingClient, Tool: row.Tool, Command: row.Command,
+			Target: row.Target, CommandID: row.CommandID, ArgumentsHash: row.ArgumentsHash,
+			Outcome: row.Outcome, LatencyMs: row.LatencyMs, Size: row.Size,
+		})
+	}
+	return page, nil
+}
+
+// ascending keeps the rows of one millisecond in the order in which they began.
+var ascending = &ulid.LockedMonotonicReader{MonotonicReader: ulid.Monotonic(rand.Reader, 0)}
+
+func nextID() string { return ulid.MustNew(ulid.Now(), ascending).String() }
+
+// firstID is the lowest id of a moment. Ids sort by time, so the table needs no second index.
+func firstID(unixMs int64) string {
+	return ulid.MustNew(min(uint64(max(unixMs, 0)), ulid.MaxTime()), nil).String()
+}
+
+// Sweep erases the rows that are older than the retention.
+func (t *Trail) Sweep(ctx context.Context) error {
+	before := firstID(time.Now().Add(-t.settings.Gateway.AuditRetention).UnixMilli())
+	for {
+		erased, err := t.store.Erase(ctx, store.EraseParams{BeforeID: before, RowsMax: sweepRows})
+		if err != nil || erased < sweepRows {
+			return err
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/go-jose/go-jose/v4/jwt"
+
+	"github.com/tabwire/tabwire/shared/auth/jwks"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/origin"
+	"github.com/tabwire/tabwire/shared/base/outbound"
+)
+
+// readOutside cannot know of revocations, so an outside token lasts until it expires.
+func (s *Server) readOutside(ctx context.Context, token string) (claims, error) {
+	parsed, err := jwt.ParseSigned(token, jwks.Asymmetric)
+	if err != nil {
+		return claims{}, errMalformed
+	}
+	var c struct {
+		claims
+		// Some issuers use these instead of scope and client_id.
+		Scopes jwt.Audience `json:"scp"`
+		Party  string       `json:"azp"`
+	}
+	switch err := s.outside.Verify(ctx, parsed, &c); {
+	case errors.Is(err, jwks.ErrUnreachable):
+		s.log.WarnContext(ctx, "the issuer cannot be reached", "error", err)
+		return c.claims, fault.Unavailable.New("The keys of the token's issuer cannot be fetched: try again shortly")
+	case err != nil:
+		return c.claims, badToken{err}
+	}
+	c.Scope, c.ClientID = cmp.Or(c.Scope, strings.Join(c.Scopes, " ")), cmp.Or(c.ClientID, c.Party)
+	return c.claims, c.check(s.Issuer())
+}
+
+func (s *Server) fetchOutsideKeys(ctx context.Context) (keys jwks.Set, err error) {
+	type metadata struct {
+		KeysURI string `json:"jwks_uri"`
+	}
+	fetcher := outbound.Through(http.DefaultTransport)
+	m, err := outbound.Discover(ctx, fetcher, s.settings.OAuthIssuer, func(m metadata) bool { return m.KeysURI != "" })
+	if err != nil {
+		return nil, err
+	}
+	if !origin.IsSecure(m.KeysURI) {
+		return nil, fmt.Errorf("the metadata names the keys %q: want https", m.KeysURI)
+	}
+	err = fetcher.JSON(ctx, m.KeysURI, &keys)
+	return keys, err
+}

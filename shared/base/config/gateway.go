@@ -1,0 +1,85 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// Gateway is the settings that the settings table can override. There each has
+// its variable's name in lower case, without "tabwire_".
+type Gateway struct {
+	Phases         []string      `env:"TABWIRE_MCP_GATEWAY_PHASES" envDefault:"observe,operate,manage"`
+	Instance       string        `env:"TABWIRE_MCP_GATEWAY_INSTANCE" envDefault:"dev"`
+	ToolPrefix     string        `env:"TABWIRE_MCP_GATEWAY_TOOL_PREFIX" envDefault:"shadowclaw_client_"`
+	FlattenSchemas bool          `env:"TABWIRE_MCP_GATEWAY_FLATTEN_SCHEMAS" envDefault:"true"`
+	Lenient        bool          `env:"TABWIRE_MCP_GATEWAY_LENIENT" envDefault:"false"`
+	CallWait       time.Duration `env:"TABWIRE_MCP_GATEWAY_CALL_WAIT" envDefault:"55s"`
+	CallTimeout    time.Duration `env:"TABWIRE_MCP_GATEWAY_CALL_TIMEOUT" envDefault:"10m"`
+	SessionIdle    time.Duration `env:"TABWIRE_MCP_GATEWAY_SESSION_IDLE" envDefault:"24h"`
+	AuditRetention time.Duration `env:"TABWIRE_MCP_GATEWAY_AUDIT_RETENTION" envDefault:"720h"`
+	MaxText        Size          `env:"TABWIRE_MCP_GATEWAY_MAX_TEXT" envDefault:"100KB"`
+	MaxMedia       Size          `env:"TABWIRE_MCP_GATEWAY_MAX_MEDIA" envDefault:"8MB"`
+	MaxSessions    int           `env:"TABWIRE_MCP_GATEWAY_MAX_SESSIONS" envDefault:"1000"`
+}
+
+// The gateway's phases, each of which enables some operations.
+const (
+	PhaseObserve = "observe"
+	PhaseOperate = "operate"
+	PhaseManage  = "manage"
+)
+
+const (
+	variablePrefix     = "TABWIRE_"
+	toolPrefixVariable = "TABWIRE_MCP_GATEWAY_TOOL_PREFIX"
+)
+
+var toolPrefixPattern = regexp.MustCompile(`^[A-Za-z0-9_]{0,24}$`)
+
+// Override reads the gateway's settings again, with stored values over the
+// environment's. It returns each one's value and source.
+func (c *Config) Override(stored map[string]string) (inForce []wire.Setting, err error) {
+	variables := map[string]string{}
+	for field := range reflect.TypeFor[Gateway]().Fields() {
+		name := field.Tag.Get("env")
+		setting := wire.Setting{Key: strings.ToLower(strings.TrimPrefix(name, variablePrefix)), Value: field.Tag.Get("envDefault"), Source: "default"}
+		take := func(value string, found bool, source string) {
+			// An empty value means the default, except that the prefix may be empty.
+			if found && (value != "" || name == toolPrefixVariable) {
+				setting.Value, setting.Source = value, source
+			}
+		}
+		value, found := c.gatewayVariables[strings.TrimPrefix(name, variablePrefix)]
+		take(value, found, "environment")
+		value, found = c.gatewayVariables[name]
+		take(value, found, "environment")
+		value, found = stored[setting.Key]
+		take(strings.TrimSpace(value), found, "table")
+		variables[name], inForce = setting.Value, append(inForce, setting)
+	}
+	if c.Gateway, err = parse[Gateway](variables); err != nil {
+		return nil, err
+	}
+	c.Gateway.ToolPrefix = variables[toolPrefixVariable]
+	return inForce, c.Gateway.check()
+}
+
+func (g *Gateway) check() error {
+	for i, phase := range g.Phases {
+		g.Phases[i] = strings.TrimSpace(phase)
+		if !slices.Contains([]string{PhaseObserve, PhaseOperate, PhaseManage}, g.Phases[i]) {
+			return fmt.Errorf("TABWIRE_MCP_GATEWAY_PHASES has %q: want some of observe, operate and manage", phase)
+		}
+	}
+	if !toolPrefixPattern.MatchString(g.ToolPrefix) {
+		return errors.New(toolPrefixVariable + " must be up to 24 letters, digits and underscores")
+	}
+	return checkPositive(*g)
+}

@@ -1,0 +1,36 @@
+// Package logging owns the form of the server's log, and the id that ties a request to its lines there.
+package logging
+
+import (
+	"context"
+	"io"
+	"log/slog"
+
+	"github.com/tabwire/tabwire/shared/base/config"
+)
+
+// New returns a log that adds the request's id to each line written with the request's context.
+func New(to io.Writer, settings config.Config) *slog.Logger {
+	options := &slog.HandlerOptions{Level: settings.LogLevel}
+	if settings.LogFormat == config.LogText {
+		return slog.New(withRequestID{slog.NewTextHandler(to, options)})
+	}
+	return slog.New(withRequestID{slog.NewJSONHandler(to, options)})
+}
+
+type withRequestID struct{ slog.Handler }
+
+func (h withRequestID) Handle(ctx context.Context, line slog.Record) error {
+	if id := RequestID(ctx); id != "" {
+		line.AddAttrs(slog.String("requestId", id))
+	}
+	return h.Handler.Handle(ctx, line)
+}
+
+func (h withRequestID) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return withRequestID{h.Handler.WithAttrs(attrs)}
+}
+
+func (h withRequestID) WithGroup(name string) slog.Handler {
+	return withRequestID{h.Handler.WithGroup(name)}
+}

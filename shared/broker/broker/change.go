@@ -1,0 +1,76 @@
+package broker
+
+import (
+	"context"
+
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/broker/broker/internal/store"
+	"github.com/tabwire/tabwire/shared/db/postgres"
+)
+
+// catalogChange is one transaction on the catalog, which has it to itself.
+type catalogChange struct {
+	store     *store.Queries
+	limits    config.Limits
+	before    map[string]wire.Server
+	count     int
+	withdrawn int64
+}
+
+func (b *Broker) changeCatalog(ctx context.Context, apply func(*catalogChange) error) error {
+	change := &catalogChange{limits: b.settings.Limits, before: map[string]wire.Server{}}
+	err := b.db.InTx(ctx, func(tx postgres.Querier) error {
+		change.store = store.New(tx)
+		if err := change.store.LockServers(ctx); err != nil {
+			return err
+		}
+		servers, err := storedServers(ctx, change.store, "")
+		if err != nil {
+			return err
+		}
+		for _, server := range servers {
+			change.before[server.Slug] = server
+		}
+		change.count = len(servers)
+		return apply(change)
+	})
+	if err == nil && change.withdrawn > 0 {
+		b.finishRevoking(ctx, "")
+	}
+	return err
+}
+
+func (c *catalogChange) put(ctx context.Context, spec wire.ServerSpec, source string, lifetimeSeconds float64) error {
+	switch old, exists := c.before[spec.Slug]; {
+	case exists && old.Source != source:
+		return fault.Conflict.New("The slug %s is taken by a server whose source is %s", spec.Slug, old.Source)
+	case !exists && c.count >= c.limits.BrokerEntries:
+		return c.limits.TooManyEntries("servers")
+	case !exists:
+		c.count++
+	}
+	err := c.store.StoreServer(ctx, store.StoreServerParams{Slug: spec.Slug, Source: source, Spec: wire.Encode(spec), LifetimeSeconds: lifetimeSeconds})
+	if err != nil {
+		return err
+	}
+	return c.withdrawTokens(ctx, spec.Slug, spec.Endpoint)
+}
+
+func (c *catalogChange) remove(ctx context.Context, slug string) error {
+	if _, exists := c.before[slug]; !exists {
+		return noSuchServer(slug)
+	}
+	c.count--
+	if err := c.store.RemoveServer(ctx, slug); err != nil {
+		return err
+	}
+	return c.withdrawTokens(ctx, slug, "")
+}
+
+func (c *catalogChange) withdrawTokens(ctx context.Context, slug, keptEndpoint string) error {
+	count, err := c.store.WithdrawServerTokens(ctx, store.WithdrawServerTokensParams{Slug: slug, Endpoint: keptEndpoint})
+	c.withdrawn += count
+	return err
+}

@@ -1,0 +1,89 @@
+package broker
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// connection is what became of one binding.
+type connection struct {
+	wire.LaunchedServer
+	// entry is nil if the server could not be resolved.
+	entry *wire.MCPEntry
+	// bound is the tools that the binding and the catalog allow; tools those that the issuer then granted.
+	bound, tools []string
+	rules        hostRules
+	warnings     []string
+}
+
+func (c *connection) warn(format string, args ...any) {
+	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
+}
+
+func (c *connection) scopesOf(tools []string) []string {
+	return (&access.Launch{Slug: c.Slug, Tools: tools}).Scopes()
+}
+
+// unresolved is why one server is left out of a launch that otherwise goes on.
+var unresolved = fault.Conflict
+
+// resolve fails only where the whole launch must. Any other trouble is a warning.
+func (b *Broker) resolve(ctx context.Context, s session, binding wire.Binding, c *connection) error {
+	c.Slug = binding.ServerSlug
+	err := b.connect(ctx, s, binding, c)
+	if unresolved.Is(err) || fault.NotFound.Is(err) {
+		c.warn("left out. %v", err)
+		return nil
+	}
+	return err
+}
+
+func (b *Broker) connect(ctx context.Context, s session, binding wire.Binding, c *connection) error {
+	server, err := b.Server(ctx, c.Slug)
+	if err != nil {
+		return err
+	}
+	var beyond []string
+	if c.bound, beyond = narrow(server, binding.ToolAllow); len(beyond) > 0 {
+		c.warn("no longer has %s", strings.Join(beyond, ", "))
+	}
+	switch _, err := b.Vault.For(ctx, server.ServerSpec); {
+	case err != nil:
+		return err
+	case server.Freshness == wire.FreshExpired:
+		return unresolved.New("Its entitlement has expired: run `tabwire servers sync`")
+	case len(c.bound) == 0:
+		return unresolved.New("The binding allows none of its tools")
+	}
+
+	c.Transport, c.tools = server.Transport, c.bound
+	switch {
+	case server.Transport != wire.TransportStdio:
+		if c.entry, err = b.connectRemote(ctx, s, server, c); err != nil {
+			return err
+		}
+	case server.Credential != "":
+		c.entry = throughCLI(wire.LaunchedExec, server.Slug)
+	default:
+		c.entry = &wire.MCPEntry{Type: wire.TransportStdio, Command: server.Command, Args: server.Args}
+	}
+	if server.Transport == wire.TransportStdio && !isWhole(c.tools) {
+		c.warn("is a stdio server, so only the host keeps the agent from its other tools")
+	}
+	c.Scopes = c.scopesOf(c.tools)
+	c.RequireApproval, c.ApprovalReason = approval(server, c.tools, binding.RequireApproval)
+	c.rules = rulesFor(server, c.tools, c.RequireApproval, b.settings.Gateway.ToolPrefix)
+	return nil
+}
+
+func throughCLI(args ...string) *wire.MCPEntry {
+	return &wire.MCPEntry{
+		Type: wire.TransportStdio, Command: wire.CLIProgram, Args: append([]string{wire.LaunchedCommand}, args...),
+		Env: map[string]string{wire.EnvLaunchKeys: ""},
+	}
+}

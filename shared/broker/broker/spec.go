@@ -1,0 +1,85 @@
+package broker
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/origin"
+	"github.com/tabwire/tabwire/shared/base/redact"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// UseTheVault ends each refusal of what may be an inline secret.
+const UseTheVault = `store secrets with "tabwire vault set", and give "credential": "` + wire.VaultPrefix + `NAME"`
+
+// namedSecret finds a value after a name such as --api-key, token= or "Authorization:".
+var namedSecret = regexp.MustCompile(`(?i)(?:^|\s)--?(?:[\w-]*[_-])?(?:token|secret|password|api[_-]?key)\s+[^-\s]` +
+	`|(?:token|secret|password|api[_-]?key|[?&]key)=[^&\s]|(?:authorization|api[_-]?key):\s*\S`)
+
+// checkSpec also fills in the defaults. No error quotes a value, which may be a secret.
+func (b *Broker) checkSpec(spec *wire.ServerSpec) error {
+	spec.TrustTier = cmp.Or(spec.TrustTier, wire.Untrusted)
+	target, field := spec.Endpoint, "endpoint"
+	if spec.Transport == wire.TransportStdio {
+		target, field = spec.Command+" "+strings.Join(spec.Args, " "), "command"
+	}
+	err := cmp.Or(
+		wire.CheckSlug("slug", spec.Slug), wire.CheckName("name", spec.Name), checkTransport(spec),
+		b.settings.CheckBrokerText(field, target), b.checkTools(spec.Tools),
+	)
+	entry, isReference := strings.CutPrefix(spec.Credential, wire.VaultPrefix)
+	switch {
+	case err != nil:
+		return err
+	case spec.Slug == wire.TabsSlug:
+		return fault.Conflict.New("The slug %s is taken by the built-in server", spec.Slug)
+	case spec.TrustTier != wire.Trusted && spec.TrustTier != wire.Untrusted:
+		return fault.BadRequest.New("trust_tier must be %s or %s", wire.Trusted, wire.Untrusted)
+	case spec.Credential != "" && (!isReference || wire.CheckID("", entry) != nil):
+		return fault.BadRequest.New("credential is not a reference to the vault: %s", UseTheVault)
+	case namedSecret.MatchString(target) || redact.Text(target, nil) != target:
+		return fault.BadRequest.New("%s seems to hold a secret: %s", field, UseTheVault)
+	case wire.MCPEntry{URL: target}.WouldExpand():
+		return fault.BadRequest.New("%s holds ${, which a host would fill in from its environment", field)
+	}
+	return nil
+}
+
+func checkTransport(spec *wire.ServerSpec) error {
+	switch spec.Transport {
+	case wire.TransportStdio:
+		if strings.TrimSpace(spec.Command) == "" || spec.Endpoint != "" {
+			return fault.BadRequest.New("A stdio server needs a command, and no endpoint")
+		}
+	case wire.TransportHTTP, wire.TransportSSE:
+		if u, err := url.Parse(spec.Endpoint); err == nil && u.User != nil {
+			return fault.BadRequest.New("endpoint has a user or password: %s", UseTheVault)
+		}
+		if o, _ := origin.Parse(spec.Endpoint); o.WebHostname() == "" || strings.Contains(spec.Endpoint, "#") || spec.Command != "" || len(spec.Args) > 0 {
+			return fault.BadRequest.New("An %s server needs an endpoint such as https://mcp.example.com/mcp, and no command", spec.Transport)
+		}
+	default:
+		return fault.BadRequest.New("transport must be stdio, http or sse")
+	}
+	return nil
+}
+
+func (b *Broker) checkTools(tools []wire.ServerTool) error {
+	if len(tools) > b.settings.Tools {
+		return fault.TooLarge.New("The server has over %d tools (TABWIRE_MAX_TOOLS)", b.settings.Tools)
+	}
+	seen := map[string]bool{}
+	for _, tool := range tools {
+		if err := wire.CheckName("A tool's name", tool.Name); err != nil {
+			return err
+		}
+		if tool.Name == "" || seen[tool.Name] {
+			return fault.BadRequest.New("Each of tools needs a name of its own")
+		}
+		seen[tool.Name] = true
+	}
+	return nil
+}

@@ -1,0 +1,212 @@
+// Package groupcommit owns batching: whatever arrives while one batch is at the
+// database goes together in the next, and shares its commit. No caller waits
+// for a timer, and there is no goroutine while there is nothing to do.
+package groupcommit
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/db/postgres"
+)
+
+// A batch closes once it has this many rows or bytes.
+const (
+	batchRows  = 512
+	batchBytes = 8 << 20
+)
+
+const bulkyBytes = 256 << 10
+
+// Writer runs one batch at a time.
+type Writer struct {
+	db         *postgres.DB
+	flushLater *time.Timer
+	bulky      *Writer // takes the large rows, so that no small one waits behind them
+
+	mu      sync.Mutex // guards the fields below
+	waiting []*job
+	later   []*job // go with the next batch
+	running bool
+	crowded bool // the last batch had several rows
+}
+
+// NewWriter returns a writer with no lanes.
+func NewWriter(db *postgres.DB) *Writer {
+	w := &Writer{db: db, bulky: &Writer{db: db}}
+	w.flushLater = time.AfterFunc(laterWithin, func() { w.add(&job{done: func(error) {}}) })
+	w.flushLater.Stop()
+	return w
+}
+
+// Statement handles many rows at once, and returns an answer for each, in order.
+// It makes exactly one query. A writer's only lane may make several, if each is safe to repeat.
+type Statement[In, Out any] func(ctx context.Context, db postgres.Querier, rows []In) ([]Out, error)
+
+// Lane carries one kind of row through a writer.
+type Lane[In, Out any] struct {
+	writer    *Writer
+	statement Statement[In, Out]
+}
+
+// NewLane adds a kind of row to a writer.
+func NewLane[In, Out any](writer *Writer, statement Statement[In, Out]) *Lane[In, Out] {
+	return &Lane[In, Out]{writer, statement}
+}
+
+// Rider is a row of another lane of the same writer, to be stored if and only if the row that it rides with is.
+type Rider struct{ job *job }
+
+// Rider prepares a row to ride with another.
+func (l *Lane[In, Out]) Rider(row In) Rider { return Rider{&job{lane: l, in: row}} }
+
+// Do returns once the row is committed. It takes no context, because a caller
+// that left early would not know what had been stored; the database's own
+// timeouts bound it. bytes is the row's size, if that can be large.
+func (l *Lane[In, Out]) Do(row In, bytes int) (Out, error) { return l.DoWith(row, bytes, Rider{}) }
+
+// DoWith is [Lane.Do] with a rider, which may be empty.
+func (l *Lane[In, Out]) DoWith(row In, bytes int, rider Rider) (Out, error) {
+	done := make(chan error, 1)
+	j := &job{lane: l, in: row, bytes: bytes, rider: rider.job, done: func(err error) { done <- err }}
+	if bytes > bulkyBytes {
+		l.writer.bulky.add(j)
+	} else {
+		l.writer.add(j)
+	}
+	if err := <-done; err != nil {
+		var none Out
+		return none, err
+	}
+	return j.out.(Out), nil
+}
+
+// laterWithin is how long a row that nobody waits for waits for another's commit.
+const laterWithin = 10 * time.Millisecond
+
+// Later is [Lane.Do] without waiting, and if possible without a commit of its own. done must not block.
+func (l *Lane[In, Out]) Later(row In, done func(error)) {
+	w := l.writer
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.later = append(w.later, &job{lane: l, in: row, done: done}); len(w.later) == 1 {
+		w.flushLater.Reset(laterWithin)
+	}
+}
+
+// Flush returns once all that the lane's writer has been given is dealt with.
+func (l *Lane[In, Out]) Flush() {
+	done := make(chan struct{})
+	l.writer.add(&job{done: func(error) { close(done) }})
+	<-done
+}
+
+type lane interface {
+	run(ctx context.Context, db postgres.Querier, jobs []*job) error
+}
+
+type job struct {
+	lane    lane // nil for a flush
+	in, out any
+	bytes   int
+	rider   *job
+	done    func(error)
+}
+
+func (l *Lane[In, Out]) run(ctx context.Context, db postgres.Querier, jobs []*job) error {
+	rows := make([]In, len(jobs))
+	for i, j := range jobs {
+		rows[i] = j.in.(In)
+	}
+	answers, err := l.statement(ctx, db, rows)
+	if err != nil {
+		return err
+	}
+	for i, j := range jobs {
+		j.out = answers[i]
+	}
+	return nil
+}
+
+// add commits the job itself if the writer is idle, which saves a lone caller two changes of goroutine.
+func (w *Writer) add(j *job) {
+	w.mu.Lock()
+	w.waiting = append(w.waiting, j)
+	wasIdle, crowded := !w.running, w.crowded
+	w.running = true
+	w.mu.Unlock()
+	if !wasIdle {
+		return
+	}
+	if crowded { // Rows then come in bursts, woken by another commit: the first lets the others catch up.
+		runtime.Gosched()
+	}
+	w.run(w.take())
+	if batch := w.take(); len(batch) > 0 {
+		go w.drain(batch)
+	}
+}
+
+func (w *Writer) drain(batch []*job) {
+	for ; len(batch) > 0; batch = w.take() {
+		w.run(batch)
+		runtime.Gosched() // Whoever is about to add a row does so first, and shares the next commit.
+	}
+}
+
+func (w *Writer) run(batch []*job) {
+	err := w.commit(batch)
+	alone := len(batch) > 1 && err != nil && !postgres.Unavailable(err)
+	for _, j := range batch {
+		if alone { // One bad row fails only itself.
+			j.done(w.commit([]*job{j}))
+		} else {
+			j.done(err)
+		}
+	}
+}
+
+// take returns the next batch. An empty one leaves the writer idle.
+func (w *Writer) take() []*job {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	count, bytes := 0, 0
+	for ; count < min(len(w.waiting), batchRows) && bytes < batchBytes; count++ {
+		bytes += w.waiting[count].bytes
+	}
+	batch := slices.Clone(w.waiting[:count])
+	w.waiting = slices.Delete(w.waiting, 0, count)
+	if w.running = count > 0; !w.running {
+		return nil
+	}
+	if w.crowded = count > 1; len(w.later) > 0 {
+		batch, w.later = append(w.later, batch...), nil
+		w.flushLater.Stop()
+	}
+	return batch
+}
+
+func (w *Writer) commit(batch []*job) (err error) {
+	defer func() { // Or net/http would recover it, and leave the writer busy for good.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a statement panicked: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	ctx := context.Background()
+	byLane := map[lane][]*job{}
+	for _, j := range batch {
+		for ; j != nil && j.lane != nil; j = j.rider {
+			byLane[j.lane] = append(byLane[j.lane], j)
+		}
+	}
+	var steps []func(postgres.Querier) error
+	for l, jobs := range byLane {
+		steps = append(steps, func(db postgres.Querier) error { return l.run(ctx, db, jobs) })
+	}
+	return w.db.Pipeline(ctx, steps...)
+}

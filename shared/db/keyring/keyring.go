@@ -1,0 +1,98 @@
+// Package keyring owns the master key, which encrypts the secrets that must be read back.
+package keyring
+
+import (
+	"context"
+	"crypto/hkdf"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-jose/go-jose/v4"
+
+	"github.com/tabwire/tabwire/shared/db/keyring/internal/store"
+	"github.com/tabwire/tabwire/shared/db/postgres"
+)
+
+const keyBytes = 32
+
+// Keyring seals and opens secrets as compact JWEs.
+type Keyring struct {
+	key []byte
+}
+
+// GenerateKey returns a new master key, in the form that the setting takes.
+func GenerateKey() string {
+	key := make([]byte, keyBytes)
+	_, _ = rand.Read(key) // Never fails.
+	return base64.StdEncoding.EncodeToString(key)
+}
+
+func parse(setting, text string) (*Keyring, error) {
+	key, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=")) // Secrets Manager generates no padding.
+	if err != nil || len(key) != keyBytes {
+		return nil, fmt.Errorf("%s must be 32 bytes in base64, as from `openssl rand -base64 32`", setting)
+	}
+	return &Keyring{key}, nil
+}
+
+// Open refuses a key other than the one that the database's secrets are sealed with.
+func Open(ctx context.Context, db postgres.Querier, masterKey string) (*Keyring, error) {
+	k, err := parse("TABWIRE_MASTER_KEY", masterKey)
+	if err != nil {
+		return nil, err
+	}
+	check, err := k.Seal("tabwire")
+	if err != nil {
+		return nil, err
+	}
+	if check, err = store.New(db).KeepFirstCheck(ctx, check); err != nil {
+		return nil, fmt.Errorf("check the master key: %w", err)
+	}
+	if _, err := k.Unseal(check); err != nil {
+		return nil, errors.New("this database was set up with another master key: " +
+			"set TABWIRE_MASTER_KEY to that key, which the first runner keeps in master-key in its data folder. " +
+			"docs/upgrading.md says how to replace a key, also a lost one")
+	}
+	return k, nil
+}
+
+// MAC signs or hashes data with a key that has one purpose.
+type MAC func(data []byte) []byte
+
+// MAC derives the key for a purpose.
+func (k *Keyring) MAC(purpose string) MAC {
+	key, _ := hkdf.Key(sha256.New, k.key, nil, "tabwire "+purpose, keyBytes) // Fails only for a far longer key.
+	return func(data []byte) []byte {
+		mac := hmac.New(sha256.New, key)
+		mac.Write(data)
+		return mac.Sum(nil)
+	}
+}
+
+// Seal encrypts a secret.
+func (k *Keyring) Seal(secret string) (string, error) {
+	encrypter, err := jose.NewEncrypter(jose.A256GCM, jose.Recipient{Algorithm: jose.DIRECT, Key: k.key}, nil)
+	if err != nil {
+		return "", err
+	}
+	sealed, err := encrypter.Encrypt([]byte(secret))
+	if err != nil {
+		return "", err
+	}
+	return sealed.CompactSerialize()
+}
+
+// Unseal decrypts what [Keyring.Seal] returned.
+func (k *Keyring) Unseal(sealed string) (string, error) {
+	parsed, err := jose.ParseEncryptedCompact(sealed, []jose.KeyAlgorithm{jose.DIRECT}, []jose.ContentEncryption{jose.A256GCM})
+	if err != nil {
+		return "", err
+	}
+	secret, err := parsed.Decrypt(k.key)
+	return string(secret), err
+}

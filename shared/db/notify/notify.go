@@ -1,0 +1,157 @@
+// Package notify owns this process's link to the others: its id, the hints
+// that they send each other by NOTIFY, and the poll that makes up for lost hints.
+package notify
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/db/groupcommit"
+	"github.com/tabwire/tabwire/shared/db/postgres"
+)
+
+// pollsWithoutListen is how many times as often a node polls when it cannot LISTEN.
+const pollsWithoutListen = 5
+
+// Node is this process, as the others know it.
+type Node struct {
+	ID string
+
+	pollInterval time.Duration
+	log          *slog.Logger
+	db           *postgres.DB
+	notify       *groupcommit.Lane[hint, struct{}]
+	handlers     map[string]func(id string)
+	polls        []func(context.Context) error
+
+	mu     sync.Mutex // guards the fields below
+	holds  int
+	stop   func()
+	warned bool
+}
+
+// NewNode returns a node that is not listening yet.
+func NewNode(db *postgres.DB, pollInterval time.Duration, log *slog.Logger) *Node {
+	return &Node{
+		ID: wire.NewID(), db: db, log: log, pollInterval: pollInterval, handlers: map[string]func(string){},
+		// Hints get their own writer, since a NOTIFY makes commits wait for each other.
+		notify: groupcommit.NewLane(groupcommit.NewWriter(db), notify),
+	}
+}
+
+// Topic is one kind of hint: "look at the row with this id".
+type Topic struct {
+	node *Node
+	name string
+}
+
+// NewTopic names a kind of hint, and what to do on getting one. Call it before
+// the first [Node.Hold]. handle must not block.
+func (n *Node) NewTopic(name string, handle func(id string)) Topic {
+	n.handlers[name] = handle
+	return Topic{n, name}
+}
+
+// OnPoll adds work to do about once a second while the node is held. Call it
+// before the first [Node.Hold].
+func (n *Node) OnPoll(poll func(context.Context) error) { n.polls = append(n.polls, poll) }
+
+// Hint tells an instance about a change that has been committed. A hint that
+// is lost costs only the time until the next poll.
+func (t Topic) Hint(instance, id string) {
+	if instance == t.node.ID {
+		t.node.handlers[t.name](id)
+	} else if instance != "" {
+		_, _ = t.node.notify.Do(hint{instance, t.name + ":" + id}, 0)
+	}
+}
+
+type hint struct{ instance, text string }
+
+// hintsPerNotify keeps a payload under the 8,000 bytes that Postgres allows.
+const hintsPerNotify = 150
+
+func notify(ctx context.Context, db postgres.Querier, hints []hint) ([]struct{}, error) {
+	byInstance := map[string][]string{}
+	for _, h := range hints {
+		byInstance[h.instance] = append(byInstance[h.instance], h.text)
+	}
+	var channels, payloads []string
+	for instance, texts := range byInstance {
+		for some := range slices.Chunk(texts, hintsPerNotify) {
+			channels, payloads = append(channels, channel(instance)), append(payloads, strings.Join(some, " "))
+		}
+	}
+	_, err := db.Exec(ctx, "SELECT pg_notify(c, p) FROM unnest($1::text[], $2::text[]) AS n(c, p)", channels, payloads)
+	return make([]struct{}, len(hints)), err
+}
+
+func channel(instance string) string { return "tabwire_" + strings.ToLower(instance) }
+
+// Hold keeps the node listening and polling until release is called. Whoever
+// waits for a change holds it first, and only then looks at the database. The
+// last release waits for everything to stop, so nothing outlives a Lambda
+// invocation; the runner keeps one hold for its whole life.
+func (n *Node) Hold() (release func()) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.holds++; n.holds == 1 {
+		n.stop = n.start()
+	}
+	return n.release
+}
+
+func (n *Node) release() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.holds--; n.holds == 0 {
+		n.stop()
+	}
+}
+
+func (n *Node) start() (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	interval := n.pollInterval / pollsWithoutListen
+	if n.db.CanListen() {
+		interval = n.pollInterval
+		tried := make(chan struct{})
+		running.Go(func() { n.keepListening(ctx, sync.OnceFunc(func() { close(tried) })) })
+		<-tried
+	} else if !n.warned { // Not at the start: the sweep never waits, and is given no listen URL.
+		n.warned = true
+		n.log.Warn("the database is behind a pooler, so calls between instances rely on polling; " +
+			"set TABWIRE_LISTEN_DATABASE_URL to a direct connection to make them prompt")
+	}
+	for _, poll := range n.polls {
+		running.Go(func() { n.keepPolling(ctx, interval, poll) })
+	}
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+func (n *Node) keepPolling(ctx context.Context, interval time.Duration, poll func(context.Context) error) {
+	for sleep(ctx, interval) {
+		// An outage is reported once, by the listener. Cancelling a query would cost its connection.
+		if err := poll(context.WithoutCancel(ctx)); err != nil && !postgres.Unavailable(err) {
+			n.log.Error("poll failed", "error", err)
+		}
+	}
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

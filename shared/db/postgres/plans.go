@@ -1,0 +1,46 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Planning our statements costs more than running them, so a connection keeps
+// its plans. It keeps them only briefly, because one made while a table was
+// small would go on scanning it whole as it grew, until the next ANALYZE.
+const planLifetime = 2 * time.Second
+
+const plannedAt = "planned at"
+
+var errPooled = errors.New("the connection goes through a pooler")
+
+// keepPlans also leaves the planner only index lookups, whose cost does not depend on a table's size when the plan was made.
+// It changes nothing behind a pooler, which gives itself away by announcing a made-up process id.
+func keepPlans(ctx context.Context, conn *pgx.Conn) error {
+	conn.PgConn().CustomData()[plannedAt] = time.Now()
+	tag, err := conn.Exec(ctx, fmt.Sprintf(`
+		SELECT set_config('plan_cache_mode', 'force_generic_plan', false),
+		       set_config('jit', 'off', false), set_config('random_page_cost', '1.1', false),
+		       set_config('enable_seqscan', 'off', false), set_config('enable_bitmapscan', 'off', false),
+		       set_config('enable_hashjoin', 'off', false), set_config('enable_mergejoin', 'off', false)
+		WHERE pg_backend_pid() = %d`, conn.PgConn().PID()))
+	if err == nil && tag.RowsAffected() == 0 {
+		return errPooled
+	}
+	return err
+}
+
+// refreshPlans has the pool take another connection if this one turns out to be dead.
+func refreshPlans(ctx context.Context, conn *pgx.Conn) (usable bool, _ error) {
+	data := conn.PgConn().CustomData()
+	if time.Since(data[plannedAt].(time.Time)) < planLifetime {
+		return true, nil
+	}
+	data[plannedAt] = time.Now()
+	_, err := conn.Exec(ctx, "DISCARD PLANS")
+	return err == nil, nil
+}

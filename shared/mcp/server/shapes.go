@@ -1,0 +1,103 @@
+package server
+
+import (
+	"encoding/json"
+)
+
+// Implementation names the server.
+type Implementation struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+}
+
+// Tool is an entry of tools/list.
+type Tool struct {
+	Name        string          `json:"name"`
+	Title       string          `json:"title,omitempty"`
+	Description string          `json:"description"`
+	InputSchema json.RawMessage `json:"inputSchema"`
+	Annotations Annotations     `json:"annotations,omitzero"`
+}
+
+// Annotations are hints about a tool. A host assumes the worst of one that is absent.
+type Annotations struct {
+	ReadOnlyHint    *bool `json:"readOnlyHint,omitempty"`
+	DestructiveHint *bool `json:"destructiveHint,omitempty"`
+	IdempotentHint  *bool `json:"idempotentHint,omitempty"`
+	OpenWorldHint   *bool `json:"openWorldHint,omitempty"`
+}
+
+// ToolResult is the result of tools/call.
+type ToolResult struct {
+	Content           []Content       `json:"content"`
+	StructuredContent json.RawMessage `json:"structuredContent,omitempty"`
+	IsError           bool            `json:"isError"`
+	// Meta goes into the result's _meta.
+	Meta map[string]any `json:"-"`
+}
+
+// The values of [Content.Type].
+const (
+	TypeText         = "text"
+	TypeImage        = "image"
+	TypeAudio        = "audio"
+	TypeResource     = "resource"
+	TypeResourceLink = "resource_link"
+)
+
+// Content is one block of a result or a prompt. Its type says which fields it has.
+type Content struct {
+	Type        string    `json:"type"`
+	Text        *string   `json:"text,omitempty"`
+	Data        string    `json:"data,omitempty"`
+	MIMEType    string    `json:"mimeType,omitempty"`
+	Resource    *Contents `json:"resource,omitempty"`
+	URI         string    `json:"uri,omitempty"`
+	Name        string    `json:"name,omitempty"`
+	Description string    `json:"description,omitempty"`
+}
+
+// TextBlock is a block of text.
+func TextBlock(text string) Content { return Content{Type: TypeText, Text: &text} }
+
+// Text is a result of one block of text.
+func Text(text string) ToolResult { return ToolResult{Content: []Content{TextBlock(text)}} }
+
+// Failure is the result of a tool that failed.
+func Failure(text string) ToolResult { return ToolResult{Content: Text(text).Content, IsError: true} }
+
+// Resource is an entry of resources/list or, with a URITemplate, of resources/templates/list.
+type Resource struct {
+	URI         string `json:"uri,omitempty"`
+	URITemplate string `json:"uriTemplate,omitempty"`
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	MIMEType    string `json:"mimeType,omitempty"`
+}
+
+// Contents is a resource's text, or its bytes in base64.
+type Contents struct {
+	URI      string  `json:"uri"`
+	MIMEType string  `json:"mimeType,omitempty"`
+	Text     *string `json:"text,omitempty"`
+	Blob     *string `json:"blob,omitempty"`
+}
+
+// Prompt is an entry of prompts/list.
+type Prompt struct {
+	Name        string           `json:"name"`
+	Description string           `json:"description,omitempty"`
+	Arguments   []PromptArgument `json:"arguments,omitempty"`
+}
+
+// PromptArgument describes an argument of a prompt.
+type PromptArgument struct {
+	Name     string `json:"name"`
+	Required bool   `json:"required"`
+}
+
+// PromptMessage is one message of a prompt.
+type PromptMessage struct {
+	Role    string  `json:"role"`
+	Content Content `json:"content"`
+}

@@ -1,0 +1,145 @@
+package push
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/SherClockHolmes/webpush-go"
+
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/logging"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/db/throttle"
+)
+
+const (
+	// sendTime bounds all the pushes of one request together.
+	sendTime = 10 * time.Second
+	// One broadcast takes only a part of the process's requests, so that it does not hold up a wake-up.
+	requestsPerProcess   = 128
+	requestsPerBroadcast = 16
+
+	lifetimeDefault = time.Hour
+
+	// recordOverhead is the header, the delimiter and the tag (RFC 8291, section 4).
+	recordOverhead  = 86 + 1 + 16
+	payloadBytesMax = int(webpush.MaxRecordSize) - recordOverhead
+	// paddingStep hides a payload's exact length. Padding to the maximum is too much for some push services.
+	paddingStep = 512
+)
+
+type message struct {
+	payload []byte
+	// lifetime is how long the push service keeps it for a device that is off.
+	lifetime time.Duration
+}
+
+func (m message) check() error {
+	if len(m.payload) > payloadBytesMax {
+		return fault.TooLarge.New("The push is %d bytes long; Web Push carries %d at most", len(m.payload), payloadBytesMax)
+	}
+	return nil
+}
+
+func (m message) recordSize() uint32 {
+	return uint32((len(m.payload) + recordOverhead + paddingStep - 1) / paddingStep * paddingStep)
+}
+
+// count comes once before each message, however many subscriptions it goes to.
+func (s *Service) count(ctx context.Context, against string) error {
+	return s.sent.Count(ctx, "push "+against, throttle.Limit{Attempts: s.limits.Pushes, Setting: "TABWIRE_MAX_PUSHES"})
+}
+
+// sendAll returns when every push has ended.
+func (s *Service) sendAll(ctx context.Context, subs []subscription, m message) (report wire.PushReport) {
+	ctx, cancel := context.WithTimeout(ctx, sendTime)
+	defer cancel()
+	failures, turns := make([]error, len(subs)), make(chan struct{}, requestsPerBroadcast)
+	var sends sync.WaitGroup
+	for i, sub := range subs {
+		turns <- struct{}{}
+		sends.Go(func() {
+			failures[i] = s.send(ctx, sub, m)
+			<-turns
+		})
+	}
+	sends.Wait()
+
+	for _, err := range failures {
+		if err == nil {
+			report.Sent++
+			continue
+		}
+		report.Failed++
+		problem, known := errors.AsType[*fault.Error](err)
+		if !known {
+			s.log.ErrorContext(ctx, "cannot push", "error", err)
+			problem = fault.Unexplained(logging.RequestID(ctx))
+		}
+		if !slices.Contains(report.Errors, problem.Message) {
+			report.Errors = append(report.Errors, problem.Message)
+		}
+	}
+	return report
+}
+
+// send makes one attempt, and deletes a subscription that turns out to be dead.
+func (s *Service) send(ctx context.Context, sub subscription, m message) error {
+	status, err := s.post(ctx, sub, m)
+	service := serviceOf(sub)
+	switch {
+	case err != nil:
+		return err
+	case status/100 == 2:
+		return nil
+	case status == http.StatusNotFound || status == http.StatusGone:
+		if err := s.store.Delete(ctx, sub.ID); err != nil {
+			return err
+		}
+		return fault.Gone.New("Subscription expired, and was deleted")
+	case status == http.StatusTooManyRequests:
+		return fault.TooMany.New("The push service %s has had too many pushes: try again later", service)
+	case status == http.StatusRequestEntityTooLarge:
+		return fault.TooLarge.New("The push is too long for the push service %s", service)
+	default:
+		return fault.BadGateway.New("The push service %s answered with status %d", service, status)
+	}
+}
+
+func (s *Service) post(ctx context.Context, sub subscription, m message) (status int, err error) {
+	select {
+	case s.sending <- struct{}{}:
+		defer func() { <-s.sending }()
+	case <-ctx.Done():
+		return 0, fault.Unavailable.New("There was no time left to send the push")
+	}
+	key, err := s.signingKey(ctx)
+	if err != nil {
+		return 0, err
+	}
+	auth, err := s.keyring.Unseal(sub.SealedAuth)
+	if err != nil {
+		return 0, err
+	}
+	to := &webpush.Subscription{Endpoint: sub.Endpoint, Keys: webpush.Keys{P256dh: sub.P256dh, Auth: auth}}
+	// The library appends its padding to the slice, which a broadcast shares.
+	response, err := webpush.SendNotificationWithContext(ctx, slices.Clone(m.payload), to, &webpush.Options{
+		HTTPClient: s.Outbound, Subscriber: s.contact, VAPIDPublicKey: key.public, VAPIDPrivateKey: key.private,
+		TTL: int(m.lifetime.Seconds()), Urgency: webpush.UrgencyHigh, RecordSize: m.recordSize(),
+	})
+	if err != nil {
+		if withEndpoint, ok := errors.AsType[*url.Error](err); ok {
+			err = withEndpoint.Err
+		}
+		// The cause would tell a tab what names resolve to on the server's network.
+		s.log.WarnContext(ctx, "cannot reach a push service", "service", serviceOf(sub), "error", err)
+		return 0, fault.BadGateway.New("Cannot reach the push service %s: the server's log has the cause", serviceOf(sub))
+	}
+	_ = response.Body.Close()
+	return response.StatusCode, nil
+}

@@ -1,0 +1,131 @@
+package push
+
+import (
+	"cmp"
+	"context"
+	"crypto/ecdh"
+	"encoding/base64"
+	"net/url"
+	"strings"
+
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/outbound"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/db/postgres"
+	"github.com/tabwire/tabwire/shared/tabs/push/internal/store"
+)
+
+const (
+	endpointBytesMax = 2048
+	authBytes        = 16
+)
+
+// PublicKey is what a browser subscribes with, in base64url.
+func (s *Service) PublicKey(ctx context.Context, who access.Principal) (string, error) {
+	if err := s.registry.CheckLetIn(ctx, who.Subject); err != nil {
+		return "", err
+	}
+	key, err := s.signingKey(ctx)
+	if err != nil {
+		return "", err
+	}
+	return key.public, nil
+}
+
+// Subscribe stores a tab's subscription, or renews it. A client id or label that is left out keeps its earlier value.
+func (s *Service) Subscribe(ctx context.Context, who access.Principal, request wire.Subscribe) error {
+	if err := check(request); err != nil {
+		return fault.BadRequest.New("Invalid subscription object: %v", err)
+	}
+	if err := s.checkSubscriber(ctx, who, request.ClientID); err != nil {
+		return err
+	}
+	auth, err := s.keyring.Seal(request.Keys.Auth)
+	if err != nil {
+		return err
+	}
+	owner := string(who.Subject)
+	return s.db.InTx(ctx, func(tx postgres.Querier) error {
+		q := store.New(tx)
+		if err := cmp.Or(q.LockOwner(ctx, owner), q.FreeEndpoint(ctx, request.Endpoint)); err != nil {
+			return err
+		}
+		hasClient, err := q.Subscribe(ctx, store.SubscribeParams{
+			Endpoint: request.Endpoint, Owner: owner, ClientID: request.ClientID, Label: request.DeviceLabel,
+			P256dh: request.Keys.P256dh, SealedAuth: auth,
+		})
+		switch {
+		case postgres.NoRows(err):
+			return fault.Conflict.New("This endpoint belongs to another credential or origin")
+		case err != nil:
+			return err
+		case !hasClient && who.Subject.NeedsApproval(): // Or any visitor of the origin would pass for the approved one.
+			return fault.Forbidden.New("A tab that needs approval must name its clientId")
+		}
+		count, err := q.Count(ctx, owner)
+		if count > int64(s.limits.Subscriptions) {
+			return fault.TooMany.New("This device or origin has %d subscriptions already (TABWIRE_MAX_SUBSCRIPTIONS)", count-1)
+		}
+		return err
+	})
+}
+
+// checkSubscriber claims the client id, since ShadowClaw may subscribe before it registers.
+func (s *Service) checkSubscriber(ctx context.Context, who access.Principal, clientID string) error {
+	if clientID == "" {
+		return s.registry.CheckLetIn(ctx, who.Subject)
+	}
+	return s.registry.Claim(ctx, who, clientID)
+}
+
+func check(request wire.Subscribe) error {
+	endpoint, err := url.Parse(request.Endpoint)
+	switch {
+	case len(request.Endpoint) > endpointBytesMax:
+		return fault.BadRequest.New("endpoint is over %d bytes", endpointBytesMax)
+	case err != nil || endpoint.Scheme != "https" || endpoint.User != nil || strings.Contains(request.Endpoint, "#"):
+		return fault.BadRequest.New("endpoint must be an https URL")
+	case !outbound.MayBePublic(endpoint.Hostname()):
+		return fault.BadRequest.New("endpoint must be on a public host")
+	case len(decodeKey(request.Keys.Auth)) != authBytes:
+		return fault.BadRequest.New("keys.auth must be %d bytes in base64url", authBytes)
+	}
+	if _, err := ecdh.P256().NewPublicKey(decodeKey(request.Keys.P256dh)); err != nil {
+		return fault.BadRequest.New("keys.p256dh must be a P-256 public key in base64url")
+	}
+	return wire.CheckName("deviceLabel", request.DeviceLabel)
+}
+
+// decodeKey takes either alphabet of base64, padded or not. It returns nil for anything else.
+func decodeKey(text string) []byte {
+	for _, encoding := range []*base64.Encoding{base64.RawURLEncoding, base64.URLEncoding, base64.RawStdEncoding, base64.StdEncoding} {
+		if key, err := encoding.DecodeString(text); err == nil && encoding.EncodedLen(len(key)) == len(text) {
+			return key
+		}
+	}
+	return nil
+}
+
+// Unsubscribe deletes the subscription with an endpoint, if the principal can see it.
+func (s *Service) Unsubscribe(ctx context.Context, who access.Principal, endpoint string) error {
+	found, err := s.withEndpoint(ctx, who, endpoint)
+	if found == nil {
+		return err
+	}
+	return s.store.Delete(ctx, found.ID)
+}
+
+// Delete is [Service.Unsubscribe] by id.
+func (s *Service) Delete(ctx context.Context, who access.Principal, id int64) error {
+	found, err := s.find(ctx, who, func(sub subscription) bool { return sub.ID == id })
+	if found == nil {
+		return err
+	}
+	return s.store.Delete(ctx, found.ID)
+}
+
+// Revoke deletes the subscriptions of some clients, and all those of a subject.
+func (s *Service) Revoke(ctx context.Context, clientIDs []string, owner access.Subject) error {
+	return s.store.Revoke(ctx, store.RevokeParams{ClientIds: clientIDs, Owner: string(owner)})
+}

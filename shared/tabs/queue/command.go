@@ -1,0 +1,104 @@
+package queue
+
+import (
+	"time"
+
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/queue/internal/store"
+)
+
+// The values of commands.cause.
+const (
+	causeOffline  = "offline"
+	causePageGone = "page_gone"
+	causeRevoked  = "revoked"
+)
+
+// Command is a stored command, as it was when last read.
+type Command struct {
+	wire.Command
+	// Result is the tab's command:result payload, byte for byte, once there is one.
+	Result []byte
+	// Progress is the latest command:progress payloads, oldest first.
+	Progress [][]byte
+	// Question is the command:ask payload that the tab awaits an answer to, if any.
+	Question []byte
+
+	cause string
+	now   int64 // the database's clock at the reading
+}
+
+func commandOf(row *store.GetRow) Command {
+	return Command{
+		Command: wire.Command{
+			CommandID: row.ID, ClientID: row.ClientID, Action: row.Action, State: wire.CommandState(row.State),
+			CreatedAt: row.CreatedAt, Deadline: row.Deadline, EndedAt: row.EndedAt, CancelRequested: row.CancelRequested,
+		},
+		Result: row.Result, Progress: row.Progress, Question: row.Question, cause: row.Cause, now: row.Now,
+	}
+}
+
+// Age is how old the command was when it was read.
+func (c Command) Age() time.Duration { return millis(c.now - c.CreatedAt) }
+
+func millis(ms int64) time.Duration { return time.Duration(ms) * time.Millisecond }
+
+// Answer parses the tab's result. For a command that has none, it returns
+// the error that says why. Some of the words are ShadowClaw's.
+func (c Command) Answer() (wire.Result, error) {
+	var result wire.Result
+	if err := c.Err(); err != nil {
+		return result, err
+	}
+	return result, wire.Decode(c.Result, &result)
+}
+
+// Err is nil if the tab ran the command and answered, whether or not with success.
+func (c Command) Err() error {
+	say := func(kind fault.Kind, format string, args ...any) error {
+		args = append([]any{c.Action, c.ClientID}, args...)
+		return kind.New("Command %s to client %s "+format, args...).About(c.CommandID)
+	}
+	switch {
+	case c.State == wire.Succeeded || c.State == wire.Failed:
+		return nil
+	case !c.State.Ended():
+		return say(fault.StillRunning, "is still %s after the longest wait (TABWIRE_MAX_WAIT): fetch it by its id", c.State)
+	case c.State == wire.Cancelled && c.cause == causeRevoked:
+		return say(fault.Cancelled, "never started: the client was revoked")
+	case c.State == wire.Cancelled:
+		return say(fault.Cancelled, "was cancelled before it started")
+	case c.cause == causeOffline:
+		return notConnected(c.ClientID).About(c.CommandID)
+	case c.cause == causePageGone:
+		return say(fault.Unknown, "may have run: the page reloaded or closed before it answered")
+	case c.cause == causeRevoked:
+		return say(fault.Unknown, "may have run: the client was revoked before it answered")
+	case c.State == wire.Expired:
+		return say(fault.Expired, "timed out after %dms", c.Deadline-c.CreatedAt)
+	default:
+		return say(fault.Unknown, "timed out after %dms", c.Deadline-c.CreatedAt)
+	}
+}
+
+func notConnected(clientID string) *fault.Error {
+	return fault.ClientOffline.New("Client not connected: %s", clientID)
+}
+
+// Report is the command with its outcome filled in, for a caller that fetches it.
+func (c Command) Report() wire.Command {
+	report := c.Command
+	if !c.State.Ended() {
+		if len(c.Progress) > 0 {
+			_ = wire.Decode(c.Progress[len(c.Progress)-1], &report.Progress) // It was parsed before it was stored.
+		}
+		return report
+	}
+	if result, err := c.Answer(); err != nil {
+		report.Error = err.Error()
+	} else {
+		report.Success, report.Data, report.Error = &result.Success, result.Data, result.Error
+	}
+	return report
+}

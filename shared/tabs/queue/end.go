@@ -1,0 +1,145 @@
+package queue
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/db/postgres"
+	"github.com/tabwire/tabwire/shared/tabs/queue/internal/store"
+)
+
+type finish struct {
+	commandID string
+	from      access.Subject
+	state     wire.CommandState
+	result    []byte
+}
+
+// Finished is a command that a result has just ended.
+type Finished struct {
+	ClientID string
+	Caller   string
+}
+
+// Finish stores a command:result payload. It returns nil for one that changes
+// nothing: a repeat, or a result from anyone but whom the command went to.
+func (q *Queue) Finish(from access.Subject, payload []byte) (*Finished, error) {
+	var result struct {
+		wire.Result
+		Data unread `json:"data"`
+	}
+	if err := wire.Decode(payload, &result); err != nil {
+		return nil, err
+	}
+	if result.CommandID == "" {
+		return nil, fault.BadRequest.New("commandId is required")
+	}
+	if err := wire.CheckName("commandId", result.CommandID); err != nil {
+		return nil, err
+	}
+	if strings.Contains(result.CommandID, " ") { // No id of ours, and in a key it could pass for part of the sender's name.
+		return nil, nil
+	}
+	state := wire.Failed
+	switch {
+	case result.Success:
+		state = wire.Succeeded
+	case result.NotStarted == wire.Expired || result.NotStarted == wire.Cancelled:
+		state = result.NotStarted
+	}
+
+	row, err := q.finishes.Do(finish{result.CommandID, from, state, payload}, len(payload))
+	if err != nil {
+		return nil, fmt.Errorf("store the result of %s: %w", result.CommandID, err)
+	}
+	if row == nil {
+		return nil, nil
+	}
+	q.noteEnd(state)
+	q.answerCalls(result.CommandID, answer{state, payload, row.Now})
+	if row.Waiter != q.node.ID {
+		q.ended.Hint(row.Waiter, result.CommandID)
+	}
+	return &Finished{row.ClientID, row.Caller}, nil
+}
+
+// unread saves copying a field that may be large.
+type unread struct{}
+
+var _ json.Unmarshaler = unread{}
+
+func (unread) UnmarshalJSON([]byte) error { return nil }
+
+func storeResults(ctx context.Context, db postgres.Querier, batch []finish) ([]*store.FinishRow, error) {
+	var p store.FinishParams
+	for _, f := range batch {
+		p.Ids = append(p.Ids, f.commandID)
+		p.Keys = append(p.Keys, f.commandID+" "+string(f.from))
+		p.States = append(p.States, string(f.state))
+		p.Results = append(p.Results, f.result)
+	}
+	rows, err := store.New(db).Finish(ctx, p)
+	inOrder := make([]*store.FinishRow, len(batch))
+	for i, row := range rows {
+		inOrder[row.N-1] = &rows[i]
+	}
+	return inOrder, err
+}
+
+// Cancel ends the command if it is still queued. After delivery it asks the
+// tab, if that is a resuming one; the command's state says what came of it.
+func (c *Call) Cancel(ctx context.Context) error {
+	q := c.queue
+	row, err := q.store.Cancel(ctx, store.CancelParams{ID: c.id, Caller: c.caller})
+	switch {
+	case postgres.NoRows(err): // It has ended already.
+	case err != nil:
+		return fmt.Errorf("cancel command %s: %w", c.id, err)
+	default:
+		q.WakeClient(ctx, row.ClientID)
+		q.ended.Hint(row.Waiter, c.id)
+	}
+	return c.reload()
+}
+
+// CancelTicket cancels the caller's unfinished commands that have a ticket.
+func (q *Queue) CancelTicket(ctx context.Context, caller, ticket string) error {
+	ids, err := q.store.FindByTicket(ctx, store.FindByTicketParams{Caller: caller, Ticket: ticket})
+	for _, id := range ids {
+		err = errors.Join(err, (&Call{queue: q, id: id, caller: caller}).Cancel(ctx))
+	}
+	return err
+}
+
+// AbandonLoad makes the unanswered commands of a page load that has gone "unknown".
+func (q *Queue) AbandonLoad(ctx context.Context, clientID, loadID string) error {
+	return q.abandon(ctx, store.AbandonParams{ClientID: clientID, LoadID: loadID})
+}
+
+// AbandonLoadsBefore does the same for all but the client's current page load.
+func (q *Queue) AbandonLoadsBefore(ctx context.Context, clientID, currentLoadID string) error {
+	return q.abandon(ctx, store.AbandonParams{ClientID: clientID, LoadID: currentLoadID, AllBut: true})
+}
+
+func (q *Queue) abandon(ctx context.Context, which store.AbandonParams) error {
+	rows, err := q.store.Abandon(ctx, which)
+	for _, row := range rows {
+		q.ended.Hint(row.Waiter, row.ID)
+	}
+	return err
+}
+
+// Revoke ends the unfinished commands of revoked clients, for good.
+func (q *Queue) Revoke(ctx context.Context, clientIDs []string) error {
+	rows, err := q.store.Revoke(ctx, clientIDs)
+	for _, row := range rows {
+		q.ended.Hint(row.Waiter, row.ID)
+	}
+	return err
+}

@@ -1,0 +1,269 @@
+package queue_test
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"log/slog"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/tabwire/tabwire/local/testenv"
+	"github.com/tabwire/tabwire/migrations"
+	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/db/keyring"
+	"github.com/tabwire/tabwire/shared/db/postgres"
+	"github.com/tabwire/tabwire/shared/tabs/queue"
+	"github.com/tabwire/tabwire/shared/tabs/registry"
+)
+
+func TestMain(m *testing.M) {
+	// Defaults, which the command line may replace.
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "30")
+	testenv.Main(m)
+}
+
+// TestCommandStates plays random events on one client, and after each compares the stored commands with a model's.
+func TestCommandStates(t *testing.T) {
+	b, ctx := openBridge(t), t.Context()
+	rapid.Check(t, func(t *rapid.T) {
+		m := &model{b: b, ctx: ctx, clientID: wire.NewID()}
+		must(t, b.Registry.Claim(ctx, tab, m.clientID))
+		t.Repeat(rapid.StateMachineActions(m))
+	})
+}
+
+func openBridge(t *testing.T) *bridge.Bridge {
+	url := testenv.Database(t)
+	settings, err := config.Load(config.Runner, map[string]string{"TABWIRE_MASTER_KEY": keyring.GenerateKey(), "TABWIRE_CONTROL_TOKEN": "token"})
+	must(t, err)
+	must(t, migrations.Apply(t.Context(), url))
+	db, err := postgres.Open(t.Context(), postgres.Options{URL: postgres.Fixed(url), MaxConns: 4})
+	must(t, err)
+	t.Cleanup(db.Close)
+	b, err := bridge.Open(t.Context(), db, settings, slog.Default())
+	must(t, err)
+	return b
+}
+
+func must(t rapid.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+var tab = access.Principal{Subject: access.SubjectControl}
+
+// model is the rules of docs/protocol.md. Its exported methods are the events, bar Check.
+type model struct {
+	b        *bridge.Bridge
+	ctx      context.Context
+	clientID string
+
+	commands     []*command
+	stream       *stream // nil unless connected
+	reconnecting bool
+}
+
+type stream struct {
+	ref    registry.StreamRef
+	loadID string
+	outbox *queue.Outbox
+}
+
+type command struct {
+	id        string
+	request   queue.Request
+	state     wire.CommandState
+	result    string
+	cancelled bool
+	loadID    string  // of the page that it was delivered to
+	carrier   *stream // the stream that is up to date on it
+	unwritten bool    // delivered, and still in the outbox
+}
+
+func (c *command) deliver(s *stream) { c.state, c.carrier, c.loadID = wire.Delivered, s, s.loadID }
+
+func (m *model) pick(t *rapid.T) *command {
+	if len(m.commands) == 0 {
+		t.Skip("no command yet")
+	}
+	return m.commands[len(m.commands)-1-rapid.IntRange(0, len(m.commands)-1).Draw(t, "age")]
+}
+
+func (m *model) join(t *rapid.T, c *command) *queue.Call {
+	call, err := m.b.Queue.Join(m.ctx, c.request.Caller, c.id, false)
+	must(t, err)
+	return call
+}
+
+func (m *model) Submit(t *rapid.T) {
+	c := &command{state: wire.Queued, request: queue.Request{
+		Caller: "caller", IdempotencyKey: wire.NewID(),
+		CommandRequest: wire.CommandRequest{ClientID: m.clientID, Action: "work", Wait: new(false), Queue: rapid.Bool().Draw(t, "queue")},
+	}}
+	call, err := m.b.Queue.Submit(m.ctx, c.request)
+	if m.stream == nil && !m.reconnecting && !c.request.Queue {
+		if !fault.ClientOffline.Is(err) {
+			t.Fatalf("a command to an offline client gave %v", err)
+		}
+		return
+	}
+	must(t, err)
+	defer call.Close()
+	if c.id = call.CommandID; m.stream != nil {
+		c.deliver(m.stream)
+		c.unwritten = true
+	}
+	m.commands = append(m.commands, c)
+}
+
+func (m *model) SubmitAgain(t *rapid.T) {
+	c := m.pick(t)
+	call, err := m.b.Queue.Submit(m.ctx, c.request)
+	must(t, err)
+	defer call.Close()
+	if call.CommandID != c.id {
+		t.Fatalf("a repeat of %s became %s", c.id, call.CommandID)
+	}
+}
+
+// Reconnect opens a stream: a stock tab's, or that of the same or another page load.
+func (m *model) Reconnect(t *rapid.T) {
+	if m.stream != nil {
+		m.Disconnect(t)
+	}
+	s := &stream{ref: registry.StreamRef{ID: wire.NewID(), InstanceID: m.b.Node.ID}, loadID: rapid.SampledFrom([]string{"a", "", "b"}).Draw(t, "load")}
+	s.outbox = m.b.Queue.NewOutbox(s.ref.ID, m.clientID)
+	_, err := m.b.Registry.OpenStream(m.ctx, tab, registry.Stream{StreamRef: s.ref, ClientID: m.clientID, LoadID: s.loadID, Promotable: true})
+	must(t, err)
+	if m.stream = s; s.loadID == "" {
+		return
+	}
+	must(t, m.b.Queue.AbandonLoadsBefore(m.ctx, m.clientID, s.loadID))
+	for _, c := range m.commands {
+		if c.state == wire.Delivered && c.loadID != "" && c.loadID != s.loadID {
+			c.state = wire.Unknown
+		}
+	}
+}
+
+func (m *model) Disconnect(t *rapid.T) {
+	if m.stream == nil {
+		t.Skip("not connected")
+	}
+	m.stream.outbox.Close()
+	must(t, m.b.Registry.CloseStreams([]registry.StreamRef{m.stream.ref}, registry.GraceServerStopped))
+	for _, c := range m.commands {
+		if c.unwritten && c.state == wire.Delivered && !c.cancelled {
+			c.state = wire.Queued
+		}
+		c.unwritten = false
+	}
+	m.stream, m.reconnecting = nil, true
+}
+
+func (m *model) GoOffline(t *rapid.T) {
+	if m.stream != nil {
+		m.Disconnect(t)
+	}
+	must(t, m.b.Registry.EndGrace(m.ctx, m.clientID))
+	m.reconnecting = false
+	for _, c := range m.commands {
+		if c.state == wire.Queued && !c.request.Queue {
+			c.state = wire.Expired
+		}
+	}
+}
+
+// Write empties the outbox, which must hold just what is due.
+func (m *model) Write(t *rapid.T) {
+	s := m.stream
+	if s == nil {
+		t.Skip("not connected")
+	}
+	describe := func(id string, cancel bool) string { return fmt.Sprint(id, " cancel=", cancel) }
+	var got, want []string
+	for _, c := range m.commands {
+		if c.unwritten {
+			want, c.unwritten = append(want, describe(c.id, false)), false
+		}
+		resumes := c.state == wire.Delivered && c.loadID != "" && c.loadID == s.loadID && c.carrier != s
+		if c.state == wire.Queued || resumes {
+			want = append(want, describe(c.id, c.cancelled))
+			c.deliver(s)
+		}
+	}
+	must(t, m.b.Registry.RenewLease(m.ctx, m.b.Node.ID))
+	m.b.Queue.WakeClient(m.ctx, m.clientID)
+	for d, found := s.outbox.Next(); found; d, found = s.outbox.Next() {
+		got = append(got, describe(d.CommandID, d.Cancel))
+	}
+	slices.Sort(got)
+	if slices.Sort(want); !slices.Equal(got, want) {
+		t.Fatalf("the stream was given %q, want %q", got, want)
+	}
+}
+
+// Answer sends a result, whatever the command's state, and sometimes from another device.
+func (m *model) Answer(t *rapid.T) {
+	c := m.pick(t)
+	state := rapid.SampledFrom([]wire.CommandState{wire.Succeeded, wire.Failed, wire.Expired, wire.Cancelled}).Draw(t, "state")
+	from := rapid.SampledFrom([]access.Subject{tab.Subject, tab.Subject, "device:other"}).Draw(t, "from")
+	result := wire.Result{CommandID: c.id, Success: state == wire.Succeeded, Data: wire.Encode(wire.NewID())}
+	if state == wire.Expired || state == wire.Cancelled {
+		result.NotStarted = state
+	}
+	payload := wire.Encode(result)
+	finished, err := m.b.Queue.Finish(from, payload)
+	must(t, err)
+	counts := from == tab.Subject && (c.state == wire.Delivered || c.state == wire.Unknown)
+	if counts != (finished != nil) {
+		t.Fatalf("a result from %s for a command that is %s gave %v", from, c.state, finished)
+	}
+	if counts {
+		c.state, c.result = state, string(payload)
+	}
+}
+
+func (m *model) Cancel(t *rapid.T) {
+	c := m.pick(t)
+	call := m.join(t, c)
+	defer call.Close()
+	must(t, call.Cancel(m.ctx))
+	if !c.state.Ended() {
+		c.cancelled, c.carrier = true, nil
+	}
+	if c.state == wire.Queued {
+		c.state = wire.Cancelled
+	}
+}
+
+func (m *model) PassDeadline(t *rapid.T) {
+	c := m.pick(t)
+	_, err := m.b.DB.Exec(m.ctx, `UPDATE commands SET deadline = now() WHERE id = $1`, c.id)
+	must(t, err)
+	if rapid.Bool().Draw(t, "swept") {
+		must(t, m.b.Queue.Sweep(m.ctx))
+	}
+	c.state = cmp.Or(map[wire.CommandState]wire.CommandState{wire.Queued: wire.Expired, wire.Delivered: wire.Unknown}[c.state], c.state)
+}
+
+func (m *model) Check(t *rapid.T) {
+	for i, c := range m.commands {
+		call := m.join(t, c)
+		call.Close()
+		if call.State != c.state || string(call.Result) != c.result || call.CancelRequested != c.cancelled || (call.EndedAt != 0) != c.state.Ended() {
+			t.Fatalf("command %d is %+v with the result %q, want %+v", i, call.Command.Command, call.Result, *c)
+		}
+	}
+}

@@ -1,0 +1,217 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/db/postgres"
+	"github.com/tabwire/tabwire/shared/tabs/queue/internal/store"
+)
+
+// outboxBytes is about how much a stream takes on before it has written it. The
+// rest stays queued in the database, so a slow reader costs little memory.
+const outboxBytes = 1 << 20
+
+// Delivery is a command that is stored as delivered, and is yet to be written.
+type Delivery struct {
+	CommandID string
+	Action    string
+	Args      []byte
+	Deadline  int64
+	// Cancel makes it a request to cancel the command.
+	Cancel bool
+	// Answer, if set, makes it the answer to the tab's question.
+	Answer []byte
+	// Repeat is set if an earlier stream may have carried the command.
+	Repeat bool
+
+	expires time.Time // the deadline on our clock
+}
+
+// Outbox holds what one stream has to write.
+type Outbox struct {
+	queue              *Queue
+	streamID, clientID string
+	ready              chan struct{}
+
+	mu       sync.Mutex // guards the fields below
+	waiting  []Delivery
+	bytes    int
+	mayClaim bool // the database may have commands for us
+	inDoubt  bool // a failed commit may have marked commands as delivered to us
+	closed   bool
+}
+
+// NewOutbox must come before the stream is recorded, so that no command can miss it.
+func (q *Queue) NewOutbox(streamID, clientID string) *Outbox {
+	o := &Outbox{queue: q, streamID: streamID, clientID: clientID, ready: make(chan struct{}, 1), mayClaim: true}
+	signal(o.ready)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.outboxes[streamID] = o
+	q.byClient[clientID] = append(q.byClient[clientID], o)
+	return o
+}
+
+// localOutbox returns the client's newest outbox in this process, if it has room.
+func (q *Queue) localOutbox(clientID string) *Outbox {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	outboxes := q.byClient[clientID]
+	if len(outboxes) == 0 {
+		return nil
+	}
+	o := outboxes[len(outboxes)-1]
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.bytes >= outboxBytes {
+		return nil
+	}
+	return o
+}
+
+// WakeClient has a client's newest stream, wherever it is, look for commands.
+func (q *Queue) WakeClient(ctx context.Context, clientID string) {
+	if stream, err := q.store.NewestStream(ctx, clientID); err == nil { // Otherwise there is the poll.
+		q.due.Hint(stream.InstanceID, stream.StreamID)
+	}
+}
+
+func (q *Queue) wakeOutbox(streamID string) {
+	q.mu.Lock()
+	o := q.outboxes[streamID]
+	q.mu.Unlock()
+	if o == nil {
+		return
+	}
+	o.mu.Lock()
+	o.mayClaim = true
+	o.mu.Unlock()
+	signal(o.ready)
+}
+
+func (o *Outbox) doubt() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.inDoubt = true
+	signal(o.ready)
+}
+
+func (o *Outbox) put(d Delivery) {
+	o.mu.Lock()
+	closed := o.closed
+	if !closed {
+		o.waiting, o.bytes = append(o.waiting, d), o.bytes+len(d.Args)
+		signal(o.ready)
+	}
+	o.mu.Unlock()
+	if closed {
+		o.requeue([]Delivery{d})
+		o.queue.WakeClient(context.Background(), o.clientID)
+	}
+}
+
+// Ready is signalled when [Outbox.Next] may have something.
+func (o *Outbox) Ready() <-chan struct{} { return o.ready }
+
+// Next hands over a delivery, which from then on counts as written. It returns
+// false when there is none for now, also while the database is down.
+func (o *Outbox) Next() (Delivery, bool) {
+	for {
+		d, found := o.pop()
+		switch {
+		case found && time.Now().Before(d.expires):
+			return d, true
+		case found:
+			o.requeue([]Delivery{d}) // Too late to start: let it expire.
+		case !o.claim():
+			return Delivery{}, false
+		}
+	}
+}
+
+func (o *Outbox) pop() (Delivery, bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.waiting) == 0 {
+		return Delivery{}, false
+	}
+	d := o.waiting[0]
+	o.waiting[0] = Delivery{}
+	o.waiting, o.bytes = o.waiting[1:], o.bytes-len(d.Args)
+	return d, true
+}
+
+// claim fetches what is due, and reports whether there was anything.
+func (o *Outbox) claim() bool {
+	o.mu.Lock()
+	mayClaim, inDoubt := o.mayClaim, o.inDoubt
+	o.mayClaim, o.inDoubt = false, false
+	o.mu.Unlock()
+
+	var rows []store.ClaimRow
+	var err error
+	if inDoubt {
+		err = o.queue.store.DoubtDeliveries(context.Background(), store.DoubtDeliveriesParams{ClientID: o.clientID, StreamID: o.streamID})
+	}
+	if err == nil && (mayClaim || inDoubt) {
+		rows, err = o.queue.claims.Do(o, 0)
+	}
+
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.inDoubt = o.inDoubt || err != nil // Tried again at the stream's next ping.
+	for _, row := range rows {
+		o.waiting, o.bytes = append(o.waiting, Delivery{
+			CommandID: row.ID, Action: row.Action, Args: row.Args, Cancel: row.CancelRequested, Answer: row.Answer, Repeat: row.Deliveries > 1,
+			Deadline: row.Deadline, expires: time.Now().Add(millis(row.Deadline - row.Now)),
+		}), o.bytes+len(row.Args)
+		o.mayClaim = o.mayClaim || row.More
+	}
+	return len(rows) > 0
+}
+
+func claimDue(ctx context.Context, db postgres.Querier, outboxes []*Outbox) ([][]store.ClaimRow, error) {
+	p := store.ClaimParams{BytesMax: outboxBytes}
+	position := make(map[string]int, len(outboxes))
+	for i, o := range outboxes {
+		p.ClientIds, p.StreamIds = append(p.ClientIds, o.clientID), append(p.StreamIds, o.streamID)
+		position[o.streamID] = i
+	}
+	rows, err := store.New(db).Claim(ctx, p)
+	slices.SortFunc(rows, func(a, b store.ClaimRow) int { return cmp.Compare(a.CreatedAt, b.CreatedAt) })
+	claimed := make([][]store.ClaimRow, len(outboxes))
+	for _, row := range rows {
+		claimed[position[row.StreamID]] = append(claimed[position[row.StreamID]], row)
+	}
+	return claimed, err
+}
+
+// Close gives back what was never written, for the client's next stream.
+func (o *Outbox) Close() {
+	q := o.queue
+	q.mu.Lock()
+	delete(q.outboxes, o.streamID)
+	removeFrom(q.byClient, o.clientID, o)
+	q.mu.Unlock()
+
+	o.mu.Lock()
+	unwritten := o.waiting
+	o.waiting, o.closed = nil, true
+	o.mu.Unlock()
+	if len(unwritten) > 0 {
+		o.requeue(unwritten)
+	}
+}
+
+func (o *Outbox) requeue(unwritten []Delivery) {
+	p := store.RequeueParams{StreamID: o.streamID}
+	for _, d := range unwritten {
+		p.Ids = append(p.Ids, d.CommandID)
+	}
+	// After a failure they stay "delivered" and end "unknown", which is safe.
+	_ = o.queue.store.Requeue(context.Background(), p)
+}

@@ -1,0 +1,185 @@
+// Package registry owns the clients: whom each id belongs to, its streams, and
+// whether it can be reached. The rule for that is the view "presence".
+package registry
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/db/groupcommit"
+	"github.com/tabwire/tabwire/shared/db/postgres"
+	"github.com/tabwire/tabwire/shared/tabs/registry/internal/store"
+	"github.com/tabwire/tabwire/shared/tabs/target"
+)
+
+// Registry reads and changes clients and their streams.
+type Registry struct {
+	// OnPending, if set, is told of each client that begins to await approval here.
+	OnPending func(clientID, origin string)
+
+	db         *postgres.DB
+	store      *store.Queries
+	limits     config.Limits
+	turns      chan struct{}
+	heartbeats *groupcommit.Lane[heartbeat, store.HeartbeatRow]
+	closings   *groupcommit.Lane[closing, struct{}]
+	reachable  *groupcommit.Lane[struct{}, []wire.Client]
+	noted      noted
+}
+
+// New returns the registry in a database.
+func New(db *postgres.DB, limits config.Limits) *Registry {
+	// Writers of their own, so that a crowd of idle tabs never delays a command.
+	return &Registry{
+		db: db, store: store.New(db), limits: limits,
+		turns:      make(chan struct{}, turnsAtOnce),
+		heartbeats: groupcommit.NewLane(groupcommit.NewWriter(db), storeHeartbeats),
+		closings:   groupcommit.NewLane(groupcommit.NewWriter(db), closeStreams),
+		reachable:  groupcommit.NewLane(groupcommit.NewWriter(db), listReachable),
+	}
+}
+
+const capabilitiesMax = 64
+
+// Register records what a client says about itself.
+func (r *Registry) Register(ctx context.Context, who access.Principal, tab wire.Register) (wire.Registered, error) {
+	capabilities, err := parseCapabilities(tab.Capabilities)
+	err = cmp.Or(
+		err,
+		wire.CheckName("deviceLabel", tab.DeviceLabel),
+		wire.CheckName("version", tab.Version),
+		wire.CheckName("peerId", tab.PeerID),
+	)
+	if err != nil {
+		return wire.Registered{}, err
+	}
+
+	reply := wire.Registered{ClientID: tab.ClientID}
+	reply.Status, err = r.asClient(ctx, who, tab.ClientID, func(q *store.Queries) (err error) {
+		reply.ServerTime, err = q.RegisterClient(ctx, store.RegisterClientParams{
+			ID: tab.ClientID, Label: tab.DeviceLabel, Version: tab.Version, PeerID: tab.PeerID,
+			Capabilities: capabilities,
+		})
+		return err
+	})
+	return reply, err
+}
+
+func parseCapabilities(array json.RawMessage) ([]string, error) {
+	elements, err := wire.Elements("capabilities", array, capabilitiesMax)
+	if len(elements) > capabilitiesMax {
+		return nil, fault.BadRequest.New("capabilities has over %d entries", capabilitiesMax)
+	}
+	capabilities := make([]string, len(elements)) // Never null.
+	for i, element := range elements {
+		if json.Unmarshal(element, &capabilities[i]) != nil {
+			return nil, fault.BadRequest.New("capabilities must be an array of strings")
+		}
+		err = cmp.Or(err, wire.CheckName("A capability", capabilities[i]))
+	}
+	return capabilities, err
+}
+
+// List returns the clients that are not offline, pending or revoked, or else
+// everyone. Those with a credential come first, because ShadowClaw's CLI takes
+// the first as its target; then the most recently seen.
+func (r *Registry) List(ctx context.Context, everyone bool) ([]wire.Client, error) {
+	return list(ctx, r.store, everyone)
+}
+
+func list(ctx context.Context, q *store.Queries, everyone bool) ([]wire.Client, error) {
+	rows, err := q.ListClients(ctx, everyone)
+	if err != nil {
+		return nil, fmt.Errorf("list clients: %w", err)
+	}
+	proven, tokenless := []wire.Client{}, []wire.Client{}
+	for _, row := range rows {
+		if client := clientOf(row); client.Credential == wire.CredentialNone {
+			tokenless = append(tokenless, client)
+		} else {
+			proven = append(proven, client)
+		}
+	}
+	return append(proven, tokenless...), nil
+}
+
+// Reachable returns the clients that can take a command, in the stable order of [target.Sort].
+// Every MCP call asks, so those that ask at once share a query.
+func (r *Registry) Reachable() ([]wire.Client, error) {
+	clients, err := r.reachable.Do(struct{}{}, 0)
+	return slices.Clone(clients), err
+}
+
+func listReachable(ctx context.Context, db postgres.Querier, askers []struct{}) ([][]wire.Client, error) {
+	clients, err := list(ctx, store.New(db), false)
+	clients = slices.DeleteFunc(clients, func(c wire.Client) bool { return !c.State.Reachable() })
+	target.Sort(clients)
+	return slices.Repeat([][]wire.Client{clients}, len(askers)), err
+}
+
+// Queueable is [Registry.Reachable], followed by the offline clients, which can take a queued command.
+func (r *Registry) Queueable(ctx context.Context) ([]wire.Client, error) {
+	clients, err := r.List(ctx, true)
+	clients = slices.DeleteFunc(clients, func(c wire.Client) bool { return !c.State.Reachable() && c.State != wire.Offline })
+	target.Sort(clients)
+	return clients, err
+}
+
+// Get returns one client, in any state.
+func (r *Registry) Get(ctx context.Context, clientID string) (wire.Client, error) {
+	if err := checkID(clientID); err != nil {
+		return wire.Client{}, err
+	}
+	row, err := r.store.GetClient(ctx, clientID)
+	if postgres.NoRows(err) {
+		return wire.Client{}, fault.NotFound.New("No such client: %s", clientID)
+	}
+	return clientOf(store.ListClientsRow(row)), err
+}
+
+// SetActive makes a client the one that a principal's calls go to when they name none.
+func (r *Registry) SetActive(ctx context.Context, who access.Principal, clientID string) error {
+	return r.store.SetActive(ctx, store.SetActiveParams{Principal: who.Key(), ClientID: clientID})
+}
+
+// Active returns the id that [Registry.SetActive] was last given, or "".
+func (r *Registry) Active(ctx context.Context, who access.Principal) (string, error) {
+	return r.store.GetActive(ctx, who.Key())
+}
+
+func clientOf(row store.ListClientsRow) wire.Client {
+	owner := access.Subject(row.Owner)
+	return wire.Client{
+		ClientID:     row.ID,
+		DeviceLabel:  cmp.Or(row.Label, "Unknown device"),
+		Capabilities: row.Capabilities,
+		Version:      cmp.Or(row.Version, "1.0.0"),
+		PeerID:       row.PeerID,
+		ConnectedAt:  row.ConnectedAt,
+		LastSeen:     row.LastSeen,
+		State:        wire.ClientState(row.State),
+		Transport:    row.Transport,
+		Origin:       row.Origin,
+		Credential:   owner.Credential(),
+		DeviceID:     owner.DeviceID(),
+	}
+}
+
+func checkID(clientID string) error {
+	if clientID == "" {
+		return fault.BadRequest.New("clientId is required")
+	}
+	return wire.CheckName("clientId", clientID)
+}
+
+// Sweep forgets clients that are long gone or were never approved, and dead instances.
+func (r *Registry) Sweep(ctx context.Context) error {
+	return cmp.Or(r.store.SweepClients(ctx), r.store.SweepInstances(ctx))
+}

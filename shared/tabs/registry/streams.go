@@ -1,0 +1,146 @@
+package registry
+
+import (
+	"context"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/db/postgres"
+	"github.com/tabwire/tabwire/shared/tabs/registry/internal/store"
+)
+
+// How long a client stays "reconnecting" after its stream has ended.
+const (
+	GraceStreamEnded   = 10 * time.Second
+	GraceServerStopped = 35 * time.Second
+)
+
+// StreamRef says where a stream is held.
+type StreamRef struct {
+	ID         string
+	InstanceID string
+}
+
+// Stream is a stream to be recorded.
+type Stream struct {
+	StreamRef
+	ClientID string
+	// LoadID names the page load of a resuming tab.
+	LoadID    string
+	Transport string
+	// Promotable is whether it can take over when a newer stream closes.
+	Promotable bool
+}
+
+// Opened is what became of a new stream.
+type Opened struct {
+	wire.Ready
+	Registered bool
+	// Superseded is the streams that must now end.
+	Superseded []StreamRef
+}
+
+// OpenStream makes a stream its client's newest.
+func (r *Registry) OpenStream(ctx context.Context, who access.Principal, stream Stream) (Opened, error) {
+	var opened Opened
+	err := wire.CheckName("loadId", stream.LoadID)
+	if err == nil {
+		err = r.RenewLease(ctx, stream.InstanceID)
+	}
+	if err != nil {
+		return opened, err
+	}
+	opened.Status, err = r.asClient(ctx, who, stream.ClientID, func(q *store.Queries) error {
+		superseded, err := q.SupersedeStreams(ctx, store.SupersedeStreamsParams{ClientID: stream.ClientID, LoadID: stream.LoadID})
+		if err != nil {
+			return err
+		}
+		for _, row := range superseded {
+			opened.Superseded = append(opened.Superseded, StreamRef(row))
+		}
+		row, err := q.OpenStream(ctx, store.OpenStreamParams{
+			ID: stream.ID, ClientID: stream.ClientID, InstanceID: stream.InstanceID,
+			LoadID: stream.LoadID, Transport: stream.Transport, Promotable: stream.Promotable,
+		})
+		if err == nil && row.OtherStreams >= int64(r.limits.Streams) {
+			return fault.TooMany.New("Client %s has %d streams already (TABWIRE_MAX_STREAMS)", stream.ClientID, row.OtherStreams)
+		}
+		opened.ServerTime, opened.Registered = row.ServerTime, row.Registered
+		return err
+	})
+	return opened, err
+}
+
+type closing struct {
+	streams []StreamRef
+	grace   time.Duration
+}
+
+// CloseStreams forgets streams. Their clients are "reconnecting" for the grace period.
+func (r *Registry) CloseStreams(streams []StreamRef, grace time.Duration) error {
+	if len(streams) == 0 {
+		return nil
+	}
+	_, err := r.closings.Do(closing{streams, grace}, 0)
+	return err
+}
+
+func closeStreams(ctx context.Context, db postgres.Querier, closings []closing) ([]struct{}, error) {
+	byGrace := map[time.Duration][]string{}
+	for _, c := range closings {
+		for _, stream := range c.streams {
+			byGrace[c.grace] = append(byGrace[c.grace], stream.ID)
+		}
+	}
+	for grace, ids := range byGrace {
+		if err := store.New(db).CloseStreams(ctx, store.CloseStreamsParams{Ids: ids, GraceSeconds: grace.Seconds()}); err != nil {
+			return nil, err
+		}
+	}
+	return make([]struct{}, len(closings)), nil
+}
+
+// EndGrace stops waiting for a client to reconnect.
+func (r *Registry) EndGrace(ctx context.Context, clientID string) error {
+	return r.store.EndGrace(ctx, clientID)
+}
+
+// StreamsOfClients returns the clients' streams: all, or those of one page load.
+func (r *Registry) StreamsOfClients(ctx context.Context, clientIDs []string, loadID string) ([]StreamRef, error) {
+	rows, err := r.store.StreamsOfClients(ctx, clientIDs)
+	var streams []StreamRef
+	for _, row := range rows {
+		if loadID == "" || row.LoadID == loadID {
+			streams = append(streams, StreamRef{row.ID, row.InstanceID})
+		}
+	}
+	return streams, err
+}
+
+// StreamsOfOwner returns the streams of all of a subject's clients.
+func (r *Registry) StreamsOfOwner(ctx context.Context, owner access.Subject) ([]StreamRef, error) {
+	rows, err := r.store.StreamsOfOwner(ctx, string(owner))
+	streams := make([]StreamRef, len(rows))
+	for i, row := range rows {
+		streams[i] = StreamRef(row)
+	}
+	return streams, err
+}
+
+// StreamsOfInstance maps each of an instance's streams to whether its client
+// has been heard from lately.
+func (r *Registry) StreamsOfInstance(ctx context.Context, instanceID string) (map[string]bool, error) {
+	rows, err := r.store.StreamsOfInstance(ctx, instanceID)
+	heard := make(map[string]bool, len(rows))
+	for _, row := range rows {
+		heard[row.ID] = row.Heard
+	}
+	return heard, err
+}
+
+// RenewLease says that an instance is alive, so that its streams count.
+func (r *Registry) RenewLease(ctx context.Context, instanceID string) error {
+	return r.store.RenewLease(ctx, instanceID)
+}

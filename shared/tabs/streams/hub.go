@@ -1,0 +1,223 @@
+// Package streams owns the streams that this process holds open to tabs. It
+// takes each from opening to closing, the same way for every transport.
+package streams
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/db/notify"
+	"github.com/tabwire/tabwire/shared/tabs/queue"
+	"github.com/tabwire/tabwire/shared/tabs/registry"
+)
+
+// Hub is the open streams of one process.
+type Hub struct {
+	node     *notify.Node
+	guard    *access.Guard
+	registry *registry.Registry
+	queue    *queue.Queue
+	end      notify.Topic
+	timing   config.Timing
+
+	closing chan struct{}
+	open    sync.WaitGroup
+	tended  time.Time // used only by poll
+
+	mu      sync.Mutex // guards streams
+	streams map[string]*Stream
+}
+
+// NewHub returns a hub with no streams.
+func NewHub(node *notify.Node, guard *access.Guard, clients *registry.Registry, commands *queue.Queue, timing config.Timing) *Hub {
+	h := &Hub{node: node, guard: guard, registry: clients, queue: commands, timing: timing, streams: map[string]*Stream{}, closing: make(chan struct{})}
+	h.end = node.NewTopic("end", h.endLocal)
+	node.OnPoll(h.poll)
+	return h
+}
+
+// Options describes a stream to open.
+type Options struct {
+	ClientID string
+	// LoadID makes it a resuming tab's.
+	LoadID    string
+	Transport string
+	// CannotDetectDisconnect is set where nothing tells us that the tab has hung up.
+	CannotDetectDisconnect bool
+}
+
+// Open makes a new stream the one that gets its client's commands. It must be closed.
+func (h *Hub) Open(ctx context.Context, who access.Principal, options Options) (*Stream, error) {
+	done, err := h.registry.TakeTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &Stream{
+		hub: h, ref: registry.StreamRef{ID: wire.NewID(), InstanceID: h.node.ID},
+		clientID: options.ClientID, resuming: options.LoadID != "", ended: make(chan struct{}),
+	}
+	if !h.add(s) {
+		done()
+		return nil, fault.Unavailable.New("This server is stopping")
+	}
+	s.release = h.node.Hold()
+	s.outbox = h.queue.NewOutbox(s.ref.ID, s.clientID)
+	err = h.record(ctx, who, s, options)
+	done()
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (h *Hub) add(s *Stream) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if isClosed(h.closing) {
+		return false
+	}
+	h.streams[s.ref.ID] = s
+	h.open.Add(1)
+	return true
+}
+
+func (h *Hub) record(request context.Context, who access.Principal, s *Stream, options Options) error {
+	// A tab that hangs up now must not leave us unsure of what was committed.
+	ctx := context.WithoutCancel(request)
+	opened, err := h.registry.OpenStream(ctx, who, registry.Stream{
+		StreamRef: s.ref, ClientID: s.clientID, LoadID: options.LoadID, Transport: options.Transport, Promotable: !options.CannotDetectDisconnect,
+	})
+	if err != nil {
+		return err
+	}
+	s.recorded.Store(true)
+	s.Ready, s.Registered = opened.Ready, opened.Registered
+	h.hintEnd(opened.Superseded)
+	// A revocation that has not stopped us by now will find the row.
+	if err := h.guard.Recheck(ctx, who); err != nil {
+		return err
+	}
+	if !s.resuming {
+		return nil
+	}
+	// A request that was held up, and given up, may be from a load before the current one.
+	if err := request.Err(); err != nil {
+		return err
+	}
+	s.Ready.PingMs = h.timing.Ping.Milliseconds()
+	return h.queue.AbandonLoadsBefore(ctx, s.clientID, options.LoadID)
+}
+
+// End closes streams, on whichever instances they are.
+func (h *Hub) End(streams []registry.StreamRef) error {
+	if err := h.registry.CloseStreams(streams, registry.GraceStreamEnded); err != nil {
+		return fmt.Errorf("close streams: %w", err)
+	}
+	h.hintEnd(streams)
+	return nil
+}
+
+func (h *Hub) hintEnd(streams []registry.StreamRef) {
+	for _, stream := range streams {
+		h.end.Hint(stream.InstanceID, stream.ID)
+	}
+}
+
+func (h *Hub) endLocal(streamID string) {
+	h.mu.Lock()
+	s := h.streams[streamID]
+	h.mu.Unlock()
+	if s != nil {
+		s.end()
+	}
+}
+
+// Shutdown refuses new streams, ends those that are here, and waits for them to close.
+func (h *Hub) Shutdown(ctx context.Context) {
+	h.mu.Lock()
+	close(h.closing)
+	for _, s := range h.streams {
+		s.end()
+	}
+	h.mu.Unlock()
+
+	closed := make(chan struct{})
+	go func() {
+		h.open.Wait()
+		close(closed)
+	}()
+	select {
+	case <-closed:
+	case <-ctx.Done():
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// Len is the number of open streams.
+func (h *Hub) Len() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.streams)
+}
+
+// Closing is closed by [Hub.Shutdown].
+func (h *Hub) Closing() <-chan struct{} { return h.closing }
+
+// poll renews the lease, and brings memory and database into line. It ends the
+// streams whose rows are gone or whose clients are silent, and deletes the
+// rows that a failed close left behind.
+func (h *Hub) poll(ctx context.Context) error {
+	slack := h.timing.Poll / 5 // Polls are not evenly spaced.
+	if time.Since(h.tended) < h.timing.LeaseRenewal-slack {
+		return nil
+	}
+	before := h.snapshot()
+	maps.DeleteFunc(before, func(_ string, s *Stream) bool { return !s.recorded.Load() })
+	if len(before) == 0 {
+		return nil // With no streams, letting the lease lapse is right.
+	}
+	if err := h.registry.RenewLease(ctx, h.node.ID); err != nil {
+		return fmt.Errorf("renew the lease: %w", err)
+	}
+	heard, err := h.registry.StreamsOfInstance(ctx, h.node.ID)
+	if err != nil {
+		return fmt.Errorf("list this instance's streams: %w", err)
+	}
+	h.tended = time.Now()
+
+	for id, s := range before {
+		if !heard[id] {
+			s.end()
+		}
+	}
+	var orphans []registry.StreamRef
+	after := h.snapshot()
+	for id := range heard {
+		if after[id] == nil {
+			orphans = append(orphans, registry.StreamRef{ID: id, InstanceID: h.node.ID})
+		}
+	}
+	return h.registry.CloseStreams(orphans, registry.GraceStreamEnded)
+}
+
+func (h *Hub) snapshot() map[string]*Stream {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return maps.Clone(h.streams)
+}

@@ -1,0 +1,146 @@
+package streams
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/queue"
+	"github.com/tabwire/tabwire/shared/tabs/registry"
+)
+
+const (
+	// PingInterval keeps proxies from closing a quiet stream.
+	PingInterval = 15 * time.Second
+)
+
+// Sink writes to a tab. Each method gives up if the tab stops reading.
+type Sink interface {
+	// Send writes one envelope, which is a single line of JSON.
+	Send(kind string, envelope []byte) error
+	Ping() error
+}
+
+// Stream is one open way to a tab.
+type Stream struct {
+	// Ready is what to tell the tab first.
+	Ready wire.Ready
+	// Registered is whether the client had registered when the stream opened.
+	Registered bool
+
+	hub      *Hub
+	ref      registry.StreamRef
+	clientID string
+	resuming bool
+	outbox   *queue.Outbox
+	release  func()
+	recorded atomic.Bool
+	ending   sync.Once
+	ended    chan struct{}
+}
+
+func (s *Stream) end() { s.ending.Do(func() { close(s.ended) }) }
+
+// Serve writes commands to the tab until ctx ends, a write fails, or the server ends the stream.
+func (s *Stream) Serve(ctx context.Context, sink Sink) { s.serve(ctx, sink, func(queue.Delivery) {}) }
+
+// How long a poll is held: with nothing to send, after a new command, and after
+// a repeat. Each poll is a new stream, so a resuming tab is sent its running
+// commands again by every one, and ending on those would be a busy loop.
+const (
+	PollTime        = 20 * time.Second
+	pollAfterNew    = 20 * time.Millisecond
+	pollAfterRepeat = 2 * time.Second
+	// pollBytes, with one more message, stays under the 6 MB of a buffered reply.
+	pollBytes = 1 << 20
+)
+
+// ServePoll is [Stream.Serve] where the tab gets nothing until the reply ends.
+func (s *Stream) ServePoll(ctx context.Context, sink Sink) {
+	end, bytes := time.Now().Add(PollTime), 0
+	timer := time.AfterFunc(PollTime, s.end)
+	defer timer.Stop()
+	s.serve(ctx, sink, func(d queue.Delivery) {
+		linger := pollAfterNew
+		if d.Repeat {
+			linger = pollAfterRepeat
+		}
+		if sooner := time.Now().Add(linger); sooner.Before(end) {
+			end = sooner
+			timer.Reset(linger)
+		}
+		if bytes += len(d.Args); bytes > pollBytes {
+			s.end()
+		}
+	})
+}
+
+func (s *Stream) serve(ctx context.Context, sink Sink, sent func(queue.Delivery)) {
+	interval := PingInterval
+	if s.resuming {
+		interval = s.hub.timing.Ping
+	}
+	ping := time.NewTicker(interval)
+	defer ping.Stop()
+	for !isClosed(s.ended) && ctx.Err() == nil {
+		if d, found := s.outbox.Next(); found {
+			if sink.Send(s.envelope(d)) != nil {
+				return
+			}
+			sent(d)
+			continue
+		}
+		select {
+		case <-s.outbox.Ready():
+		case <-ping.C:
+			if sink.Ping() != nil {
+				return
+			}
+		case <-s.ended:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *Stream) envelope(d queue.Delivery) (kind string, envelope []byte) {
+	if d.Cancel {
+		cancel := wire.Cancel{CommandID: d.CommandID, Deadline: d.Deadline}
+		return wire.TypeCancel, wire.Encode(wire.Reply("", wire.TypeCancel, cancel))
+	}
+	if d.Answer != nil {
+		return wire.TypeAnswer, wire.Encode(wire.Reply("", wire.TypeAnswer, json.RawMessage(d.Answer)))
+	}
+	execute := wire.Execute{CommandID: d.CommandID, Action: d.Action}
+	if s.resuming {
+		execute.Deadline = d.Deadline
+	}
+	return wire.TypeExecute, execute.Envelope(s.hub.queue.ArgsToSend(d))
+}
+
+// Close hands the client over to its next newest stream, if it has one.
+func (s *Stream) Close() {
+	h := s.hub
+	s.outbox.Close()
+	h.mu.Lock()
+	delete(h.streams, s.ref.ID)
+	h.mu.Unlock()
+
+	grace := registry.GraceStreamEnded
+	if isClosed(h.closing) {
+		grace = registry.GraceServerStopped
+	}
+	// After a failure the row goes with the hub's next poll, or with its lease.
+	if s.recorded.Load() && h.registry.CloseStreams([]registry.StreamRef{s.ref}, grace) == nil {
+		soon, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		if done, err := h.registry.TakeTurn(soon); err == nil { // Otherwise there is the poll.
+			h.queue.WakeClient(context.Background(), s.clientID)
+			done()
+		}
+	}
+	s.release()
+	h.open.Done()
+}

@@ -1,0 +1,127 @@
+// Package toolschema owns the JSON Schemas of tools, which come from web pages:
+// checking arguments against one, and publishing it in a form that hosts accept.
+package toolschema
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/tabwire/tabwire/shared/base/memo"
+	"github.com/tabwire/tabwire/shared/base/redact"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// object is a schema or a part of one, whose keywords are the page's to choose.
+type object = map[string]any
+
+// Schema is a tool's input schema. It never changes, so it can be shared.
+type Schema struct {
+	// Problem, if not nil, is why hosts cannot be given the tool.
+	Problem error
+
+	whole, flat object
+	compiled    *jsonschema.Schema
+	safeDepth   int
+}
+
+var schemas = memo.New(4<<20, func(raw []byte) *Schema {
+	s := &Schema{}
+	s.Problem = s.parse(raw)
+	return s
+})
+
+// Parse never fails, and never fetches anything.
+func Parse(raw json.RawMessage) *Schema { return schemas.Parse(raw) }
+
+var propertyName = regexp.MustCompile(`^[\w.-]{1,64}$`)
+
+func (s *Schema) parse(raw json.RawMessage) (err error) {
+	s.whole = object{}
+	if !wire.Absent(raw) {
+		if s.whole, _ = wire.Tree(raw).(object); s.whole == nil {
+			return errors.New("its input schema is not a JSON object")
+		}
+	}
+	if err := prune(s.whole, 0); err != nil {
+		return err
+	}
+	if _, err := measure(s.whole); err != nil {
+		return fmt.Errorf("in its input schema, %w", err)
+	}
+	if kind, given := s.whole["type"]; given && kind != "object" {
+		return errors.New(`its input schema's type is not "object"`)
+	}
+	s.whole["type"] = "object"
+	if s.compiled, err = compile(s.whole); err != nil {
+		return err
+	}
+	if s.safeDepth = safeDepth(s.compiled); s.safeDepth < 0 {
+		return errors.New("its input schema loops, or grows too large, when its references are followed")
+	}
+	s.flat = flatten(s.whole)
+	for name := range propertiesOf(s.flat) {
+		if !propertyName.MatchString(name) {
+			return fmt.Errorf("hosts refuse the property name %.80q", name)
+		}
+	}
+	return nil
+}
+
+func compile(root object) (*jsonschema.Schema, error) {
+	const location = "tabwire:///input.json"
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // The default reads files.
+	compiler.UseRegexpEngine(goRegexpOrAnything)
+	err := compiler.AddResource(location, root)
+	var compiled *jsonschema.Schema
+	if err == nil {
+		compiled, err = compiler.Compile(location)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("its input schema is not valid JSON Schema: %s", findings(err))
+	}
+	return compiled, nil
+}
+
+// goRegexpOrAnything leaves to the tab a pattern that only JavaScript can run, such as a lookahead.
+func goRegexpOrAnything(pattern string) (jsonschema.Regexp, error) {
+	if compiled, err := regexp.Compile(pattern); err == nil {
+		return compiled, nil
+	}
+	return regexp.MustCompile(""), nil
+}
+
+// Validate says what is wrong with some arguments. Those that cannot be
+// checked, or not quickly, are left to the tab.
+func (s *Schema) Validate(arguments any) error {
+	depth, err := measure(arguments)
+	if err != nil || s.compiled == nil || depth > s.safeDepth {
+		return err
+	}
+	if err := s.compiled.Validate(arguments); err != nil {
+		return errors.New(findings(err))
+	}
+	return nil
+}
+
+// findings drops the library's first line, which names our made-up location.
+func findings(err error) string {
+	text := err.Error()
+	if _, rest, found := strings.Cut(text, "\n"); found {
+		text = strings.Join(strings.Fields(strings.TrimPrefix(rest, "- ")), " ")
+	}
+	return redact.Cut(strings.ReplaceAll(text, "at '': ", ""), 1000) // An empty pointer means the arguments themselves.
+}
+
+// Has reports whether the tool has a parameter of this name.
+func (s *Schema) Has(name string) bool { return propertiesOf(s.flat)[name] != nil }
+
+func propertiesOf(schema object) object {
+	properties, _ := schema["properties"].(object)
+	return properties
+}
