@@ -16,20 +16,20 @@ import (
 )
 
 func (a *app) mcpConfigCommand() *cobra.Command {
-	hosts := map[string]hosts.Host{}
+	byName := map[string]hosts.Host{}
 	for _, host := range hosts.All {
 		if host.File != "" {
-			hosts[host.Name] = host
+			byName[host.Name] = host
 		}
 	}
-	names := slices.Sorted(maps.Keys(hosts))
+	names := slices.Sorted(maps.Keys(byName))
 	return &cobra.Command{
 		Use:       "config HOST",
 		Short:     "Print the entry for " + strings.Join(names, ", "),
 		Args:      takes(1, 1),
 		ValidArgs: names,
 		RunE: func(_ *cobra.Command, args []string) error {
-			host, ok := hosts[args[0]]
+			host, ok := byName[args[0]]
 			if !ok {
 				return advise(fmt.Errorf("unknown host %q", args[0]), "Choose one of %s.", strings.Join(names, ", "))
 			}

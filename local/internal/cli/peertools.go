@@ -12,6 +12,7 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 	"github.com/tabwire/tabwire/shared/mcp/present"
 	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/tabs/tools"
 	"github.com/tabwire/tabwire/shared/tabs/toolschema"
 )
 
@@ -48,13 +49,13 @@ func (p *peerTools) offered(ctx context.Context) ([]peerTool, error) {
 		return nil, err
 	}
 	catalogs, err := p.tabs.Catalogs(ctx, client.ClientID)
-	var tools []peerTool
+	var offered []peerTool
 	taken := map[string]bool{}
 	for _, tool := range toolsOf(catalogs, client.ClientID) {
 		name := tools.PublicName(p.settings.ToolPrefix, tool.Name, taken)
-		tools, taken[name] = append(tools, peerTool{tool, client.ClientID, name, toolschema.Parse(tool.InputSchema)}), true
+		offered, taken[name] = append(offered, peerTool{tool, client.ClientID, name, toolschema.Parse(tool.InputSchema)}), true
 	}
-	return tools, err
+	return offered, err
 }
 
 // Tools lists none while the tab is away, since a host gives up for good on a failure.
