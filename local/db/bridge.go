@@ -9,13 +9,14 @@ import (
 
 const (
 	dockerBridge = "docker0"
-	// Where Docker runs in a virtual machine, this name leads to our loopback.
+	// dockerDesktopHost is the name by which containers reach this machine's loopback interface when Docker
+	// runs in a virtual machine.
 	dockerDesktopHost = "host.docker.internal"
 )
 
-// offer returns the address at which containers reach target, which is on
-// loopback. With a bridge, it relays from there until ctx ends.
-func offer(ctx context.Context, bridge, target string) (string, error) {
+// exposeToContainers returns an address at which containers can reach target, a loopback address. If Docker
+// has a bridge interface, it listens there and relays connections to target until ctx ends.
+func exposeToContainers(ctx context.Context, bridge, target string) (string, error) {
 	if bridge == "" {
 		bridge = dockerBridge
 		if found, _ := net.InterfaceByName(bridge); found == nil {
@@ -23,7 +24,7 @@ func offer(ctx context.Context, bridge, target string) (string, error) {
 			return net.JoinHostPort(dockerDesktopHost, port), err
 		}
 	}
-	network, err := networkOf(bridge)
+	network, err := ipv4Network(bridge)
 	if err != nil {
 		return "", fmt.Errorf("find the bridge %s: %w", bridge, err)
 	}
@@ -36,7 +37,7 @@ func offer(ctx context.Context, bridge, target string) (string, error) {
 	return listener.Addr().String(), nil
 }
 
-func networkOf(name string) (*net.IPNet, error) {
+func ipv4Network(name string) (*net.IPNet, error) {
 	bridge, err := net.InterfaceByName(name)
 	if err != nil {
 		return nil, err
@@ -53,28 +54,32 @@ func networkOf(name string) (*net.IPNet, error) {
 	return nil, fmt.Errorf("%s has no IPv4 address", name)
 }
 
-// relay takes only peers in the network, since Linux accepts packets for the
-// bridge's address on every interface.
+// relay forwards connections to target. It drops those from outside the bridge's network, because Linux
+// accepts packets for the bridge's address on every interface.
 func relay(listener *net.TCPListener, network *net.IPNet, target string) {
 	for {
-		peer, err := listener.AcceptTCP()
+		client, err := listener.AcceptTCP()
 		if err != nil {
 			return
 		}
-		go func() {
-			defer peer.Close()
-			if from, ok := peer.RemoteAddr().(*net.TCPAddr); !ok || !network.Contains(from.IP) {
-				return
-			}
-			server, err := net.Dial("tcp", target)
-			if err != nil {
-				return
-			}
-			go func() {
-				defer server.Close()
-				_, _ = io.Copy(server, peer)
-			}()
-			_, _ = io.Copy(peer, server)
-		}()
+		if from, ok := client.RemoteAddr().(*net.TCPAddr); !ok || !network.Contains(from.IP) {
+			_ = client.Close()
+			continue
+		}
+		go forward(client, target)
 	}
+}
+
+// forward copies data both ways between client and target, until either side closes.
+func forward(client net.Conn, target string) {
+	defer client.Close()
+	server, err := net.Dial("tcp", target)
+	if err != nil {
+		return
+	}
+	go func() {
+		defer server.Close()
+		_, _ = io.Copy(server, client)
+	}()
+	_, _ = io.Copy(client, server)
 }

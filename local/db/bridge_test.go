@@ -31,7 +31,7 @@ func TestRelayTakesOnlyTheBridgesNetwork(t *testing.T) {
 }
 
 func TestUnknownBridgeIsNamed(t *testing.T) {
-	_, err := offer(t.Context(), "no-such-bridge", "127.0.0.1:1")
+	_, err := exposeToContainers(t.Context(), "no-such-bridge", "127.0.0.1:1")
 	if err == nil || !strings.Contains(err.Error(), "no-such-bridge") {
 		t.Errorf("got %v", err)
 	}

@@ -1,5 +1,5 @@
-// The program behind `make db`: a private, migrated Postgres for the containers
-// of `sam local start-api`, and the files that samconfig.toml reads to find it.
+// Command db is the program behind `make db`. It runs a private, migrated Postgres for the containers of
+// `sam local start-api`, and writes the files that samconfig.toml reads to find it.
 package main
 
 import (
@@ -32,7 +32,8 @@ const tokenName = "control-token"
 func main() {
 	dataDir := flag.String("data-dir", "", "where the database is kept (default: beside the runner's data folder)")
 	out := flag.String("out", ".aws-sam/local", "the folder for SAM's files")
-	bridge := flag.String("bridge", "", "the containers' network interface (default: "+dockerBridge+", if there is one)")
+	bridge := flag.String("bridge", "",
+		"the containers' network interface (default: "+dockerBridge+", if there is one)")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -53,7 +54,7 @@ func run(ctx context.Context, dataDir, out, bridge string) (err error) {
 		if dataDir, err = datadir.Default(); err != nil {
 			return err
 		}
-		dataDir += "-sam" // A runner may be using its own.
+		dataDir += "-sam" // A runner may be using the default folder.
 	}
 	if dataDir, err = datadir.Prepare(dataDir); err != nil {
 		return err
@@ -68,7 +69,11 @@ func run(ctx context.Context, dataDir, out, bridge string) (err error) {
 	}
 
 	server, err := postgres.Start(ctx, postgres.Options{
-		DataDir: dataDir, BinDir: settings.PostgresBin, NoDownload: !settings.PostgresDownload, Announce: os.Stdout, Log: slog.Default(),
+		DataDir:    dataDir,
+		BinDir:     settings.PostgresBin,
+		NoDownload: !settings.PostgresDownload,
+		Announce:   os.Stdout,
+		Log:        slog.Default(),
 	})
 	if err != nil {
 		return err
@@ -81,17 +86,19 @@ func run(ctx context.Context, dataDir, out, bridge string) (err error) {
 	if err != nil {
 		return errors.New("the private Postgres has a malformed URL") // The cause would quote the password.
 	}
-	if database.Host, err = offer(ctx, bridge, database.Host); err != nil {
+	if database.Host, err = exposeToContainers(ctx, bridge, database.Host); err != nil {
 		return err
 	}
 
 	envFile := filepath.Join(out, "env.json")
-	if err := writeForSAM(envFile, map[string]string{
+	variables := map[string]string{
 		"TABWIRE_DATABASE_URL":  database.String(),
 		"TABWIRE_MASTER_KEY":    masterKey,
 		"TABWIRE_CONTROL_TOKEN": token,
-		"TABWIRE_BACKUP_BUCKET": settings.BackupBucket, // Or SAM would make up a name, in the real S3.
-	}); err != nil {
+		// If this were left out, SAM would invent a bucket name, and the functions would use the real S3.
+		"TABWIRE_BACKUP_BUCKET": settings.BackupBucket,
+	}
+	if err := writeForSAM(envFile, variables); err != nil {
 		return err
 	}
 	// Without the file SAM refuses to start, which is clearer than a dead address.
@@ -112,8 +119,8 @@ Ctrl-C stops it.
 	return nil
 }
 
-// writeForSAM writes every function's variables to envFile, and beside it the
-// template's parameters.
+// writeForSAM writes the functions' environment variables to envFile, and the template's parameters to
+// parameters.yaml in the same folder.
 func writeForSAM(envFile string, variables map[string]string) error {
 	dir := filepath.Dir(envFile)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -123,7 +130,8 @@ func writeForSAM(envFile string, variables map[string]string) error {
 	if runtime.GOARCH == "arm64" {
 		architecture = "arm64"
 	}
-	if err := os.WriteFile(filepath.Join(dir, "parameters.yaml"), []byte("Architecture: "+architecture+"\n"), 0o600); err != nil {
+	parameters := []byte("Architecture: " + architecture + "\n")
+	if err := os.WriteFile(filepath.Join(dir, "parameters.yaml"), parameters, 0o600); err != nil {
 		return err
 	}
 	content, err := json.MarshalIndent(map[string]any{"Parameters": variables}, "", "  ")

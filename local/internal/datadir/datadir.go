@@ -1,9 +1,7 @@
-// Package datadir owns the folder where a runner keeps its state: where it is
-// by default, and who may enter it.
+// Package datadir locates and creates the folder where a runner keeps its state, and sets its permissions.
 package datadir
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,8 +10,8 @@ import (
 	"runtime"
 )
 
-// Default returns the current user's data folder, without creating it. Root's
-// is outside its home, because PostgreSQL runs as another user then.
+// Default returns the current user's data folder, without creating it. For root the folder is outside the
+// home folder, because PostgreSQL then runs as another user, who must be able to reach it.
 func Default() (string, error) {
 	return defaultFor(runtime.GOOS, os.Geteuid() == 0, os.Getenv)
 }
@@ -23,48 +21,54 @@ func defaultFor(goos string, root bool, getenv func(string) string) (string, err
 	if xdg := getenv("XDG_DATA_HOME"); filepath.IsAbs(xdg) {
 		return filepath.Join(xdg, "tabwire"), nil
 	}
-	variable, below := "HOME", ".local/share"
 	switch {
 	case goos == "windows":
-		variable, below = "LocalAppData", ""
+		return folderUnder(getenv, "LocalAppData", "")
 	case goos == "darwin" && root:
 		return "/Library/Application Support/tabwire", nil
 	case goos == "darwin":
-		below = "Library/Application Support"
+		return folderUnder(getenv, "HOME", "Library/Application Support")
 	case root:
 		return "/var/lib/tabwire", nil
+	default:
+		return folderUnder(getenv, "HOME", ".local/share")
 	}
+}
+
+// folderUnder returns $variable/subfolder/tabwire.
+func folderUnder(getenv func(string) string, variable, subfolder string) (string, error) {
 	base := getenv(variable)
 	if base == "" {
 		return "", fmt.Errorf("find the data folder: %s is not set; set it or pass --data-dir", variable)
 	}
-	return filepath.Join(base, below, "tabwire"), nil
+	return filepath.Join(base, subfolder, "tabwire"), nil
 }
 
 // Prepare creates dir if need be and returns its absolute path.
 //
-// A new or empty folder becomes private to the user. One that holds files keeps
-// its mode, since it may serve other purposes too. For root, others may pass
-// through the folder, as PostgreSQL must, so files in it need modes of their own.
-func Prepare(dir string) (abs string, err error) {
+// A new or empty folder becomes private to the user. A folder that holds files keeps its mode, since it may
+// serve other purposes too. When running as root, other users may traverse the folder, because PostgreSQL
+// must, so each file in it needs a restrictive mode of its own.
+func Prepare(dir string) (string, error) {
 	if dir == "" {
 		return "", errors.New("the data folder's path is empty")
 	}
-	if abs, err = filepath.Abs(dir); err == nil {
-		err = prepare(abs)
-	}
+	abs, err := filepath.Abs(dir)
 	if err != nil {
-		return "", fmt.Errorf("prepare data folder %s: %w", cmp.Or(abs, dir), err)
+		return "", fmt.Errorf("prepare data folder %s: %w", dir, err)
+	}
+	if err := prepare(abs); err != nil {
+		return "", fmt.Errorf("prepare data folder %s: %w", abs, err)
 	}
 	return abs, nil
 }
 
 func prepare(dir string) error {
-	var passage fs.FileMode
+	var traversal fs.FileMode
 	if os.Geteuid() == 0 {
-		passage = 0o011
+		traversal = 0o011
 	}
-	if err := os.MkdirAll(dir, 0o700|passage); err != nil {
+	if err := os.MkdirAll(dir, 0o700|traversal); err != nil {
 		return err
 	}
 	if runtime.GOOS == "windows" {
@@ -83,10 +87,11 @@ func prepare(dir string) error {
 	if len(entries) == 0 && mode&fs.ModeSticky == 0 {
 		mode &^= 0o077
 	}
-	if mode |= passage; mode == info.Mode() {
+	mode |= traversal
+	if mode == info.Mode() {
 		return nil
 	}
-	// A mounted volume may be writable without being ours to change.
+	// We may be allowed to write to a mounted volume, but not to change its mode.
 	if err := os.Chmod(dir, mode); err != nil && !errors.Is(err, fs.ErrPermission) {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 
 const superuser = "tabwire"
 
-// cluster is PostgreSQL's data in one data folder, and all it takes to serve it.
+// cluster is the PostgreSQL data in one data folder, with the settings needed to run a server on it.
 type cluster struct {
 	dir        string // The runner's data folder.
 	binDir     string
@@ -31,13 +31,14 @@ func (c *cluster) path(names ...string) string {
 	return filepath.Join(c.dir, filepath.Join(names...))
 }
 
-// major returns the major version that wrote the data, or anyMajor without data.
+// major returns the major version that wrote the data, or anyMajor if there is no data yet.
 func (c *cluster) major() (int, error) {
 	path := c.path(clusterName, "PG_VERSION")
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if entries, _ := os.ReadDir(c.path(clusterName)); len(entries) > 0 {
-			return 0, fmt.Errorf("%s holds files but no PG_VERSION: move it away, or pass another --data-dir", c.path(clusterName))
+			return 0, fmt.Errorf("%s holds files but no PG_VERSION: move it away, or pass another --data-dir",
+				c.path(clusterName))
 		}
 		return anyMajor, nil
 	}
@@ -51,8 +52,8 @@ func (c *cluster) major() (int, error) {
 	return major, nil
 }
 
-// create runs initdb on a draft and renames the result into place, so that an
-// interrupted attempt is never mistaken for data.
+// create runs initdb in a draft folder and renames the result into place, so that an interrupted attempt is
+// never mistaken for data.
 func (c *cluster) create(ctx context.Context) error {
 	lock, err := c.lockServer(ctx)
 	if err != nil {
@@ -60,7 +61,8 @@ func (c *cluster) create(ctx context.Context) error {
 	}
 	defer lock.Close()
 
-	draft, passwordFile := c.path(draftName), c.path(draftName, passwordName)
+	draft := c.path(draftName)
+	passwordFile := filepath.Join(draft, passwordName)
 	if err := os.RemoveAll(draft); err != nil {
 		return err
 	}
@@ -71,17 +73,33 @@ func (c *cluster) create(ctx context.Context) error {
 	if err := os.WriteFile(passwordFile, []byte(c.password+"\n"), 0o600); err != nil {
 		return err
 	}
-	if err := errors.Join(c.account.own(passwordFile), c.account.own(draft)); err != nil {
+	if err := errors.Join(c.account.chown(passwordFile), c.account.chown(draft)); err != nil {
 		return err
 	}
 
-	view, err := c.account.view(c.dir)
+	if err := c.runInitdb(ctx, lock); err != nil {
+		return err
+	}
+
+	// os.Rename refuses to replace even an empty folder. os.Remove fails on a folder that is not empty.
+	if err := os.Remove(c.path(clusterName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.Rename(filepath.Join(draft, clusterName), c.path(clusterName)); err != nil {
+		return err
+	}
+	return privatefile.Sync(c.dir)
+}
+
+// runInitdb creates a cluster inside the draft folder, which must hold the password file.
+func (c *cluster) runInitdb(ctx context.Context, lock *serverLock) error {
+	dir, err := c.account.reachablePath(c.dir)
 	if err != nil {
 		return err
 	}
 	args := []string{
-		"--pgdata", filepath.Join(view, draftName, clusterName),
-		"--pwfile", filepath.Join(view, draftName, passwordName),
+		"--pgdata", filepath.Join(dir, draftName, clusterName),
+		"--pwfile", filepath.Join(dir, draftName, passwordName),
 		"--username", superuser, "--auth", "scram-sha-256",
 		"--encoding", "UTF8", "--locale", "C", "--no-instructions",
 	}
@@ -100,24 +118,16 @@ func (c *cluster) create(ctx context.Context) error {
 	if !initdb.cmd.ProcessState.Success() {
 		return initdb.failure()
 	}
-
-	// os.Rename refuses to replace even an empty folder; Remove takes no other.
-	if err := os.Remove(c.path(clusterName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := os.Rename(filepath.Join(draft, clusterName), c.path(clusterName)); err != nil {
-		return err
-	}
-	return privatefile.Sync(c.dir)
+	return nil
 }
 
-// pidFile is what a server says of itself in postmaster.pid.
+// pidFile is the part of postmaster.pid that this package uses.
 type pidFile struct {
 	pid, port int
 	ready     bool
 }
 
-// readPIDFile leaves zero the fields that are missing or not yet written.
+// readPIDFile reads postmaster.pid. Fields that are missing or not yet written are zero.
 func (c *cluster) readPIDFile() pidFile {
 	data, _ := os.ReadFile(c.path(clusterName, "postmaster.pid"))
 	var lines [8]string

@@ -13,22 +13,22 @@ import (
 	"time"
 )
 
-// serverLock is a locked file that every PostgreSQL process we start inherits.
-// The system frees it when the last of them has gone, which tells us what a
-// process id cannot, since ids are reused. It holds the latest server's id.
+// serverLock is a locked file that every PostgreSQL process we start inherits. The system releases the lock
+// when the last of them has exited. A process id could not tell us that, since ids are reused. The file
+// contains the process id of the latest server.
 type serverLock struct{ *os.File }
 
-// lockServer waits until nothing is left of an earlier server or initdb.
+// lockServer takes the lock, which means waiting until every process of an earlier server or initdb has exited.
 func (c *cluster) lockServer(ctx context.Context) (*serverLock, error) {
 	file, err := os.OpenFile(c.path(serverLockName), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	lock := &serverLock{file}
-	if err = c.awaitLock(ctx, lock); err == nil {
-		err = c.removeStalePIDFile(lock)
+	if err := c.awaitLock(ctx, lock); err != nil {
+		return nil, errors.Join(err, lock.Close())
 	}
-	if err != nil {
+	if err := c.removeStalePIDFile(lock); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return lock, nil
@@ -41,29 +41,42 @@ func (c *cluster) awaitLock(ctx context.Context, lock *serverLock) error {
 		if !errors.Is(err, syscall.EWOULDBLOCK) {
 			return err
 		}
-		// A server that still serves has lost its watcher. Its knowing our
-		// password shows that the process id in its file is still its own.
-		if old := c.readPIDFile(); old.ready && lock.names(old.pid) && c.ping(ctx, old.port) == nil {
-			c.log.Info("stopping the PostgreSQL that an earlier runner left", "pid", old.pid)
-			if err := syscall.Kill(old.pid, syscall.SIGINT); err != nil && !errors.Is(err, syscall.ESRCH) {
-				return fmt.Errorf("stop the earlier server, process %d: %w", old.pid, err)
-			}
+		if err := c.interruptOrphan(ctx, lock); err != nil {
+			return err
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-deadline:
-			return fmt.Errorf("processes of an earlier server still hold %s after %v: end them and try again", lock.Name(), stopTimeout)
+			return fmt.Errorf("processes of an earlier server still hold %s after %v: end them and try again",
+				lock.Name(), stopTimeout)
 		case <-time.After(pollInterval):
 		}
 	}
 }
 
-// removeStalePIDFile removes the file of a server that we started and know to be
-// gone; PostgreSQL would refuse to start if its id were in use again. The file of
-// a server that somebody started by hand is left for PostgreSQL to judge.
+// interruptOrphan asks a server to stop if it has outlived both its runner and its watcher. The server must
+// accept our password first, which shows that the id in postmaster.pid has not passed to another process.
+func (c *cluster) interruptOrphan(ctx context.Context, lock *serverLock) error {
+	old := c.readPIDFile()
+	if !old.ready || !lock.hasPID(old.pid) {
+		return nil
+	}
+	if err := c.ping(ctx, old.port); err != nil {
+		return nil //nolint:nilerr // The server is shutting down, or is not ours.
+	}
+	c.log.Info("stopping the PostgreSQL that an earlier runner left", "pid", old.pid)
+	if err := syscall.Kill(old.pid, syscall.SIGINT); err != nil && !errors.Is(err, syscall.ESRCH) {
+		return fmt.Errorf("stop the earlier server, process %d: %w", old.pid, err)
+	}
+	return nil
+}
+
+// removeStalePIDFile removes the postmaster.pid of a server that we started and know to be gone. PostgreSQL
+// would refuse to start if another process now had that id. The file of a server that somebody started by
+// hand is left for PostgreSQL to check.
 func (c *cluster) removeStalePIDFile(lock *serverLock) error {
-	if !lock.names(c.readPIDFile().pid) {
+	if !lock.hasPID(c.readPIDFile().pid) {
 		return nil
 	}
 	if err := os.Remove(c.path(clusterName, "postmaster.pid")); !errors.Is(err, fs.ErrNotExist) {
@@ -72,15 +85,17 @@ func (c *cluster) removeStalePIDFile(lock *serverLock) error {
 	return nil
 }
 
-// record notes the server's id. Should that fail, PostgreSQL's own check of
+// recordPID writes the server's process id to the lock file. If that fails, PostgreSQL's own check of
 // postmaster.pid still applies.
-func (l *serverLock) record(pid int) {
-	if l.Truncate(0) == nil {
-		_, _ = l.WriteAt([]byte(strconv.Itoa(pid)), 0)
+func (l *serverLock) recordPID(pid int) {
+	if err := l.Truncate(0); err != nil {
+		return
 	}
+	_, _ = l.WriteAt([]byte(strconv.Itoa(pid)), 0)
 }
 
-func (l *serverLock) names(pid int) bool {
+// hasPID reports whether pid is the id that recordPID last wrote.
+func (l *serverLock) hasPID(pid int) bool {
 	data, err := os.ReadFile(l.Name())
 	return err == nil && pid > 0 && string(data) == strconv.Itoa(pid)
 }

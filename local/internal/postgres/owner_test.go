@@ -207,7 +207,8 @@ func TestServerIsApartFromItsOwner(t *testing.T) {
 	pid := serverPID(t, dir)
 
 	if runtime.GOOS == "linux" {
-		if env := query(t, url, "SELECT encode(pg_read_binary_file('/proc/self/environ'), 'escape')"); strings.Contains(env, "TABWIRE_") {
+		env := query(t, url, "SELECT encode(pg_read_binary_file('/proc/self/environ'), 'escape')")
+		if strings.Contains(env, "TABWIRE_") {
 			t.Error("our settings are in the server's environment")
 		}
 	}

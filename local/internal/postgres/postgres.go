@@ -34,7 +34,7 @@ const (
 
 const (
 	pollInterval      = 10 * time.Millisecond
-	runnerLockWait    = time.Second // A killed runner takes a moment to let go.
+	runnerLockWait    = time.Second // A killed runner takes a moment to release its lock.
 	stopTimeout       = 30 * time.Second
 	restartDelayFirst = 100 * time.Millisecond
 	restartDelayMax   = 10 * time.Second
@@ -54,9 +54,9 @@ type Options struct {
 	// Disposable gives up durability for speed and allows more connections.
 	// It is for tests.
 	Disposable bool
-	// Announce is told of a download before it begins. Nil discards.
+	// Announce receives a notice before a download begins. It may be nil.
 	Announce io.Writer
-	// Log records crashes and restarts. Nil discards.
+	// Log records crashes and restarts. It may be nil.
 	Log *slog.Logger
 }
 
@@ -109,7 +109,7 @@ func Start(ctx context.Context, opts Options) (_ *Server, err error) {
 			return nil, fmt.Errorf("create PostgreSQL's data in %s: %w", dir, err)
 		}
 	}
-	server, err := c.serveFirst(ctx)
+	server, err := c.firstStart(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("start PostgreSQL in %s: %w", dir, err)
 	}
@@ -117,10 +117,11 @@ func Start(ctx context.Context, opts Options) (_ *Server, err error) {
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stopped := make(chan error, 1)
 	go func() { stopped <- supervise(running, c, server) }()
-	return &Server{cluster: c, stop: sync.OnceValue(func() error {
+	stop := sync.OnceValue(func() error {
 		cancel()
 		return errors.Join(<-stopped, lock.Unlock())
-	})}, nil
+	})
+	return &Server{cluster: c, stop: stop}, nil
 }
 
 // URL returns the connection URL, which stays valid across restarts after a
@@ -134,6 +135,7 @@ func (s *Server) Port() int { return s.cluster.port }
 // folder. Later calls return the first one's result.
 func (s *Server) Stop() error { return s.stop() }
 
+// lockFolder keeps a second runner from using the same data folder.
 func lockFolder(ctx context.Context, dir string) (*flock.Flock, error) {
 	wait, cancel := context.WithTimeout(ctx, runnerLockWait)
 	defer cancel()
@@ -145,7 +147,8 @@ func lockFolder(ctx context.Context, dir string) (*flock.Flock, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case errors.Is(err, context.DeadlineExceeded):
-		return nil, fmt.Errorf("data folder %s is in use by another runner: stop that one, or pass another --data-dir", dir)
+		return nil, fmt.Errorf(
+			"data folder %s is in use by another runner: stop that one, or pass another --data-dir", dir)
 	default:
 		return nil, fmt.Errorf("lock data folder %s: %w", dir, err)
 	}
@@ -164,9 +167,11 @@ func supervise(ctx context.Context, c *cluster, server *process) error {
 		if time.Since(upSince) > restartDelayMax {
 			delay = restartDelayFirst
 		}
-		c.log.Error("PostgreSQL exited; restarting it", "status", server.cmd.ProcessState.String(), "log", c.path(logName))
+		c.log.Error("PostgreSQL exited; restarting it",
+			"status", server.cmd.ProcessState.String(), "log", c.path(logName))
 
-		for server = nil; server == nil; {
+		server = nil
+		for server == nil {
 			select {
 			case <-ctx.Done():
 				return nil
@@ -174,7 +179,8 @@ func supervise(ctx context.Context, c *cluster, server *process) error {
 			}
 			delay = min(2*delay, restartDelayMax)
 			var err error
-			if server, err = c.serve(ctx); err != nil && ctx.Err() == nil {
+			server, err = c.serve(ctx)
+			if err != nil && ctx.Err() == nil {
 				c.log.Error("PostgreSQL did not restart", "error", err, "retry_in", delay)
 			}
 		}

@@ -141,7 +141,8 @@ func TestFreshServerIsDurableAndPrivate(t *testing.T) {
 			t.Errorf("%s = %q, want %q", name, got, want)
 		}
 	}
-	if got := query(t, server.URL(), "SELECT string_agg(DISTINCT auth_method, ',') FROM pg_hba_file_rules"); got != "scram-sha-256" {
+	got := query(t, server.URL(), "SELECT string_agg(DISTINCT auth_method, ',') FROM pg_hba_file_rules")
+	if got != "scram-sha-256" {
 		t.Errorf("authentication methods = %q", got)
 	}
 
@@ -219,9 +220,15 @@ func TestRefusalsLeaveTheDataAlone(t *testing.T) {
 		name, file, content string
 		want                []string
 	}{
-		{"other major version", "postgres/PG_VERSION", "99\n", []string{"needs PostgreSQL 99", opts.DataDir, "--database-url"}},
+		{
+			"other major version", "postgres/PG_VERSION", "99\n",
+			[]string{"needs PostgreSQL 99", opts.DataDir, "--database-url"},
+		},
 		{"damaged version", "postgres/PG_VERSION", "", []string{"PG_VERSION", "not a PostgreSQL major version"}},
-		{"bad setting", "postgres/postgresql.auto.conf", "no_such_setting = 1\n", []string{"no_such_setting", "postgres.log"}},
+		{
+			"bad setting", "postgres/postgresql.auto.conf", "no_such_setting = 1\n",
+			[]string{"no_such_setting", "postgres.log"},
+		},
 		{"other password", "postgres.password", "other\n", []string{"postgres.password", "restore"}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -270,7 +277,9 @@ func TestCancelledFirstStartCanBeRepeated(t *testing.T) {
 
 func awaitInitdb(t *testing.T, dir string) {
 	t.Helper()
-	await(t, "initdb is at work", func() bool { return exists(filepath.Join(dir, "postgres.init", "postgres", "PG_VERSION")) })
+	await(t, "initdb is at work", func() bool {
+		return exists(filepath.Join(dir, "postgres.init", "postgres", "PG_VERSION"))
+	})
 }
 
 // logLines receives what a logger writes.
@@ -360,7 +369,9 @@ func TestWithoutInstalledPrograms(t *testing.T) {
 	bundle = testenv.DataDir(t)
 	must(t, os.Mkdir(filepath.Join(bundle, "bin"), 0o755))
 	for _, name := range []string{"initdb", "postgres"} {
-		script := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = --version ] && echo '(PostgreSQL) 17.0' && exit\nexec '%s' \"$@\"\n", filepath.Join(hidden, name))
+		script := fmt.Sprintf(
+			"#!/bin/sh\n[ \"$1\" = --version ] && echo '(PostgreSQL) 17.0' && exit\nexec '%s' \"$@\"\n",
+			filepath.Join(hidden, name))
 		must(t, os.WriteFile(filepath.Join(bundle, "bin", name), []byte(script), 0o755))
 	}
 	server := start(t, opts)

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	logSizeMax   = 8 << 20 // A larger log is set aside at the next launch.
+	logSizeMax   = 8 << 20 // A larger log is renamed to *.old at the next launch.
 	logTailLines = 15
 )
 
@@ -20,7 +20,7 @@ type process struct {
 	cmd     *exec.Cmd
 	exited  chan struct{} // Closed once cmd.ProcessState is set.
 	logPath string
-	logFrom int64 // Where its output begins in the log.
+	logFrom int64 // The offset in the log at which this process's output begins.
 }
 
 // launch starts one of PostgreSQL's programs, which inherits lock.
@@ -31,10 +31,10 @@ func (c *cluster) launch(lock *serverLock, program string, args ...string) (*pro
 	}
 	defer log.Close()
 
-	// Not bound to a context: stop ends it in good order.
+	// A cancelled context would kill the process, whereas process.stop shuts it down cleanly.
 	cmd := command(context.Background(), c.account, filepath.Join(c.binDir, program), args...)
 	cmd.Stdout, cmd.Stderr = log, log
-	release, err := startTethered(cmd, c.dir, lock)
+	release, err := startTiedToRunner(cmd, c.dir, lock)
 	if err != nil {
 		return nil, fmt.Errorf("run %s: %w", program, err)
 	}
@@ -61,29 +61,31 @@ func command(ctx context.Context, as *account, path string, args ...string) *exe
 	return cmd
 }
 
-// stop asks for a fast shutdown and waits for it.
+// stop asks for a fast shutdown and waits for it. It kills the process after stopTimeout.
 func (p *process) stop() error {
+	select {
+	case <-p.exited:
+		return nil
+	default:
+	}
 	deadline := time.After(stopTimeout)
 	for {
-		select {
-		case <-p.exited:
-			return nil
-		default:
-		}
-		// Repeated, because a program that is just starting can miss it.
 		p.interrupt()
 		select {
 		case <-p.exited:
+			return nil
 		case <-time.After(time.Second):
+			// Signal again, because a program that is just starting can miss the signal.
 		case <-deadline:
-			_ = p.cmd.Process.Kill() // Fails only if it has just exited.
+			_ = p.cmd.Process.Kill() // This fails only if the process has just exited.
 			<-p.exited
-			return fmt.Errorf("PostgreSQL did not stop within %v and was killed; it recovers at the next start", stopTimeout)
+			return fmt.Errorf("PostgreSQL did not stop within %v and was killed; it recovers at the next start",
+				stopTimeout)
 		}
 	}
 }
 
-// failure describes an exited process by its status and its last words.
+// failure returns an error with the exit status of the process and the last lines of its output.
 func (p *process) failure() error {
 	data, _ := os.ReadFile(p.logPath)
 	output := string(data[min(p.logFrom, int64(len(data))):])
@@ -93,12 +95,15 @@ func (p *process) failure() error {
 		filepath.Base(p.cmd.Path), p.cmd.ProcessState, p.logPath, strings.Join(lines, "\n  "))
 }
 
+// openLog opens the log for appending and returns its size. It rotates a log that has grown too large.
 func openLog(path string) (log *os.File, size int64, err error) {
 	if info, err := os.Stat(path); err == nil {
 		size = info.Size()
 	}
-	if size > logSizeMax && os.Rename(path, path+".old") == nil {
-		size = 0
+	if size > logSizeMax {
+		if err := os.Rename(path, path+".old"); err == nil {
+			size = 0
+		}
 	}
 	log, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	return log, size, err

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,28 +35,29 @@ var usualFolders = []string{
 
 var versionPattern = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
 
-// CheckInstalled reports why [Start] would fail on a new data folder, given this
-// BinDir and no leave to download. It returns nil if the programs are there.
+// CheckInstalled returns nil if PostgreSQL's programs are installed. Otherwise it returns the reason why
+// [Start] would fail on a new data folder, with this BinDir and with NoDownload set.
 func CheckInstalled(ctx context.Context, binDir string) error {
 	as, err := accountFor(os.DevNull)
-	if err == nil {
-		_, err = findInstalled(ctx, binDir, as, anyMajor)
+	if err != nil {
+		return err
 	}
+	_, err = findInstalled(ctx, binDir, as, anyMajor)
 	return err
 }
 
 // findPrograms returns a folder with initdb and postgres of the major version.
 func findPrograms(ctx context.Context, opts Options, as *account, major int) (string, error) {
 	dir, err := findInstalled(ctx, opts.BinDir, as, major)
-	if err != nil && opts.BinDir == "" {
-		var downloadErr error
-		if dir, downloadErr = findDownloaded(ctx, opts, as, major); downloadErr == nil {
+	if err == nil {
+		return dir, nil
+	}
+	if opts.BinDir == "" {
+		dir, downloadErr := findDownloaded(ctx, opts, as, major)
+		if downloadErr == nil {
 			return dir, nil
 		}
 		err = errors.Join(err, downloadErr)
-	}
-	if err == nil {
-		return dir, nil
 	}
 	if ctx.Err() != nil {
 		return "", ctx.Err()
@@ -71,10 +73,10 @@ func findPrograms(ctx context.Context, opts Options, as *account, major int) (st
 func findInstalled(ctx context.Context, binDir string, as *account, major int) (string, error) {
 	if binDir != "" {
 		dir, err := filepath.Abs(binDir)
-		if err == nil {
-			err = checkPrograms(ctx, dir, as, major)
-		}
 		if err != nil {
+			return "", fmt.Errorf("TABWIRE_POSTGRES_BIN: %w", err)
+		}
+		if err := checkPrograms(ctx, dir, as, major); err != nil {
 			return "", fmt.Errorf("TABWIRE_POSTGRES_BIN: %w", err)
 		}
 		return dir, nil
@@ -90,7 +92,7 @@ func findInstalled(ctx context.Context, binDir string, as *account, major int) (
 	return "", errors.Join(reasons...)
 }
 
-// candidateFolders lists the folders that hold a postgres, best first.
+// candidateFolders lists the folders that contain a postgres program, in order of preference.
 func candidateFolders(ctx context.Context) []string {
 	dirs := filepath.SplitList(os.Getenv("PATH"))
 	if out, err := exec.CommandContext(ctx, "pg_config", "--bindir").Output(); err == nil {
@@ -110,8 +112,8 @@ func candidateFolders(ctx context.Context) []string {
 	return found
 }
 
-// checkPrograms runs postgres as the account, so that a copy which it cannot
-// reach, or which lacks a library, is passed over.
+// checkPrograms checks that dir has the programs of the right version. It runs postgres as the account, so
+// that it also rejects a copy which the account cannot reach or which lacks a library.
 func checkPrograms(ctx context.Context, dir string, as *account, major int) error {
 	for _, name := range []string{"postgres", "initdb"} {
 		if !hasProgram(dir, name) {
@@ -122,7 +124,7 @@ func checkPrograms(ctx context.Context, dir string, as *account, major int) erro
 	out, err := command(ctx, as, path, "--version").CombinedOutput()
 	if err != nil {
 		if as != nil {
-			path += ", run as an unprivileged user,"
+			path += ", run as an defaultAccount user,"
 		}
 		return fmt.Errorf("%s fails: %w %s", path, err, bytes.TrimSpace(out))
 	}
@@ -149,26 +151,26 @@ func hasProgram(dir, name string) bool {
 func InstallCommand() string { return installCommand(anyMajor) }
 
 func installCommand(major int) string {
-	version, debian := strconv.Itoa(major), fmt.Sprintf("postgresql-%d", major)
-	if major == anyMajor {
-		version, debian = "", "postgresql"
+	// Linux distributions have a package without a version in its name. Homebrew and winget need a version.
+	suffix := ""
+	debianPackage := "postgresql"
+	if major != anyMajor {
+		suffix = strconv.Itoa(major)
+		debianPackage += "-" + suffix
 	}
-	named := major
-	if named == anyMajor {
-		named = downloadMajorDefault
-	}
+	version := cmp.Or(major, downloadMajorDefault)
 	switch {
 	case runtime.GOOS == "darwin":
-		return fmt.Sprintf("brew install postgresql@%d", named)
+		return fmt.Sprintf("brew install postgresql@%d", version)
 	case runtime.GOOS == "windows":
-		return fmt.Sprintf("winget install PostgreSQL.PostgreSQL.%d", named)
+		return fmt.Sprintf("winget install PostgreSQL.PostgreSQL.%d", version)
 	case hasProgram("/usr/bin", "dnf"):
-		return "sudo dnf install postgresql" + version + "-server"
+		return "sudo dnf install postgresql" + suffix + "-server"
 	case hasProgram("/sbin", "apk"):
-		return "sudo apk add postgresql" + version
+		return "sudo apk add postgresql" + suffix
 	case hasProgram("/usr/bin", "pacman"):
 		return "sudo pacman -S postgresql"
 	default:
-		return "sudo apt-get install " + debian
+		return "sudo apt-get install " + debianPackage
 	}
 }

@@ -13,7 +13,8 @@ func RunningURL(dataDir string) (string, error) {
 	running := c.readPIDFile()
 	password, err := os.ReadFile(c.path(passwordName))
 	if err != nil || running.port == 0 {
-		return "", fmt.Errorf("no runner has a private PostgreSQL running in %s: start one first, or give --database-url", dataDir)
+		return "", fmt.Errorf(
+			"no runner has a private PostgreSQL running in %s: start one first, or give --database-url", dataDir)
 	}
 	c.password = strings.TrimSpace(string(password))
 	return c.url(running.port), nil

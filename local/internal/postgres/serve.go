@@ -18,32 +18,38 @@ const (
 	loopback       = "127.0.0.1"
 	connectTimeout = 10 * time.Second
 
-	// These ports lie below those that systems hand out by themselves, so that
-	// nobody is given ours while the server restarts.
-	portFirst, portCount = 20000, 12000
-	portAttempts         = 50
+	// The server's port is chosen from below the ephemeral range, so that the system does not give it to
+	// another program while the server restarts.
+	portFirst    = 20000
+	portCount    = 12000
+	portAttempts = 50
 )
 
-// serveFirst starts the server, choosing its port unless one was asked for.
-func (c *cluster) serveFirst(ctx context.Context) (*process, error) {
+// firstStart starts the server, and chooses a free port unless c.port is set. Restarts keep that port.
+func (c *cluster) firstStart(ctx context.Context) (*process, error) {
 	if c.port != 0 {
 		return c.serve(ctx)
 	}
-	var err error
+	var probeErr error
 	for range portAttempts {
 		c.port = portFirst + rand.IntN(portCount)
-		if err = probePort(ctx, c.port); err != nil {
+		probeErr = probePort(ctx, c.port)
+		if probeErr != nil {
 			continue
 		}
 		server, err := c.serve(ctx)
-		if err == nil || ctx.Err() != nil || probePort(ctx, c.port) == nil {
+		if err == nil || ctx.Err() != nil {
 			return server, err
 		}
-		// Another program took the port first.
+		// Try again only if another program took the port between the probe and the start.
+		if probePort(ctx, c.port) == nil {
+			return nil, err
+		}
 	}
-	return nil, errors.Join(errors.New("found no free port"), err)
+	return nil, errors.Join(errors.New("found no free port"), probeErr)
 }
 
+// probePort returns nil if the port is free.
 func probePort(ctx context.Context, port int) error {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address(port))
 	if err != nil {
@@ -60,11 +66,11 @@ func (c *cluster) serve(ctx context.Context) (*process, error) {
 	}
 	defer lock.Close()
 
-	view, err := c.account.view(c.dir)
+	dir, err := c.account.reachablePath(c.dir)
 	if err != nil {
 		return nil, err
 	}
-	args := []string{"-D", filepath.Join(view, clusterName)}
+	args := []string{"-D", filepath.Join(dir, clusterName)}
 	for _, setting := range c.settings() {
 		args = append(args, "-c", setting)
 	}
@@ -78,12 +84,12 @@ func (c *cluster) serve(ctx context.Context) (*process, error) {
 	return server, nil
 }
 
-// settings go on the command line, where postgresql.conf cannot undo them.
+// settings returns the server's settings. They go on the command line, which overrides postgresql.conf.
 func (c *cluster) settings() []string {
 	settings := []string{
 		"listen_addresses=" + loopback,
 		"port=" + strconv.Itoa(c.port),
-		"unix_socket_directories=", // Debian's default is closed to ordinary users.
+		"unix_socket_directories=", // Ordinary users cannot write to Debian's default folder.
 		"synchronous_commit=on",
 	}
 	if c.disposable {
@@ -92,7 +98,8 @@ func (c *cluster) settings() []string {
 	return append(settings, "fsync=on", "full_page_writes=on", "max_connections=200")
 }
 
-// awaitReady has no deadline of its own, as recovery takes as long as it takes.
+// awaitReady waits until the server accepts our password. It sets no deadline, because crash recovery can
+// take any length of time.
 func (c *cluster) awaitReady(ctx context.Context, server *process) error {
 	for {
 		if file := c.readPIDFile(); file.ready && file.pid == server.cmd.Process.Pid {
@@ -109,7 +116,8 @@ func (c *cluster) awaitReady(ctx context.Context, server *process) error {
 	err := c.ping(ctx, c.port)
 	const invalidPassword = "28P01"
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == invalidPassword {
-		return fmt.Errorf("the password in %s is not the one that the data was created with: restore that file", c.path(passwordName))
+		return fmt.Errorf("the password in %s is not the one that the data was created with: restore that file",
+			c.path(passwordName))
 	}
 	return err
 }

@@ -19,19 +19,22 @@ type account struct{}
 
 func accountFor(string) (*account, error) {
 	if windows.GetCurrentProcessToken().IsElevated() {
-		return nil, errors.New("PostgreSQL refuses to run as an administrator: use an ordinary terminal, or pass --database-url")
+		return nil, errors.New(
+			"PostgreSQL refuses to run as an administrator: use an ordinary terminal, or pass --database-url")
 	}
 	return nil, nil
 }
 
 // apply gives the program a console of its own, out of reach of Ctrl-C.
 func (*account) apply(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW,
+	}
 }
 
-func (*account) own(string) error { return nil }
+func (*account) chown(string) error { return nil }
 
-func (*account) view(dir string) (string, error) { return dir, nil }
+func (*account) reachablePath(dir string) (string, error) { return dir, nil }
 
 // serverLock holds nothing: Windows ends an earlier server together with its
 // runner, and PostgreSQL recognises a stale postmaster.pid there by itself.
@@ -41,9 +44,9 @@ func (*cluster) lockServer(context.Context) (*serverLock, error) { return &serve
 
 func (*serverLock) Close() error { return nil }
 
-// startTethered starts cmd in a job whose processes Windows ends when the runner
-// does. Call release once cmd has exited.
-func startTethered(cmd *exec.Cmd, _ string, _ *serverLock) (release func(), err error) {
+// startTiedToRunner starts cmd in a job object, whose processes Windows kills when the runner exits. Call
+// release once cmd has exited.
+func startTiedToRunner(cmd *exec.Cmd, _ string, _ *serverLock) (release func(), err error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
@@ -54,19 +57,20 @@ func startTethered(cmd *exec.Cmd, _ string, _ *serverLock) (release func(), err 
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
-	if err == nil {
-		err = cmd.Start()
-	}
 	if err != nil {
 		release()
 		return nil, err
 	}
+	if err := cmd.Start(); err != nil {
+		release()
+		return nil, err
+	}
 
-	var assigned error
+	var assignErr error
 	err = cmd.Process.WithHandle(func(handle uintptr) {
-		assigned = windows.AssignProcessToJobObject(job, windows.Handle(handle))
+		assignErr = windows.AssignProcessToJobObject(job, windows.Handle(handle))
 	})
-	if err := errors.Join(err, assigned); err != nil {
+	if err := errors.Join(err, assignErr); err != nil {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 		release()
@@ -75,11 +79,12 @@ func startTethered(cmd *exec.Cmd, _ string, _ *serverLock) (release func(), err 
 	return release, nil
 }
 
-// interrupt goes through pg_ctl, which speaks the server's stand-in for signals.
-// A program that does not listen for them is killed.
+// interrupt uses pg_ctl, because PostgreSQL emulates signals on Windows. It kills a program that does not
+// listen for those signals.
 func (p *process) interrupt() {
 	pgCtl := filepath.Join(filepath.Dir(p.cmd.Path), "pg_ctl")
-	if command(context.Background(), nil, pgCtl, "kill", "INT", strconv.Itoa(p.cmd.Process.Pid)).Run() != nil {
+	cmd := command(context.Background(), nil, pgCtl, "kill", "INT", strconv.Itoa(p.cmd.Process.Pid))
+	if err := cmd.Run(); err != nil {
 		_ = p.cmd.Process.Kill()
 	}
 }

@@ -14,12 +14,11 @@ import (
 )
 
 const (
-	ancestorsMax = 4 // as ShadowClaw's CLI
+	ancestorsMax = 4 // ShadowClaw's CLI searches this many parents of the working directory.
 	fileBytesMax = 64 << 10
 )
 
-// In returns the token files of these folders alone, newest first.
-// Empty names are skipped.
+// In returns the token files in exactly these folders, newest first. It skips empty folder names.
 func In(dirs ...string) []File { return readAll(pathsIn(dirs)) }
 
 // Discover returns this user's token files, newest first: those in dataDir, in
@@ -33,7 +32,9 @@ func Discover(dataDir string) []File {
 		}
 	}
 	if home, err := os.UserHomeDir(); err == nil {
-		dirs = append(dirs, filepath.Join(home, ".config", "shadow-claw"), filepath.Join(home, ".cache", "shadow-claw"))
+		dirs = append(dirs,
+			filepath.Join(home, ".config", "shadow-claw"),
+			filepath.Join(home, ".cache", "shadow-claw"))
 	}
 	paths := pathsIn(dirs)
 	entries, _ := os.ReadDir(tempDir()) // It is missing until a runner has started.
@@ -66,13 +67,13 @@ func readAll(paths []string) []File {
 	return files
 }
 
-// read skips whatever is not a usable token file. One that another user made
-// is skipped too, since its url would decide where our tokens are sent.
+// read returns false for anything that is not a usable token file. That includes a file of another user,
+// since its url would decide where our tokens are sent.
 func read(path string) (File, bool) {
 	if link, err := os.Lstat(path); err != nil || !privatefile.Ours(link) {
 		return File{}, false
 	}
-	// Opening a named pipe would block, so look first.
+	// Opening a named pipe would block, so check the type first.
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return File{}, false
 	}

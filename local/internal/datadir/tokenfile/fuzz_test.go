@@ -10,7 +10,10 @@ import (
 )
 
 func FuzzAFileIsSkippedOrHasATokenFitForAHeader(f *testing.F) {
-	for _, seed := range []string{`{"token":" a ","url":"http://127.0.0.1:1"}`, "\uFEFF" + `{"token":"a","createdAt":5}`, `{"token":"a\r\nb"}`, `{"token":1}`, `null`} {
+	for _, seed := range []string{
+		`{"token":" a ","url":"http://127.0.0.1:1"}`, "\uFEFF" + `{"token":"a","createdAt":5}`,
+		`{"token":"a\r\nb"}`, `{"token":1}`, `null`,
+	} {
 		f.Add([]byte(seed))
 	}
 	dir := f.TempDir()
@@ -22,7 +25,8 @@ func FuzzAFileIsSkippedOrHasATokenFitForAHeader(f *testing.F) {
 			return In(dir)
 		}
 		for _, file := range readBack(content) {
-			if file.Token == "" || file.Token != strings.TrimSpace(file.Token) || strings.ContainsFunc(file.Token, unicode.IsControl) {
+			if file.Token == "" || file.Token != strings.TrimSpace(file.Token) ||
+				strings.ContainsFunc(file.Token, unicode.IsControl) {
 				t.Errorf("the token is %q", file.Token)
 			}
 			written, _ := json.Marshal(file)

@@ -10,9 +10,9 @@ import (
 	"github.com/tabwire/tabwire/shared/base/privatefile"
 )
 
-// Publish writes f to dataDir, to cacheDir unless that is empty, and to the temp
-// folder, and returns the path of the copy in dataDir. Anyone can prepare the
-// temp folder, so trouble there is a warning and never stops a runner.
+// Publish writes f to dataDir, to cacheDir unless that is empty, and to the temp folder. It returns the path
+// of the copy in dataDir. Any user could have created the temp folder first, so a failure there is only a
+// warning and never stops a runner.
 func Publish(f File, dataDir, cacheDir string) (path string, warnings []error, err error) {
 	now := time.Now()
 	f.CreatedAt = now.UnixMilli()
@@ -28,7 +28,7 @@ func Publish(f File, dataDir, cacheDir string) (path string, warnings []error, e
 		dirs = append(dirs, cacheDir)
 	}
 	for _, dir := range dirs {
-		if err := publishIn(dir, openChosen, content, fileName); err != nil {
+		if err := publishIn(dir, openUserFolder, content, fileName); err != nil {
 			return "", nil, fmt.Errorf("write the token file in %s: %w", dir, err)
 		}
 	}
@@ -52,9 +52,9 @@ func publishIn(dir string, open func(string) (*os.Root, error), content []byte, 
 	return nil
 }
 
-// openChosen opens a folder that the user named, and may have linked elsewhere.
-// One that exists keeps its mode: it may be a home folder, and the file is private anyway.
-func openChosen(dir string) (*os.Root, error) {
+// openUserFolder opens a folder that the user named, following symbolic links. An existing folder keeps its
+// mode: it may be a home folder, and the token file is private anyway.
+func openUserFolder(dir string) (*os.Root, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}

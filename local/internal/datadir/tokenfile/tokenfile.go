@@ -1,5 +1,5 @@
-// Package tokenfile owns the files through which a runner hands its address and
-// control token to the CLIs of the same user, ours and ShadowClaw's.
+// Package tokenfile writes and finds the files in which a runner leaves its address and control token. Both
+// our CLI and ShadowClaw's read them, when run by the same user.
 package tokenfile
 
 import (
@@ -22,7 +22,7 @@ type File struct {
 	CreatedAtISO string `json:"createdAtIso,omitempty"`
 }
 
-// tempDir is where ShadowClaw's CLI looks from any working directory.
+// tempDir returns the folder that ShadowClaw's CLI searches whatever its working directory is.
 func tempDir() string { return filepath.Join(os.TempDir(), "shadow-claw") }
 
 func portFileName(port int) string { return fmt.Sprintf("control-token-%d.json", port) }

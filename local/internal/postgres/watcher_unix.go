@@ -14,13 +14,12 @@ import (
 // because a program that is just starting can miss the signal.
 const watcherScript = `trap '' INT; read -r line; kill -s INT 0; sleep 1; kill -s INT 0`
 
-// startTethered starts cmd so that it ends with the runner. Call release once
-// cmd has exited.
+// startTiedToRunner starts cmd so that it ends when the runner does. Call release once cmd has exited.
 //
-// The command shares a new process group with a watcher. Signals for the
-// runner's group, such as Ctrl-C, reach neither, and the watcher needs no
-// process id that might since have passed to somebody else.
-func startTethered(cmd *exec.Cmd, dir string, lock *serverLock) (release func(), err error) {
+// The command shares a new process group with a shell that runs watcherScript. Signals for the runner's
+// group, such as Ctrl-C, reach neither of them. The watcher signals its own group, so it needs no process
+// id, which might have been reused by then.
+func startTiedToRunner(cmd *exec.Cmd, dir string, lock *serverLock) (release func(), err error) {
 	folder, err := os.Open(dir)
 	if err != nil {
 		return nil, err
@@ -28,9 +27,10 @@ func startTethered(cmd *exec.Cmd, dir string, lock *serverLock) (release func(),
 	defer folder.Close()
 
 	watcher := exec.Command("/bin/sh", "-c", watcherScript, "tabwire-watcher")
-	watcher.Dir, watcher.Env = cmd.Dir, cmd.Env
+	watcher.Dir = cmd.Dir
+	watcher.Env = cmd.Env
 	watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if _, err := watcher.StdinPipe(); err != nil { // Stays open until Wait.
+	if _, err := watcher.StdinPipe(); err != nil { // The pipe stays open until Wait.
 		return nil, err
 	}
 	if err := watcher.Start(); err != nil {
@@ -41,16 +41,17 @@ func startTethered(cmd *exec.Cmd, dir string, lock *serverLock) (release func(),
 		_ = watcher.Wait()
 	}
 
-	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Pgid = true, watcher.Process.Pid
-	cmd.ExtraFiles = []*os.File{folder, lock.File} // The first is inheritedFolder.
+	cmd.SysProcAttr.Setpgid = true
+	cmd.SysProcAttr.Pgid = watcher.Process.Pid
+	cmd.ExtraFiles = []*os.File{folder, lock.File} // The first is inheritedFolderPath.
 	if err := cmd.Start(); err != nil {
 		release()
 		return nil, err
 	}
-	lock.record(cmd.Process.Pid)
+	lock.recordPID(cmd.Process.Pid)
 	return release, nil
 }
 
 func (p *process) interrupt() {
-	_ = p.cmd.Process.Signal(os.Interrupt) // Fails only if it has just exited.
+	_ = p.cmd.Process.Signal(os.Interrupt) // This fails only if the process has just exited.
 }
