@@ -6,7 +6,7 @@ package binarypack
 import "fmt"
 
 const (
-	// MessageBytesMax bounds a packed message.
+	// MessageBytesMax is the largest size of a packed message.
 	MessageBytesMax = 16 << 20
 	depthMax        = 256
 )
@@ -16,9 +16,9 @@ var (
 	errTooDeep  = fmt.Errorf("the message nests over %d levels deep", depthMax)
 )
 
-// A tag from -32 to 127, read as a signed byte, is that integer.
+// Each value begins with a tag byte. A tag from -32 to 127, read as a signed byte, is itself the value.
 const (
-	tinyMin = -32
+	fixintMin = -32
 
 	tagNull      = 0xc0
 	tagUndefined = 0xc1
@@ -26,24 +26,25 @@ const (
 	tagTrue      = 0xc3
 	tagFloat32   = 0xca
 	tagFloat64   = 0xcb
-	tagUint8     = 0xcc // then 16, 32 and 64 bits
+	tagUint8     = 0xcc // The next three tags are for 16, 32 and 64 bits.
 	tagUint64    = 0xcf
-	tagInt8      = 0xd0 // likewise
+	tagInt8      = 0xd0 // The next three tags are for 16, 32 and 64 bits.
 	tagInt32     = 0xd2
 	tagInt64     = 0xd3
 )
 
-// sized is a type whose values have a length. It is added to the short tag if
-// it is up to shortMax, or else follows long in 16 bits, or long+1 in 32.
-type sized struct{ short, long byte }
+// sizedType holds the tags of a type whose values have a length. A length up to shortMax is added to the
+// short tag. A greater length follows the long tag in 16 bits, or the tag long+1 in 32 bits.
+type sizedType struct{ short, long byte }
 
 const shortMax = 15
 
 var (
-	typeMap    = sized{0x80, 0xde}
-	typeArray  = sized{0x90, 0xdc}
-	typeBytes  = sized{0xa0, 0xda}
-	typeString = sized{0xb0, 0xd8}
+	typeMap    = sizedType{0x80, 0xde}
+	typeArray  = sizedType{0x90, 0xdc}
+	typeBytes  = sizedType{0xa0, 0xda}
+	typeString = sizedType{0xb0, 0xd8}
 )
 
-func (s sized) has(tag byte) bool { return tag&^shortMax == s.short || tag&^1 == s.long }
+// has reports whether tag is one of this type's tags.
+func (s sizedType) has(tag byte) bool { return tag&^shortMax == s.short || tag&^1 == s.long }

@@ -30,7 +30,8 @@ func wantError(t *testing.T, err error, complaint string) {
 
 func TestUnpackGivesJSONForWhatItLacks(t *testing.T) {
 	for packed, want := range map[string]string{
-		"\xa3abc": `"YWJj"`, "\xa0": `""`, "\xc1": "null", "\xca\x7f\x80\x00\x00": "null", "\xca\x3f\xc0\x00\x00": "1.5",
+		"\xa3abc": `"YWJj"`, "\xa0": `""`, "\xc1": "null", "\xca\x7f\x80\x00\x00": "null",
+		"\xca\x3f\xc0\x00\x00": "1.5",
 	} {
 		if got, err := Unpack([]byte(packed)); err != nil || string(got) != want {
 			t.Errorf("Unpack(%q) = %s, %v; want %s", packed, got, err, want)
@@ -49,8 +50,9 @@ func TestBadMessagesAreRefused(t *testing.T) {
 		wantError(t, err, complaint)
 	}
 	for text, complaint := range map[string]string{
-		"{": "not JSON", "1e999": "1e999", strings.Repeat("[", depthMax+1) + strings.Repeat("]", depthMax+1): "levels deep",
-		`"` + strings.Repeat("x", MessageBytesMax) + `"`: "over 16 MB",
+		"{": "not JSON", "1e999": "1e999",
+		strings.Repeat("[", depthMax+1) + strings.Repeat("]", depthMax+1): "levels deep",
+		`"` + strings.Repeat("x", MessageBytesMax) + `"`:                  "over 16 MB",
 	} {
 		_, err := Pack([]byte(text))
 		wantError(t, err, complaint)
@@ -71,8 +73,8 @@ func TestChunksJoinInAnyOrder(t *testing.T) {
 			got = append(got, string(message))
 		}
 	}
-	if !slices.Equal(got, []string{"7", second, first}) || j.held != 0 || len(j.messages) != 0 {
-		t.Errorf("joined %.10q, and still holds %d bytes of %d messages", got, j.held, len(j.messages))
+	if !slices.Equal(got, []string{"7", second, first}) || j.buffered != 0 || len(j.messages) != 0 {
+		t.Errorf("joined %.10q, and still holds %d bytes of %d messages", got, j.buffered, len(j.messages))
 	}
 	if _, err := j.Add(mustPack(t, `{"__peerData":{"type":"close"}}`)); !errors.Is(err, io.EOF) {
 		t.Errorf("a goodbye gave %v", err)

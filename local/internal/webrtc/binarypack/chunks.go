@@ -17,7 +17,8 @@ const (
 	unfinishedMax = 8
 )
 
-// Split returns the frames that carry a packed message. number, from 1, tells it from the sender's others.
+// Split returns the frames that carry a packed message. The sender gives each of its messages a different
+// number, starting at 1.
 func Split(packed []byte, number int) [][]byte {
 	if len(packed) <= chunkBytes {
 		return [][]byte{packed}
@@ -25,11 +26,12 @@ func Split(packed []byte, number int) [][]byte {
 	pieces := slices.Collect(slices.Chunk(packed, chunkBytes))
 	frames := make([][]byte, len(pieces))
 	for i, piece := range pieces {
-		frame := typeMap.appendHead(nil, 4)
+		frame := typeMap.appendHeader(nil, 4)
 		frame = appendNumber(appendString(frame, "__peerData"), float64(number))
 		frame = appendNumber(appendString(frame, "n"), float64(i))
 		frame = appendNumber(appendString(frame, "total"), float64(len(pieces)))
-		frames[i] = append(typeBytes.appendHead(appendString(frame, "data"), len(piece)), piece...)
+		frame = typeBytes.appendHeader(appendString(frame, "data"), len(piece))
+		frames[i] = append(frame, piece...)
 	}
 	return frames
 }
@@ -41,18 +43,20 @@ type chunk struct {
 	Data    []byte `json:"data"`
 }
 
-type unfinished struct {
+type partialMessage struct {
 	pieces  [][]byte
 	missing int
 }
 
-// Joiner turns one sender's frames back into messages. Its zero value is ready, and it is of no use after an error.
+// Joiner reassembles one sender's frames into messages. Its zero value is ready to use. It must not be used
+// again after it has returned an error.
 type Joiner struct {
-	messages map[int64]*unfinished
-	held     int // bytes, in all of them
+	messages map[int64]*partialMessage
+	buffered int // The total bytes in messages.
 }
 
-// Add returns the JSON of the message that a frame completes, if any. The error is [io.EOF] if the sender says goodbye.
+// Add returns the JSON of the message that frame completes, or nil if more frames are needed. It returns
+// [io.EOF] for the frame with which PeerJS closes a connection.
 func (j *Joiner) Add(frame []byte) ([]byte, error) {
 	text, err := Unpack(frame)
 	if err != nil {
@@ -62,7 +66,7 @@ func (j *Joiner) Add(frame []byte) ([]byte, error) {
 		Mark json.RawMessage `json:"__peerData"`
 	}
 	if json.Unmarshal(text, &marked) != nil || wire.Absent(marked.Mark) {
-		return text, nil //nolint:nilerr // What is no object is no chunk.
+		return text, nil //nolint:nilerr // A value that is not an object cannot be a chunk.
 	}
 	if string(marked.Mark) == `{"type":"close"}` {
 		return nil, io.EOF
@@ -75,7 +79,8 @@ func (j *Joiner) Add(frame []byte) ([]byte, error) {
 }
 
 func (j *Joiner) add(c chunk) ([]byte, error) {
-	if j.held += len(c.Data); c.Total > chunksMax || j.held > MessageBytesMax {
+	j.buffered += len(c.Data)
+	if c.Total > chunksMax || j.buffered > MessageBytesMax {
 		return nil, errTooLarge
 	}
 	m := j.messages[c.Message]
@@ -84,20 +89,21 @@ func (j *Joiner) add(c chunk) ([]byte, error) {
 			return nil, fmt.Errorf("over %d messages are unfinished", unfinishedMax)
 		}
 		if j.messages == nil {
-			j.messages = map[int64]*unfinished{}
+			j.messages = map[int64]*partialMessage{}
 		}
-		m = &unfinished{make([][]byte, c.Total), c.Total}
+		m = &partialMessage{pieces: make([][]byte, c.Total), missing: c.Total}
 		j.messages[c.Message] = m
 	}
 	if c.Total != len(m.pieces) || m.pieces[c.Index] != nil {
 		return nil, errors.New("a chunk contradicts an earlier one")
 	}
 	m.pieces[c.Index] = c.Data
-	if m.missing--; m.missing > 0 {
+	m.missing--
+	if m.missing > 0 {
 		return nil, nil
 	}
 	packed := bytes.Join(m.pieces, nil)
 	delete(j.messages, c.Message)
-	j.held -= len(packed)
+	j.buffered -= len(packed)
 	return Unpack(packed)
 }

@@ -53,19 +53,19 @@ func appendContainer(out []byte, tokens *json.Decoder, opening json.Delim, depth
 		}
 	}
 	if opening == '{' {
-		out = typeMap.appendHead(out, count/2)
+		out = typeMap.appendHeader(out, count/2)
 	} else {
-		out = typeArray.appendHead(out, count)
+		out = typeArray.appendHeader(out, count)
 	}
 	_, err = tokens.Token() // The closing bracket.
 	return append(out, contents...), err
 }
 
 func appendString(out []byte, text string) []byte {
-	return append(typeString.appendHead(out, len(text)), text...)
+	return append(typeString.appendHeader(out, len(text)), text...)
 }
 
-func (s sized) appendHead(out []byte, length int) []byte {
+func (s sizedType) appendHeader(out []byte, length int) []byte {
 	switch {
 	case length <= shortMax:
 		return append(out, s.short+byte(length))
@@ -75,12 +75,13 @@ func (s sized) appendHead(out []byte, length int) []byte {
 	return binary.BigEndian.AppendUint32(append(out, s.long+1), uint32(length))
 }
 
-// appendNumber avoids what JavaScript's decoder misreads: a float zero, and a negative integer of 64 bits.
+// appendNumber avoids two encodings that PeerJS's decoder misreads: zero as a float, and a negative 64-bit
+// integer.
 func appendNumber(out []byte, number float64) []byte {
 	switch {
 	case number != math.Trunc(number) || number < math.MinInt32 || number > math.MaxInt32:
 		return binary.BigEndian.AppendUint64(append(out, tagFloat64), math.Float64bits(number))
-	case number >= tinyMin && number <= math.MaxInt8:
+	case number >= fixintMin && number <= math.MaxInt8:
 		return append(out, byte(int8(number)))
 	}
 	return binary.BigEndian.AppendUint32(append(out, tagInt32), uint32(int32(number)))

@@ -11,7 +11,7 @@ import (
 
 var errCutShort = errors.New("the message is cut short")
 
-// Unpack decodes one value to JSON. Bytes become a base64 string, and a number that JSON lacks becomes null.
+// Unpack decodes one value to JSON. Bytes become a base64 string. NaN and the infinities become null.
 func Unpack(packed []byte) ([]byte, error) {
 	if len(packed) > MessageBytesMax {
 		return nil, errTooLarge
@@ -27,7 +27,8 @@ func Unpack(packed []byte) ([]byte, error) {
 	return u.out, nil
 }
 
-// unpacker keeps its first error, and reads nothing after it.
+// unpacker consumes BinaryPack from in and appends JSON to out. It keeps its first error, and reads nothing
+// after that.
 type unpacker struct {
 	in, out []byte
 	err     error
@@ -35,7 +36,8 @@ type unpacker struct {
 
 func (u *unpacker) fail(err error) {
 	if u.err == nil {
-		u.in, u.err = nil, err
+		u.err = err
+		u.in = nil
 	}
 }
 
@@ -49,6 +51,7 @@ func (u *unpacker) take(count uint64) []byte {
 	return taken
 }
 
+// unsigned reads a big-endian integer of size bytes.
 func (u *unpacker) unsigned(size uint64) (number uint64) {
 	for _, b := range u.take(size) {
 		number = number<<8 | uint64(b)
@@ -56,7 +59,8 @@ func (u *unpacker) unsigned(size uint64) (number uint64) {
 	return number
 }
 
-func (u *unpacker) length(s sized, tag byte) uint64 {
+// length returns the length that a tag of type s holds, or reads the length that follows it.
+func (u *unpacker) length(s sizedType, tag byte) uint64 {
 	if tag < s.long {
 		return uint64(tag - s.short)
 	}
@@ -64,8 +68,9 @@ func (u *unpacker) length(s sized, tag byte) uint64 {
 }
 
 func (u *unpacker) value(depth int) {
-	switch tag := byte(u.unsigned(1)); {
-	case int8(tag) >= tinyMin:
+	tag := byte(u.unsigned(1))
+	switch {
+	case int8(tag) >= fixintMin:
 		u.out = strconv.AppendInt(u.out, int64(int8(tag)), 10)
 	case typeString.has(tag):
 		u.out = append(u.out, wire.Encode(string(u.take(u.length(typeString, tag))))...)
@@ -87,8 +92,8 @@ func (u *unpacker) value(depth int) {
 		u.out = strconv.AppendUint(u.out, u.unsigned(1<<(tag-tagUint8)), 10)
 	case tag >= tagInt8 && tag <= tagInt64:
 		size := uint64(1) << (tag - tagInt8)
-		spare := 64 - 8*size
-		u.out = strconv.AppendInt(u.out, int64(u.unsigned(size)<<spare)>>spare, 10)
+		shift := 64 - 8*size // Shifting left and then right extends the sign.
+		u.out = strconv.AppendInt(u.out, int64(u.unsigned(size)<<shift)>>shift, 10)
 	default:
 		u.fail(fmt.Errorf("the message has the unknown tag %#x", tag))
 	}
@@ -116,6 +121,7 @@ func (u *unpacker) container(brackets string, count uint64, depth int, element f
 	u.out = append(u.out, brackets[1])
 }
 
+// member decodes one key and value of a map.
 func (u *unpacker) member(depth int) {
 	if len(u.in) > 0 && !typeString.has(u.in[0]) {
 		u.fail(errors.New("the message has a key that is not a string"))

@@ -1,6 +1,7 @@
-// Package direct sends commands to tabs over WebRTC, with no server but one for
-// signalling. A [Hub] holds the connections; a [Link] uses a listener's hub
-// through its socket, or else one of its own.
+// Package direct sends commands to tabs over WebRTC, using no server except one for signalling.
+//
+// A [Hub] holds the connections to the tabs. A listener is a long-running CLI process that shares its hub
+// over a Unix socket. A [Link] uses the listener if there is one, and otherwise starts its own hub.
 package direct
 
 import (
@@ -22,9 +23,10 @@ import (
 )
 
 const (
+	// waitingMax is how many commands may await an answer at once.
 	waitingMax = 1000
-	// cancelPatience is how long a tab gets to take a command:cancel.
-	cancelPatience = time.Second
+	// cancelTimeout limits the time spent sending a command:cancel.
+	cancelTimeout = time.Second
 )
 
 // Hub is a peer and the tabs that are connected to it. It is safe for concurrent use.
@@ -34,18 +36,19 @@ type Hub struct {
 	dials   singleflight.Group
 
 	mu      sync.Mutex      // guards the maps
-	tabs    map[string]*tab // each peer's newest connection
+	tabs    map[string]*tab // The newest connection of each peer id.
 	waiting map[commandKey]chan wire.Result
 }
 
-// commandKey names the peer and not the connection, since a tab answers on its newest.
+// commandKey identifies a command by peer rather than by connection, because a tab that has reconnected
+// answers on its new connection.
 type commandKey struct{ peerID, commandID string }
 
 type tab struct {
-	conn  *peer.Conn
-	since int64
-	// life ends with the connection, and has the reason.
-	life context.Context
+	conn        *peer.Conn
+	connectedAt int64 // Unix milliseconds.
+	// ctx is cancelled when the connection ends, with the reason as its cause.
+	ctx context.Context
 }
 
 // Join joins the signalling server, and accepts trusted tabs until [Hub.Close].
@@ -62,13 +65,13 @@ func Join(ctx context.Context, options peer.Options) (*Hub, error) {
 			if err != nil {
 				return
 			}
-			h.adopt(conn)
+			h.addTab(conn)
 		}
 	}()
 	return h, nil
 }
 
-// Close ends every connection, once what was sent on it has had a moment to arrive.
+// Close closes every connection, after a short wait for sent messages to arrive.
 func (h *Hub) Close() error {
 	var closing sync.WaitGroup
 	h.mu.Lock()
@@ -80,28 +83,31 @@ func (h *Hub) Close() error {
 	return h.peer.Close()
 }
 
-func (h *Hub) adopt(conn *peer.Conn) *tab {
-	life, end := context.WithCancelCause(context.Background())
-	id, t := conn.RemoteID(), &tab{conn, time.Now().UnixMilli(), life}
+// addTab makes conn the current connection of its peer, and reads results from it until it ends.
+func (h *Hub) addTab(conn *peer.Conn) *tab {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	id := conn.RemoteID()
+	t := &tab{conn: conn, connectedAt: time.Now().UnixMilli(), ctx: ctx}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.tabs[id] = t
 	h.options.Log.Info("a tab connected", "peer", id)
 	go func() {
-		err := h.takeResults(conn)
+		err := h.receiveResults(conn)
 		h.options.Log.Info("a tab left", "peer", id, "cause", err)
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		if h.tabs[id] == t {
 			delete(h.tabs, id)
 		}
-		end(err)
+		cancel(err)
 	}()
 	return t
 }
 
-// takeResults skips whatever else a tab sends, such as chat, until the connection ends.
-func (h *Hub) takeResults(conn *peer.Conn) error {
+// receiveResults passes each result to the command that awaits it, until the connection ends. It ignores
+// other messages, such as chat.
+func (h *Hub) receiveResults(conn *peer.Conn) error {
 	for {
 		text, err := conn.Receive(context.Background())
 		if err != nil {
@@ -115,7 +121,7 @@ func (h *Hub) takeResults(conn *peer.Conn) error {
 		h.mu.Lock()
 		select {
 		case h.waiting[commandKey{conn.RemoteID(), message.Payload.CommandID}] <- message.Payload:
-		default: // It is late, repeated or unasked for.
+		default: // The result is late, is a duplicate, or answers no command of ours.
 		}
 		h.mu.Unlock()
 	}
@@ -127,16 +133,24 @@ func (h *Hub) clients() []wire.Client {
 	clients := []wire.Client{}
 	for id, t := range h.tabs {
 		clients = append(clients, wire.Client{
-			ClientID: id, PeerID: id, DeviceLabel: id, Capabilities: []string{}, Transport: "webrtc",
-			State: wire.Connected, Credential: wire.CredentialNone, ConnectedAt: t.since, LastSeen: time.Now().UnixMilli(),
+			ClientID:     id,
+			PeerID:       id,
+			DeviceLabel:  id,
+			Capabilities: []string{},
+			Transport:    "webrtc",
+			State:        wire.Connected,
+			Credential:   wire.CredentialNone,
+			ConnectedAt:  t.connectedAt,
+			LastSeen:     time.Now().UnixMilli(),
 		})
 	}
 	target.Sort(clients)
 	return clients
 }
 
-// reach dials a tab that is not connected. Callers share one dial, since a tab keeps one connection for each id.
-func (h *Hub) reach(ctx context.Context, id string) (*tab, error) {
+// connect returns the tab with this id, and dials it if it is not connected. Concurrent callers share one
+// dial, since a tab keeps only one connection for each peer id.
+func (h *Hub) connect(ctx context.Context, id string) (*tab, error) {
 	dialled := h.dials.DoChan(id, func() (any, error) {
 		h.mu.Lock()
 		t := h.tabs[id]
@@ -148,7 +162,7 @@ func (h *Hub) reach(ctx context.Context, id string) (*tab, error) {
 		if err != nil {
 			return nil, err
 		}
-		return h.adopt(conn), nil
+		return h.addTab(conn), nil
 	})
 	select {
 	case outcome := <-dialled:
@@ -159,40 +173,52 @@ func (h *Hub) reach(ctx context.Context, id string) (*tab, error) {
 	}
 }
 
-// command returns the tab's answer. A [fault.Unavailable] error means that the command was not sent.
-func (h *Hub) command(ctx context.Context, r wire.CommandRequest) (none wire.Result, err error) {
+// command sends a command and returns the tab's answer. A [fault.Unavailable] error means that the command
+// was not sent.
+func (h *Hub) command(ctx context.Context, r wire.CommandRequest) (wire.Result, error) {
 	timeout := cmp.Or(time.Duration(r.TimeoutMs)*time.Millisecond, wire.CommandTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer in %s", timeout))
 	defer cancel()
-	key := commandKey{r.ClientID, wire.NewID()}
-	answer, err := h.expect(key)
-	defer h.forget(key)
-	var t *tab
-	if err == nil {
-		t, err = h.reach(ctx, r.ClientID)
-	}
-	if err == nil { // With no deadline, since the two clocks may differ.
-		err = t.conn.Send(ctx, wire.Execute{CommandID: key.commandID, Action: r.Action}.Envelope(r.Args))
-	}
+
+	key := commandKey{peerID: r.ClientID, commandID: wire.NewID()}
+	answer, err := h.addWaiter(key)
 	if err != nil {
-		return none, fault.Unavailable.New("%v. The command did not run.", err)
+		return wire.Result{}, notSent(err)
 	}
+	defer h.removeWaiter(key)
+	t, err := h.connect(ctx, r.ClientID)
+	if err != nil {
+		return wire.Result{}, notSent(err)
+	}
+	// The message carries no deadline, since the tab's clock may differ from ours.
+	execute := wire.Execute{CommandID: key.commandID, Action: r.Action}
+	if err := t.conn.Send(ctx, execute.Envelope(r.Args)); err != nil {
+		return wire.Result{}, notSent(err)
+	}
+
 	select {
 	case result := <-answer:
 		return result, nil
-	case <-t.life.Done():
-		if len(answer) > 0 {
+	case <-t.ctx.Done():
+		if len(answer) > 0 { // The tab answered just before it left.
 			return <-answer, nil
 		}
-		err = context.Cause(t.life)
+		return wire.Result{}, outcomeUnknown(context.Cause(t.ctx)).About(key.commandID)
 	case <-ctx.Done():
-		err = context.Cause(ctx)
-		t.askToStop(key.commandID)
+		t.sendCancel(key.commandID)
+		return wire.Result{}, outcomeUnknown(context.Cause(ctx)).About(key.commandID)
 	}
-	return none, fault.Unknown.New("%v. The command may have run.", err).About(key.commandID)
 }
 
-func (h *Hub) expect(key commandKey) (<-chan wire.Result, error) {
+func notSent(cause error) *fault.Error {
+	return fault.Unavailable.New("%v. The command did not run.", cause)
+}
+
+func outcomeUnknown(cause error) *fault.Error {
+	return fault.Unknown.New("%v. The command may have run.", cause)
+}
+
+func (h *Hub) addWaiter(key commandKey) (<-chan wire.Result, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if len(h.waiting) >= waitingMax {
@@ -202,15 +228,16 @@ func (h *Hub) expect(key commandKey) (<-chan wire.Result, error) {
 	return h.waiting[key], nil
 }
 
-func (h *Hub) forget(key commandKey) {
+func (h *Hub) removeWaiter(key commandKey) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.waiting, key)
 }
 
-// askToStop is heeded by our library, and ignored by a ShadowClaw tab.
-func (t *tab) askToStop(commandID string) {
-	ctx, cancel := context.WithTimeout(t.life, cancelPatience)
+// sendCancel asks the tab to stop a command. Our library does so, and a ShadowClaw tab ignores the message.
+func (t *tab) sendCancel(commandID string) {
+	ctx, cancel := context.WithTimeout(t.ctx, cancelTimeout)
 	defer cancel()
-	_ = t.conn.Send(ctx, wire.Encode(wire.Reply("", wire.TypeCancel, wire.Cancel{CommandID: commandID, Deadline: time.Now().UnixMilli()})))
+	message := wire.Reply("", wire.TypeCancel, wire.Cancel{CommandID: commandID, Deadline: time.Now().UnixMilli()})
+	_ = t.conn.Send(ctx, wire.Encode(message))
 }

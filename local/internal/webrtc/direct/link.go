@@ -20,20 +20,20 @@ import (
 )
 
 const (
-	pingPatience = time.Second
-	// listenerGrace is how long past a command's timeout the listener may take to say so.
+	pingTimeout = time.Second
+	// listenerGrace is the time allowed for the listener to reply, on top of any command's own timeout.
 	listenerGrace = 2 * time.Second
-	// surveyPatience is how long a list of every tab's tools waits for a silent one.
-	surveyPatience = 3 * time.Second
+	// listToolsTimeout is how long a listing of all tabs' tools waits for a tab that does not answer.
+	listToolsTimeout = 3 * time.Second
 )
 
-// Link is the way to the tabs for one run of the CLI. It is safe for concurrent use.
+// Link connects one run of the CLI to the tabs. It is safe for concurrent use.
 type Link struct {
-	// Folder is where a listener's socket would be.
+	// Folder is where to look for a listener's socket.
 	Folder string
-	// PeerID and SignalURL, if the user chose them, rule out a listener that has others.
+	// PeerID and SignalURL are set if the user chose them. A listener with different values is not used.
 	PeerID, SignalURL string
-	// Options is called only when a command finds no listener.
+	// Options configures the link's own hub. It is called only when a command finds no listener.
 	Options func(context.Context) (peer.Options, error)
 	Limits  config.Limits
 
@@ -50,63 +50,74 @@ func (l *Link) Close() {
 	}
 }
 
-// own returns the link's own hub. It is nil if a listener serves instead, or if there is none and join is false.
-func (l *Link) own(ctx context.Context, join bool) (hub *Hub, listener bool, err error) {
+// currentHub returns the link's own hub, or nil if it has not started one.
+func (l *Link) currentHub() *Hub {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.hub
+}
+
+// hubUnlessListener returns the link's own hub, and starts it if need be. It returns nil if the link has no
+// hub yet and a listener is running.
+func (l *Link) hubUnlessListener(ctx context.Context) (*Hub, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.hub != nil {
-		return l.hub, false, nil
+		return l.hub, nil
 	}
-	if listener = l.hasListener(ctx); listener || !join {
-		return nil, listener, nil
+	if l.hasListener(ctx) {
+		return nil, nil
 	}
 	options, err := l.Options(ctx)
-	if err == nil {
-		l.hub, err = Join(ctx, options)
+	if err != nil {
+		return nil, err
 	}
-	return l.hub, false, err
+	l.hub, err = Join(ctx, options)
+	return l.hub, err
 }
 
 func (l *Link) hasListener(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, pingPatience)
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
 	var ping pingReply
-	agrees := func(ours, theirs string) bool { return ours == "" || theirs == "" || ours == theirs }
-	return l.askListener(ctx, http.MethodGet, "/ping", nil, &ping) == nil && agrees(l.PeerID, ping.PeerID) && agrees(l.SignalURL, ping.SignalURL)
+	if err := l.askListener(ctx, http.MethodGet, "/ping", nil, &ping); err != nil {
+		return false
+	}
+	compatible := func(ours, theirs string) bool { return ours == "" || theirs == "" || ours == theirs }
+	return compatible(l.PeerID, ping.PeerID) && compatible(l.SignalURL, ping.SignalURL)
 }
 
-// Clients lists the connected tabs. None is ever offline, so asking for all changes nothing.
+// Clients lists the connected tabs. It ignores the request for offline tabs, since a hub remembers none.
 func (l *Link) Clients(ctx context.Context, _ bool) ([]wire.Client, error) {
-	hub, listener, err := l.own(ctx, false)
-	if hub != nil {
+	if hub := l.currentHub(); hub != nil {
 		return hub.clients(), nil
 	}
+	if !l.hasListener(ctx) {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, listenerGrace)
+	defer cancel()
 	var list clientsReply
-	if listener {
-		ctx, cancel := context.WithTimeout(ctx, listenerGrace)
-		defer cancel()
-		err = l.askListener(ctx, http.MethodGet, "/clients", nil, &list)
+	if err := l.askListener(ctx, http.MethodGet, "/clients", nil, &list); err != nil {
+		return nil, err
 	}
 	for i := range list.Clients {
-		list.Clients[i].State = wire.Connected // ShadowClaw's listener does not say.
+		list.Clients[i].State = wire.Connected // ShadowClaw's listener sends no state.
 	}
-	return list.Clients, err
+	return list.Clients, nil
 }
 
 // Command sends a command to the peer that r.ClientID names, and returns its answer.
-func (l *Link) Command(ctx context.Context, r wire.CommandRequest) (result wire.Result, err error) {
-	hub, _, err := l.own(ctx, true)
-	switch {
-	case err != nil:
-	case hub != nil:
+func (l *Link) Command(ctx context.Context, r wire.CommandRequest) (wire.Result, error) {
+	hub, err := l.hubUnlessListener(ctx)
+	if err != nil {
+		return wire.Result{}, err
+	}
+	var result wire.Result
+	if hub != nil {
 		result, err = hub.command(ctx, r)
-	default:
-		ctx, cancel := context.WithTimeout(ctx, time.Duration(r.TimeoutMs)*time.Millisecond+listenerGrace)
-		defer cancel()
-		err = l.askListener(ctx, http.MethodPost, "/command", wire.Encode(commandBody{r.ClientID, r.Action, r.Args, r.TimeoutMs}), &result)
-		if _, answered := errors.AsType[*fault.Error](err); err != nil && !answered {
-			err = fault.Unknown.New("%v. The command may have run.", err)
-		}
+	} else {
+		result, err = l.commandViaListener(ctx, r)
 	}
 	if !result.Success && result.Error == "" { // A ShadowClaw tab may give its reason in the data.
 		var data struct{ Error string }
@@ -116,7 +127,20 @@ func (l *Link) Command(ctx context.Context, r wire.CommandRequest) (result wire.
 	return result, err
 }
 
-// Catalogs asks one peer for its tools or, with no id, each connected one. Of those, one that fails has none.
+func (l *Link) commandViaListener(ctx context.Context, r wire.CommandRequest) (wire.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(r.TimeoutMs)*time.Millisecond+listenerGrace)
+	defer cancel()
+	body := commandBody{TargetPeerID: r.ClientID, Action: r.Action, Args: r.Args, TimeoutMs: r.TimeoutMs}
+	var result wire.Result
+	err := l.askListener(ctx, http.MethodPost, "/command", wire.Encode(body), &result)
+	if _, answered := errors.AsType[*fault.Error](err); err != nil && !answered {
+		return result, outcomeUnknown(err)
+	}
+	return result, err
+}
+
+// Catalogs asks one peer for its tools. If peerID is empty it asks every connected peer, and a peer that
+// fails to answer is listed with no tools.
 func (l *Link) Catalogs(ctx context.Context, peerID string) ([]wire.Catalog, error) {
 	if peerID != "" {
 		catalog, err := l.catalog(ctx, peerID, wire.CommandTimeout)
@@ -126,7 +150,7 @@ func (l *Link) Catalogs(ctx context.Context, peerID string) ([]wire.Catalog, err
 	catalogs := make([]wire.Catalog, len(clients))
 	var asking sync.WaitGroup
 	for i, client := range clients {
-		asking.Go(func() { catalogs[i], _ = l.catalog(ctx, client.ClientID, surveyPatience) })
+		asking.Go(func() { catalogs[i], _ = l.catalog(ctx, client.ClientID, listToolsTimeout) })
 	}
 	asking.Wait()
 	return catalogs, err
@@ -142,6 +166,7 @@ func (l *Link) catalog(ctx context.Context, peerID string, timeout time.Duration
 	return wire.Catalog{ClientID: peerID, Tools: tools.Listed(l.Limits, result)}, err
 }
 
+// askListener sends a request over the listener's socket. A refusal is returned as a [fault.Error].
 func (l *Link) askListener(ctx context.Context, method, path string, body []byte, into any) error {
 	request, err := http.NewRequestWithContext(ctx, method, "http://localhost"+path, bytes.NewReader(body))
 	if err != nil {
@@ -150,7 +175,9 @@ func (l *Link) askListener(ctx context.Context, method, path string, body []byte
 	request.Header.Set("Content-Type", "application/json")
 	transport := &http.Transport{
 		DisableKeepAlives: true,
-		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return dialSocket(ctx, l.Folder) },
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return dialSocket(ctx, l.Folder)
+		},
 	}
 	response, err := transport.RoundTrip(request)
 	if err != nil {

@@ -18,42 +18,50 @@ const (
 	socketPathMax = 103
 )
 
-// Socket is where a listener serves the user's other runs of the CLI.
+// Socket is the Unix socket on which a listener serves the same user's other CLI processes.
 type Socket struct {
 	// Path is the socket's file.
 	Path     string
 	listener *net.UnixListener
 }
 
-// OpenSocket takes the folder's socket, unless a live listener has it.
+// OpenSocket listens on the socket in folder. It replaces a stale socket, and fails if a listener is running.
 func OpenSocket(ctx context.Context, folder string) (*Socket, error) {
 	s := &Socket{Path: filepath.Join(folder, socketName)}
-	if file, err := os.Lstat(s.Path); err == nil {
-		if file.Mode()&fs.ModeSocket == 0 || !privatefile.Ours(file) {
-			return nil, fmt.Errorf("%s is in the way: it is not a socket of this user", s.Path)
-		}
-		if conn, err := dialSocket(ctx, folder); err == nil {
-			return nil, errors.Join(fmt.Errorf("another listener serves %s", s.Path), conn.Close())
-		}
-		if err := os.Remove(s.Path); err != nil {
-			return nil, err
-		}
+	if err := removeStaleSocket(ctx, folder); err != nil {
+		return nil, err
 	}
-	err := byShortPath(folder, func(path string) (err error) {
-		defer makeFilesPrivate()()
+	err := withShortPath(folder, func(path string) (err error) {
+		restoreUmask := makeFilesPrivate()
+		defer restoreUmask()
 		s.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: path})
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	s.listener.SetUnlinkOnClose(false) // The short path may be gone.
+	s.listener.SetUnlinkOnClose(false) // The address may be a temporary link, which is gone by then.
 	return s, nil
+}
+
+func removeStaleSocket(ctx context.Context, folder string) error {
+	path := filepath.Join(folder, socketName)
+	file, err := os.Lstat(path)
+	if err != nil {
+		return nil //nolint:nilerr // There is no socket. Any other problem is reported when listening fails.
+	}
+	if file.Mode()&fs.ModeSocket == 0 || !privatefile.Ours(file) {
+		return fmt.Errorf("%s is in the way: it is not a socket of this user", path)
+	}
+	if conn, err := dialSocket(ctx, folder); err == nil {
+		return errors.Join(fmt.Errorf("another listener serves %s", path), conn.Close())
+	}
+	return os.Remove(path)
 }
 
 // Close removes the socket.
 func (s *Socket) Close() {
-	_ = os.Remove(s.Path) // Failing that, it is stale.
+	_ = os.Remove(s.Path) // If this fails, the next listener removes the stale file.
 	_ = s.listener.Close()
 }
 
@@ -65,15 +73,16 @@ func dialSocket(ctx context.Context, folder string) (conn net.Conn, err error) {
 	if !privatefile.Ours(file) {
 		return nil, errors.New("the socket belongs to another user")
 	}
-	err = byShortPath(folder, func(path string) (err error) {
+	err = withShortPath(folder, func(path string) (err error) {
 		conn, err = new(net.Dialer).DialContext(ctx, "unix", path)
 		return err
 	})
 	return conn, err
 }
 
-// byShortPath gives use a path to the socket that fits in an address, through a temporary link if need be.
-func byShortPath(folder string, use func(path string) error) error {
+// withShortPath calls use with a path to the socket that is short enough for a socket address. If the real
+// path is too long, it goes through a temporary symbolic link.
+func withShortPath(folder string, use func(path string) error) error {
 	if path := filepath.Join(folder, socketName); len(path) <= socketPathMax {
 		return use(path)
 	}
@@ -84,8 +93,13 @@ func byShortPath(folder string, use func(path string) error) error {
 	defer os.RemoveAll(temporary)
 	link := filepath.Join(temporary, "d")
 	path := filepath.Join(link, socketName)
-	if len(path) > socketPathMax || os.Symlink(folder, link) != nil {
-		return fmt.Errorf("a socket's path may have %d bytes, so %s is too long: choose a shorter --cache-dir", socketPathMax, folder)
+	tooLong := fmt.Errorf("a socket's path may have %d bytes, so %s is too long: choose a shorter --cache-dir",
+		socketPathMax, folder)
+	if len(path) > socketPathMax {
+		return tooLong
+	}
+	if err := os.Symlink(folder, link); err != nil {
+		return tooLong
 	}
 	return use(path)
 }

@@ -2,5 +2,5 @@
 
 package direct
 
-// makeFilesPrivate has nothing to do where a file inherits its folder's rights.
+// makeFilesPrivate does nothing on Windows, where a file inherits its folder's permissions.
 func makeFilesPrivate() (undo func()) { return func() {} }

@@ -4,7 +4,8 @@ package direct
 
 import "syscall"
 
-// makeFilesPrivate holds until undo. A socket that got its mode after it was made would be open for a moment.
+// makeFilesPrivate sets the umask so that new files are private, until undo is called. Changing a socket's
+// mode after creating it would leave it open to others for a moment.
 func makeFilesPrivate() (undo func()) {
 	before := syscall.Umask(0o177)
 	return func() { syscall.Umask(before) }

@@ -17,7 +17,9 @@ func FuzzAnICEServersPasswordStaysOutOfItsURL(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if got := servers[0]; got.URLs[0] != scheme+":"+host || got.Username != user || got.Credential != password || (scheme == "turn" && password == "") {
+		got := servers[0]
+		if got.URLs[0] != scheme+":"+host || got.Username != user || got.Credential != password ||
+			(scheme == "turn" && password == "") {
 			t.Errorf("got %+v", got)
 		}
 	})

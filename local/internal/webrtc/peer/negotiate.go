@@ -12,23 +12,23 @@ import (
 const candidatesMax = 64
 
 var (
-	errAbsent   = errors.New("the signalling server has no such peer")
-	errNoAnswer = errors.New("the peer did not answer: it may not trust this id, or no network path leads to it")
-	errHungUp   = errors.New("the peer closed the connection")
-	errVanished = errors.New("the peer stopped responding")
+	errNoSuchPeer   = errors.New("the signalling server has no such peer")
+	errNoAnswer     = errors.New("the peer did not answer: it may not trust this id, or no network path leads to it")
+	errHungUp       = errors.New("the peer closed the connection")
+	errUnresponsive = errors.New("the peer stopped responding")
 )
 
-// negotiation is the WebRTC side of one [Conn].
+// negotiation exchanges the offer, answer and ICE candidates of one [Conn].
 type negotiation struct {
 	*Peer
 	conn *Conn
 	rtc  *webrtc.PeerConnection
-	// candidates are the other end's, of which the first applied have been used.
+	// candidates are the other end's ICE candidates. They wait here until its description has arrived.
 	candidates []webrtc.ICECandidateInit
-	applied    int
+	applied    int // How many of the candidates have been added to rtc.
 }
 
-// negotiate opens a connection, and holds its resources until it ends. It returns the reason.
+// negotiate opens a connection, and holds its resources until it ends. It returns the reason why it ended.
 func (p *Peer) negotiate(c *Conn) error {
 	defer close(c.released)
 	rtc, err := p.api.NewPeerConnection(webrtc.Configuration{ICEServers: p.iceServers})
@@ -39,50 +39,56 @@ func (p *Peer) negotiate(c *Conn) error {
 	rtc.OnConnectionStateChange(func(state webrtc.PeerConnectionState) {
 		switch {
 		case state == webrtc.PeerConnectionStateClosed:
-			c.end(errHungUp)
-		case state == webrtc.PeerConnectionStateFailed && c.settled.Load():
-			c.end(errVanished)
+			c.cancel(errHungUp)
+		case state == webrtc.PeerConnectionStateFailed && c.established.Load():
+			c.cancel(errUnresponsive)
 		case state == webrtc.PeerConnectionStateFailed:
-			c.end(errNoAnswer)
+			c.cancel(errNoAnswer)
 		}
 	})
 	rtc.OnDataChannel(c.attach)
 	n := &negotiation{Peer: p, conn: c, rtc: rtc}
-	c.end(n.run()) // Before closing, which would give a reason of its own.
-	return context.Cause(c.life)
+	c.cancel(n.run()) // Set the cause before rtc.Close would set it to errHungUp.
+	return context.Cause(c.ctx)
 }
 
+// run handles signals until the connection ends. Once an incoming connection opens, run hands it to
+// [Peer.Accept].
 func (n *negotiation) run() error {
 	c := n.conn
-	patience := time.NewTimer(openPatience)
-	defer patience.Stop()
+	timeout := time.NewTimer(openTimeout)
+	defer timeout.Stop()
 	if c.dialled {
 		if err := n.offer(); err != nil {
 			return err
 		}
 	}
-	var accepted chan<- *Conn // nil until there is something to accept
-	for opened := c.opened; ; {
+	// A nil channel disables its case: opened is nil once it has fired, and accepted is nil except while the
+	// connection waits for Accept.
+	opened := c.opened
+	var accepted chan<- *Conn
+	for {
 		select {
 		case s := <-c.signals:
-			if err := n.take(s); err != nil {
+			if err := n.handle(s); err != nil {
 				return err
 			}
 		case <-opened:
-			if opened = nil; c.dialled {
-				c.settled.Store(true)
+			opened = nil
+			if c.dialled {
+				c.established.Store(true)
 			} else {
 				accepted = n.accepted
 			}
 		case accepted <- c:
 			accepted = nil
-			c.settled.Store(true)
-		case <-patience.C:
-			if !c.settled.Load() {
+			c.established.Store(true)
+		case <-timeout.C:
+			if !c.established.Load() {
 				return errNoAnswer
 			}
-		case <-c.life.Done():
-			return context.Cause(c.life)
+		case <-c.ctx.Done():
+			return context.Cause(c.ctx)
 		}
 	}
 }
@@ -97,7 +103,7 @@ func (n *negotiation) offer() error {
 	if err != nil {
 		return err
 	}
-	return n.describe(typeOffer, offer, payload{Label: channel.Label(), Reliable: true, Serialization: binary})
+	return n.sendDescription(typeOffer, offer, payload{Label: channel.Label(), Reliable: true, Serialization: binary})
 }
 
 func (n *negotiation) answer(offer payload) error {
@@ -111,36 +117,58 @@ func (n *negotiation) answer(offer payload) error {
 	if err != nil {
 		return err
 	}
-	return n.describe(typeAnswer, answer, payload{})
+	return n.sendDescription(typeAnswer, answer, payload{})
 }
 
-// describe sends our description with all its candidates in it, since PeerJS fails on one that overtakes an answer.
-func (n *negotiation) describe(kind string, description webrtc.SessionDescription, body payload) error {
-	c, gathered := n.conn, webrtc.GatheringCompletePromise(n.rtc)
+// sendDescription sends our offer or answer with all its ICE candidates included. They are not sent
+// separately, because PeerJS fails on a candidate that arrives before the answer.
+func (n *negotiation) sendDescription(kind string, description webrtc.SessionDescription, body payload) error {
+	c := n.conn
+	gathered := webrtc.GatheringCompletePromise(n.rtc)
 	if err := n.rtc.SetLocalDescription(description); err != nil {
 		return err
 	}
 	select {
 	case <-gathered:
-	case <-c.life.Done():
-		return context.Cause(c.life)
+	case <-c.ctx.Done():
+		return context.Cause(c.ctx)
 	}
-	body.Type, body.ConnectionID, body.Description = dataConnection, c.key.connectionID, n.rtc.LocalDescription()
+	body.Type = dataConnection
+	body.ConnectionID = c.key.connectionID
+	body.Description = n.rtc.LocalDescription()
 	return n.signalling.send(signal{Type: kind, Destination: c.key.remoteID, Payload: body})
 }
 
-func (n *negotiation) take(s signal) (err error) {
-	switch body := s.Payload; {
-	case s.Type == typeCandidate && body.Candidate != nil && len(n.candidates) < candidatesMax:
-		n.candidates = append(n.candidates, *body.Candidate)
-	case body.Description == nil || n.rtc.RemoteDescription() != nil:
+// handle applies one signal from the other end.
+func (n *negotiation) handle(s signal) error {
+	if s.Type == typeCandidate {
+		if s.Payload.Candidate != nil && len(n.candidates) < candidatesMax {
+			n.candidates = append(n.candidates, *s.Payload.Candidate)
+		}
+	} else if err := n.handleDescription(s); err != nil {
+		return err
+	}
+	if n.rtc.RemoteDescription() == nil {
+		return nil
+	}
+	for _, candidate := range n.candidates[n.applied:] {
+		_ = n.rtc.AddICECandidate(candidate) // If this candidate is unusable, another may work.
+	}
+	n.applied = len(n.candidates)
+	return nil
+}
+
+// handleDescription applies the first answer if we dialled, or the first offer if we did not. It ignores any
+// other.
+func (n *negotiation) handleDescription(s signal) error {
+	if s.Payload.Description == nil || n.rtc.RemoteDescription() != nil {
+		return nil
+	}
+	switch {
 	case s.Type == typeAnswer && n.conn.dialled:
-		err = n.rtc.SetRemoteDescription(*body.Description)
+		return n.rtc.SetRemoteDescription(*s.Payload.Description)
 	case s.Type == typeOffer && !n.conn.dialled:
-		err = n.answer(body)
+		return n.answer(s.Payload)
 	}
-	for ; n.applied < len(n.candidates) && n.rtc.RemoteDescription() != nil; n.applied++ {
-		_ = n.rtc.AddICECandidate(n.candidates[n.applied]) // Another may do.
-	}
-	return err
+	return nil
 }

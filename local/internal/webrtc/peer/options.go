@@ -13,25 +13,30 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// Options say where a peer is found, and by whom.
+// Options configures a peer: its signalling server, its id, and who may dial it.
 type Options struct {
 	// SignalURL is ws[s]://host:port/path, without the final "peerjs".
 	SignalURL string
 	// Insecure accepts any TLS certificate from the signalling server.
 	Insecure bool
-	// Transport, if set, replaces the network as the way to the signalling server.
+	// Transport, if set, is used in place of the network to reach the signalling server.
 	Transport http.RoundTripper
 	ID        string
-	// Trusted are the ids that may dial this peer: whole, or a prefix ending in *. With none, nobody may.
+	// Trusted lists the ids that may dial this peer. An entry is a whole id, or a prefix followed by *. If
+	// the list is empty, nobody may dial.
 	Trusted []string
-	// ICEServers are stun: and turn: URLs, the latter as turn:user:password@host. With none, none is contacted.
+	// ICEServers are stun:host and turn:user:password@host URLs. If the list is empty, no ICE server is
+	// contacted.
 	ICEServers []string
 	// Log may be nil.
 	Log *slog.Logger
 }
 
 func (o Options) trusts(id string) bool {
-	return wire.CheckPeerID("", id) == nil && slices.ContainsFunc(o.Trusted, func(entry string) bool {
+	if wire.CheckPeerID("", id) != nil {
+		return false
+	}
+	return slices.ContainsFunc(o.Trusted, func(entry string) bool {
 		prefix, isPrefix := strings.CutSuffix(entry, "*")
 		return entry == id || (isPrefix && strings.HasPrefix(id, prefix))
 	})

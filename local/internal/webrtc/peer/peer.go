@@ -20,15 +20,15 @@ import (
 )
 
 const (
-	// pendingMax bounds the connections that are being negotiated or await [Peer.Accept].
+	// pendingMax limits the connections that are being negotiated or are waiting for [Peer.Accept].
 	pendingMax     = 32
 	connectionsMax = 512
-	// openPatience is how long a connection may be pending.
-	openPatience = 15 * time.Second
-	// silenceMax is how long the other end may ignore ICE's checks before it counts as gone.
-	silenceMax     = 6 * time.Second
-	checkInterval  = time.Second
-	gatherPatience = 3 * time.Second
+	// openTimeout is how long a connection may be pending.
+	openTimeout = 15 * time.Second
+	// iceTimeout is how long the other end may ignore ICE's checks before it counts as gone.
+	iceTimeout    = 6 * time.Second
+	checkInterval = time.Second
+	gatherTimeout = 3 * time.Second
 )
 
 // ErrClosed is the error of a [Peer] or a [Conn] that this end closed.
@@ -41,24 +41,30 @@ type Peer struct {
 	iceServers []webrtc.ICEServer
 	signalling *signalling
 	accepted   chan *Conn
-	refusals   rate.Sometimes // keeps strangers from filling the log
+	refusals   rate.Sometimes // Keeps untrusted peers from filling the log.
 
-	life context.Context
-	end  context.CancelFunc
-	work sync.WaitGroup
+	// ctx is cancelled by Close, which then waits for work.
+	ctx    context.Context
+	cancel context.CancelFunc
+	work   sync.WaitGroup
 
 	mu    sync.Mutex // guards conns
 	conns map[connKey]*Conn
 }
 
-// connKey includes the remote id, so that no peer can speak for another's connection.
+// connKey identifies a connection. It includes the remote id, so that one peer cannot send signals for
+// another peer's connection.
 type connKey struct{ remoteID, connectionID string }
 
-// Join returns once the signalling server has given it the id. From then on it reconnects by itself, until [Peer.Close].
+// Join returns once the signalling server has accepted the id. From then on the peer reconnects to the
+// server by itself, until [Peer.Close].
 func Join(ctx context.Context, o Options) (*Peer, error) {
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	if err := wire.CheckPeerID("The peer id", o.ID); err != nil {
+		return nil, err
+	}
 	iceServers, err := o.iceServers()
-	if err = cmp.Or(wire.CheckPeerID("The peer id", o.ID), err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	s, err := joinSignalling(ctx, o)
@@ -66,23 +72,29 @@ func Join(ctx context.Context, o Options) (*Peer, error) {
 		return nil, err
 	}
 	p := &Peer{
-		options: o, api: newAPI(), iceServers: iceServers, signalling: s,
-		accepted: make(chan *Conn), refusals: rate.Sometimes{First: 10, Interval: time.Minute}, conns: map[connKey]*Conn{},
+		options:    o,
+		api:        newAPI(),
+		iceServers: iceServers,
+		signalling: s,
+		accepted:   make(chan *Conn),
+		refusals:   rate.Sometimes{First: 10, Interval: time.Minute},
+		conns:      map[connKey]*Conn{},
 	}
-	p.life, p.end = context.WithCancel(context.Background())
-	p.work.Go(func() { s.run(p.life, p.route) })
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	p.work.Go(func() { s.run(p.ctx, p.route) })
 	return p, nil
 }
 
 func newAPI() *webrtc.API {
 	var settings webrtc.SettingEngine
 	settings.SetIncludeLoopbackCandidate(true)
-	// A browser that hides its address behind a .local name shows it with its first check.
+	// mDNS is not needed: a browser that hides its address behind a .local name reveals it in its first ICE
+	// check.
 	settings.SetICEMulticastDNSMode(ice.MulticastDNSModeDisabled)
 	settings.SetPrflxAcceptanceMinWait(0)
 	settings.SetNetworkTypes([]webrtc.NetworkType{webrtc.NetworkTypeUDP4, webrtc.NetworkTypeUDP6})
-	settings.SetICETimeouts(silenceMax/2, silenceMax/2, checkInterval)
-	settings.SetSTUNGatherTimeout(gatherPatience)
+	settings.SetICETimeouts(iceTimeout/2, iceTimeout/2, checkInterval)
+	settings.SetSTUNGatherTimeout(gatherTimeout)
 	settings.SetSCTPMaxMessageSize(frameBytesMax)
 	return webrtc.NewAPI(webrtc.WithSettingEngine(settings))
 }
@@ -92,14 +104,14 @@ func (p *Peer) Accept(ctx context.Context) (*Conn, error) {
 	select {
 	case c := <-p.accepted:
 		return c, nil
-	case <-p.life.Done():
+	case <-p.ctx.Done():
 		return nil, ErrClosed
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
 }
 
-// Dial opens a connection. The id is trusted for this connection alone.
+// Dial opens a connection. The other peer need not be in [Options.Trusted], and gains no right to dial back.
 func (p *Peer) Dial(ctx context.Context, remoteID string) (*Conn, error) {
 	if err := wire.CheckPeerID("The other peer's id", remoteID); err != nil {
 		return nil, err
@@ -111,26 +123,26 @@ func (p *Peer) Dial(ctx context.Context, remoteID string) (*Conn, error) {
 	select {
 	case <-c.opened:
 		return c, nil
-	case <-c.life.Done():
+	case <-c.ctx.Done():
 	case <-ctx.Done():
-		c.end(context.Cause(ctx))
+		c.cancel(context.Cause(ctx))
 	}
-	return nil, fmt.Errorf("dial %s: %w", remoteID, context.Cause(c.life))
+	return nil, fmt.Errorf("dial %s: %w", remoteID, context.Cause(c.ctx))
 }
 
 // Close ends every connection, and leaves the signalling server.
 func (p *Peer) Close() error {
 	p.mu.Lock()
-	p.end()
+	p.cancel()
 	for _, c := range p.conns {
-		c.end(ErrClosed)
+		c.cancel(ErrClosed)
 	}
 	p.mu.Unlock()
 	p.work.Wait()
 	return nil
 }
 
-// start returns the connection with this key, and begins it if there is none.
+// start returns the connection with this key. If there is none, it creates one and starts its negotiation.
 func (p *Peer) start(key connKey, dialled bool) (*Conn, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -139,21 +151,22 @@ func (p *Peer) start(key connKey, dialled bool) (*Conn, error) {
 	}
 	pending := 0
 	for _, c := range p.conns {
-		if !c.settled.Load() {
+		if !c.established.Load() {
 			pending++
 		}
 	}
 	switch {
-	case p.life.Err() != nil:
+	case p.ctx.Err() != nil:
 		return nil, ErrClosed
 	case pending >= pendingMax || len(p.conns) >= connectionsMax:
-		return nil, fmt.Errorf("too many connections: the limits are %d, and %d being opened", connectionsMax, pendingMax)
+		return nil, fmt.Errorf("too many connections: the limits are %d, and %d being opened",
+			connectionsMax, pendingMax)
 	}
 	c := newConn(key, dialled)
 	p.conns[key] = c
 	p.work.Go(func() {
-		c.end(p.negotiate(c))
-		p.options.Log.Debug("peer connection ended", "peer", key.remoteID, "cause", context.Cause(c.life))
+		c.cancel(p.negotiate(c))
+		p.options.Log.Debug("peer connection ended", "peer", key.remoteID, "cause", context.Cause(c.ctx))
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		delete(p.conns, key)
@@ -165,24 +178,33 @@ func (p *Peer) start(key connKey, dialled bool) (*Conn, error) {
 func (p *Peer) route(s signal) {
 	switch s.Type {
 	case typeLeave, typeExpire:
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		for key, c := range p.conns {
-			// An open connection needs no signalling, and notices by itself when the other end goes.
-			if key.remoteID == s.Source && !c.settled.Load() {
-				c.end(errAbsent)
-			}
-		}
+		p.cancelPending(s.Source)
 	case typeOffer, typeAnswer, typeCandidate:
-		if c := p.connFor(s); c != nil {
-			select {
-			case c.signals <- s:
-			default: // More candidates than are ever used.
-			}
+		c := p.connFor(s)
+		if c == nil {
+			return
+		}
+		select {
+		case c.signals <- s:
+		default: // The buffer already holds more candidates than are ever used.
 		}
 	}
 }
 
+// cancelPending ends the pending connections to a peer that has left the signalling server. An established
+// connection needs no signalling, and notices by itself when the other end goes.
+func (p *Peer) cancelPending(remoteID string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for key, c := range p.conns {
+		if key.remoteID == remoteID && !c.established.Load() {
+			c.cancel(errNoSuchPeer)
+		}
+	}
+}
+
+// connFor returns the connection that a signal belongs to, or nil. A trusted peer's offer or candidate
+// starts a new connection; a candidate can arrive before its offer.
 func (p *Peer) connFor(s signal) *Conn {
 	key := connKey{s.Source, s.Payload.ConnectionID}
 	p.mu.Lock()
@@ -191,14 +213,24 @@ func (p *Peer) connFor(s signal) *Conn {
 	if c != nil || s.Type == typeAnswer || s.Payload.Type != dataConnection {
 		return c
 	}
-	err := errors.New("its id is not trusted")
-	if p.options.trusts(s.Source) {
-		c, err = p.start(key, false) // A candidate may come before its offer.
+	if !p.options.trusts(s.Source) {
+		p.logRefusal(s, errors.New("its id is not trusted"))
+		return nil
 	}
-	if err != nil && s.Type == typeOffer {
-		p.refusals.Do(func() {
-			p.options.Log.Warn("refused a peer", "peer", fmt.Sprintf("%.128s", s.Source), "cause", err)
-		})
+	c, err := p.start(key, false)
+	if err != nil {
+		p.logRefusal(s, err)
+		return nil
 	}
 	return c
+}
+
+// logRefusal logs only refused offers, so that one attempt to connect makes one line.
+func (p *Peer) logRefusal(s signal, cause error) {
+	if s.Type != typeOffer {
+		return
+	}
+	p.refusals.Do(func() {
+		p.options.Log.Warn("refused a peer", "peer", fmt.Sprintf("%.128s", s.Source), "cause", cause)
+	})
 }

@@ -17,7 +17,9 @@ import (
 
 func TestTrust(t *testing.T) {
 	o := Options{Trusted: []string{"shop", "tab-*"}}
-	for id, want := range map[string]bool{"shop": true, "shop2": false, "tab-1": true, "tab": false, "tab-*": false, "": false} {
+	for id, want := range map[string]bool{
+		"shop": true, "shop2": false, "tab-1": true, "tab": false, "tab-*": false, "": false,
+	} {
 		if o.trusts(id) != want || (Options{}).trusts(id) {
 			t.Errorf("%q should be trusted by the list (%v), and never by an empty one", id, want)
 		}
@@ -34,7 +36,8 @@ func TestICEServers(t *testing.T) {
 		t.Error(err, diff)
 	}
 	for _, bad := range []string{"turn:b.test", "https://me:hunter2@b.test"} {
-		if _, err := (Options{ICEServers: []string{bad}}).iceServers(); err == nil || strings.Contains(err.Error(), "hunter2") {
+		_, err := (Options{ICEServers: []string{bad}}).iceServers()
+		if err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s gave %v", bad, err)
 		}
 	}
@@ -63,11 +66,17 @@ func TestAnOversizedSignalIsSkipped(t *testing.T) {
 }
 
 func TestOnlyTrustedPeersGetPendingConnectionsAndOnlySoMany(t *testing.T) {
-	p := &Peer{options: Options{Trusted: []string{"tab"}, Log: slog.New(slog.DiscardHandler)}, api: newAPI(), conns: map[connKey]*Conn{}}
-	p.life, p.end = context.WithCancel(t.Context())
+	p := &Peer{
+		options: Options{Trusted: []string{"tab"}, Log: slog.New(slog.DiscardHandler)}, api: newAPI(),
+		conns: map[connKey]*Conn{},
+	}
+	p.ctx, p.cancel = context.WithCancel(t.Context())
 	defer p.Close()
 	early := func(source string, i int) signal { // With no offer, no socket is opened.
-		return signal{Type: typeCandidate, Source: source, Payload: payload{Type: dataConnection, ConnectionID: strconv.Itoa(i)}}
+		return signal{
+			Type: typeCandidate, Source: source,
+			Payload: payload{Type: dataConnection, ConnectionID: strconv.Itoa(i)},
+		}
 	}
 	if p.connFor(early("stranger", 0)) != nil {
 		t.Error("a stranger got a connection")
@@ -82,7 +91,7 @@ func TestOnlyTrustedPeersGetPendingConnectionsAndOnlySoMany(t *testing.T) {
 	}
 	c := p.connFor(early("tab", 0))
 	p.route(signal{Type: typeLeave, Source: "tab"})
-	if err := context.Cause(c.life); !errors.Is(err, errAbsent) {
+	if err := context.Cause(c.ctx); !errors.Is(err, errNoSuchPeer) {
 		t.Errorf("after LEAVE, the connection's error is %v", err)
 	}
 }

@@ -1,7 +1,6 @@
 package peer
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -36,7 +35,7 @@ const (
 	binary         = "binary"
 
 	signalBytesMax    = 64 << 10
-	signalPatience    = 10 * time.Second
+	signalTimeout     = 10 * time.Second
 	heartbeatInterval = 5 * time.Second
 	retryFirst        = time.Second
 	retryMax          = 30 * time.Second
@@ -66,54 +65,84 @@ type payload struct {
 
 // signalling is the connection to the signalling server.
 type signalling struct {
-	url    string // with the token that lets it take its id back
+	url    string // Includes the token that lets this peer reclaim its id after a disconnect.
 	client *http.Client
 	log    *slog.Logger
 	socket atomic.Pointer[websocket.Conn]
 }
 
+// joinSignalling connects to the signalling server, and waits for it to accept the id.
 func joinSignalling(ctx context.Context, o Options) (*signalling, error) {
-	base, err := url.Parse(o.SignalURL)
-	if err != nil || (base.Scheme != "ws" && base.Scheme != "wss") || base.Host == "" || base.User != nil || base.RawQuery != "" {
-		return nil, errors.New("the signalling server's address must look like wss://peers.example.com/, with no user or query")
+	address, err := socketURL(o)
+	if err != nil {
+		return nil, err
 	}
-	address := base.JoinPath("peerjs")
-	address.RawQuery = url.Values{"key": {"peerjs"}, "id": {o.ID}, "token": {rand.Text()}}.Encode()
-	s := &signalling{url: address.String(), log: o.Log, client: &http.Client{
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{InsecureSkipVerify: o.Insecure}},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
-	s.client.Transport = cmp.Or(o.Transport, s.client.Transport)
-	ctx, cancel := context.WithTimeout(ctx, signalPatience)
-	defer cancel()
-	err = s.connect(ctx)
-	for first := (signal{}); err == nil && first.Type != typeOpen; {
-		if first, err = s.receive(ctx); err != nil {
-			_ = s.socket.Load().CloseNow()
+	transport := o.Transport
+	if transport == nil {
+		transport = &http.Transport{
+			Proxy:           http.ProxyFromEnvironment,
+			TLSClientConfig: &tls.Config{InsecureSkipVerify: o.Insecure},
 		}
 	}
-	if err != nil {
+	s := &signalling{url: address, log: o.Log, client: &http.Client{
+		Transport:     transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	if err := s.connectAndAwaitOpen(ctx); err != nil {
 		return nil, fmt.Errorf("join the signalling server at %s as %s: %w", o.SignalURL, o.ID, err)
 	}
 	return s, nil
 }
 
-func (s *signalling) connect(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, signalPatience)
+// socketURL returns the WebSocket address for a peer, with a new token.
+func socketURL(o Options) (string, error) {
+	base, err := url.Parse(o.SignalURL)
+	isWebSocket := err == nil && (base.Scheme == "ws" || base.Scheme == "wss") && base.Host != ""
+	if !isWebSocket || base.User != nil || base.RawQuery != "" {
+		return "", errors.New(
+			"the signalling server's address must look like wss://peers.example.com/, with no user or query")
+	}
+	address := base.JoinPath("peerjs")
+	address.RawQuery = url.Values{"key": {"peerjs"}, "id": {o.ID}, "token": {rand.Text()}}.Encode()
+	return address.String(), nil
+}
+
+func (s *signalling) connectAndAwaitOpen(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, signalTimeout)
 	defer cancel()
-	socket, _, err := websocket.Dial(ctx, s.url, &websocket.DialOptions{HTTPClient: s.client}) //nolint:bodyclose // Dial does.
+	if err := s.connect(ctx); err != nil {
+		return err
+	}
+	for {
+		received, err := s.receive(ctx)
+		if err != nil {
+			_ = s.socket.Load().CloseNow()
+			return err
+		}
+		if received.Type == typeOpen {
+			return nil
+		}
+	}
+}
+
+func (s *signalling) connect(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, signalTimeout)
+	defer cancel()
+	options := &websocket.DialOptions{HTTPClient: s.client}
+	socket, _, err := websocket.Dial(ctx, s.url, options) //nolint:bodyclose // Dial closes the body.
 	if e, ok := errors.AsType[*url.Error](err); ok {
-		return e.Err // Without the address, which holds the token.
+		return e.Err // Leave out the URL, which holds the token.
 	}
 	if err != nil {
 		return err
 	}
-	socket.SetReadLimit(-1) // Its limit would let a stranger close the socket.
+	// The library closes the socket on a message over its limit, and any peer can have one relayed to us.
+	socket.SetReadLimit(-1)
 	s.socket.Store(socket)
 	return nil
 }
 
-// read returns the next message, cut to the limit.
+// read returns the next message, truncated to signalBytesMax.
 func (s *signalling) read(ctx context.Context) ([]byte, error) {
 	_, reader, err := s.socket.Load().Reader(ctx)
 	if err != nil {
@@ -126,28 +155,31 @@ func (s *signalling) read(ctx context.Context) ([]byte, error) {
 	return text, err
 }
 
-// receive skips what it cannot read, which any stranger can have relayed.
+// receive returns the next signal. It skips malformed messages, since any peer can have one relayed to us.
 func (s *signalling) receive(ctx context.Context) (signal, error) {
 	for {
 		text, err := s.read(ctx)
-		var received signal
-		switch {
-		case err != nil:
+		if err != nil {
 			return signal{}, err
-		case json.Unmarshal(text, &received) != nil:
-		case received.Type == typeIDTaken && received.Source == "":
-			return signal{}, ErrIDTaken
-		case received.Type == typeError && received.Source == "":
-			return signal{}, fmt.Errorf("the server says %.200q", received.Payload.Message)
-		default:
-			return received, nil
 		}
+		var received signal
+		if err := json.Unmarshal(text, &received); err != nil {
+			continue
+		}
+		fromServer := received.Source == ""
+		if fromServer && received.Type == typeIDTaken {
+			return signal{}, ErrIDTaken
+		}
+		if fromServer && received.Type == typeError {
+			return signal{}, fmt.Errorf("the server says %.200q", received.Payload.Message)
+		}
+		return received, nil
 	}
 }
 
-// send has no context, since giving up on a write closes the socket for all.
+// send takes no context, because cancelling a write closes the socket that all connections share.
 func (s *signalling) send(message signal) error {
-	ctx, cancel := context.WithTimeout(context.Background(), signalPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), signalTimeout)
 	defer cancel()
 	if err := s.socket.Load().Write(ctx, websocket.MessageText, wire.Encode(message)); err != nil {
 		return fmt.Errorf("reach the signalling server: %w", err)
@@ -155,24 +187,28 @@ func (s *signalling) send(message signal) error {
 	return nil
 }
 
-// run passes on signals until ctx ends. It does not wait for OPEN on a new socket, as PeerServer may send none.
+// run passes signals to route until ctx ends, and reconnects with backoff. It does not wait for OPEN after
+// reconnecting, because PeerServer may send none.
 func (s *signalling) run(ctx context.Context, route func(signal)) {
-	for delay := retryFirst; ; {
-		since := time.Now()
+	delay := retryFirst
+	for {
+		connectedAt := time.Now()
 		err := s.listen(ctx, route)
-		if time.Since(since) > heartbeatInterval {
+		if time.Since(connectedAt) > heartbeatInterval {
 			delay = retryFirst
 		}
-		for ; err != nil; delay = min(2*delay, retryMax) {
+		for err != nil {
 			if ctx.Err() != nil {
 				return
 			}
 			s.log.Warn("lost the signalling server", "cause", err, "retryIn", delay)
 			select {
 			case <-time.After(delay):
-				err = s.connect(ctx)
 			case <-ctx.Done():
+				return
 			}
+			err = s.connect(ctx)
+			delay = min(2*delay, retryMax)
 		}
 	}
 }
@@ -196,7 +232,8 @@ func (s *signalling) listen(ctx context.Context, route func(signal)) error {
 	}
 }
 
-// keepAlive returns when the server is gone. Heartbeats get no answer, so it pings too.
+// keepAlive sends heartbeats, and returns when the server stops responding. The server does not answer
+// heartbeats, so it sends WebSocket pings too.
 func (s *signalling) keepAlive(ctx context.Context, socket *websocket.Conn) {
 	for {
 		select {
@@ -204,7 +241,7 @@ func (s *signalling) keepAlive(ctx context.Context, socket *websocket.Conn) {
 			return
 		case <-time.After(heartbeatInterval):
 		}
-		pinging, cancel := context.WithTimeout(ctx, signalPatience)
+		pinging, cancel := context.WithTimeout(ctx, signalTimeout)
 		err := errors.Join(s.send(signal{Type: typeHeartbeat}), socket.Ping(pinging))
 		cancel()
 		if err != nil {

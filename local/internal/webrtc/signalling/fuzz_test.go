@@ -25,7 +25,8 @@ func FuzzNoFrameCanForgeItsSender(f *testing.F) {
 			t.Fatalf("got %s, %v", text, err)
 		}
 		isMarker := string(text) == `{"type":"OFFER","src":"b","dst":"b"}`
-		if kind := string(got["type"]); !isMarker && (string(got["src"]) != `"a"` || kind == `"OPEN"` || kind == `"ERROR"` || kind == `"EXPIRE"`) {
+		kind := string(got["type"])
+		if !isMarker && (string(got["src"]) != `"a"` || kind == `"OPEN"` || kind == `"ERROR"` || kind == `"EXPIRE"`) {
 			t.Errorf("got %s", text)
 		}
 	})

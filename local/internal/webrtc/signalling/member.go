@@ -15,8 +15,8 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// silenceMax allows for a hidden tab, whose heartbeats may be a minute apart.
-const silenceMax = 90 * time.Second
+// readTimeout is how long a peer may be silent. A hidden tab's heartbeats can be a minute apart.
+const readTimeout = 90 * time.Second
 
 // frame is one message of PeerJS's signalling protocol.
 type frame struct {
@@ -29,17 +29,18 @@ type frame struct {
 // member is one peer's socket.
 type member struct {
 	id    string
-	token string // made up by the peer, to come back under the same id
-	own   bool   // it is the runner's peer
+	token string // The peer chooses this, and must repeat it to reconnect under the same id.
+	own   bool   // True for the runner's own peer.
 	conn  *websocket.Conn
-	stall time.Duration
-	held  []*heldFrame // what it has sent to peers that are not here, oldest first
+	stall time.Duration // The timeout of each write.
+	held  []*heldFrame  // Frames that this member sent to absent peers, oldest first.
 
-	writing sync.Mutex // keeps other frames behind those that waited for this peer
+	// writing orders writes, so that the frames held for this member are delivered before newer ones.
+	writing sync.Mutex
 }
 
 func (m *member) read(ctx context.Context, limit config.Size) (f frame, err error) {
-	ctx, cancel := context.WithTimeout(ctx, silenceMax)
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	_, reader, err := m.conn.Reader(ctx)
 	if err != nil {
@@ -52,7 +53,8 @@ func (m *member) read(ctx context.Context, limit config.Size) (f frame, err erro
 	if config.Size(len(text)) > limit {
 		return f, fault.TooLarge.New("The message is over the limit of %s (TABWIRE_MAX_SIGNAL_MESSAGE)", limit)
 	}
-	return f, wire.Decode(text, &f)
+	err = wire.Decode(text, &f)
+	return f, err
 }
 
 func (m *member) send(f frame) {
@@ -61,23 +63,27 @@ func (m *member) send(f frame) {
 	m.sendLocked(f)
 }
 
-// sendLocked closes the socket of a peer that has stopped reading, which its reader then finds.
+// sendLocked writes a frame. If the peer has stopped reading, the write times out and closes the socket,
+// which ends the member's read loop.
 func (m *member) sendLocked(f frame) {
 	ctx, cancel := context.WithTimeout(context.Background(), m.stall)
 	defer cancel()
 	_ = m.conn.Write(ctx, websocket.MessageText, wire.Encode(f))
 }
 
-// close first tells the peer the cause, if that is a refusal.
+// errorPayload is the payload of ERROR and ID-TAKEN frames.
+type errorPayload struct {
+	Message string `json:"msg"`
+}
+
+// close closes the socket. If the cause is a refusal, it first sends that to the peer.
 func (m *member) close(cause error) {
 	if refusal, ok := errors.AsType[*fault.Error](cause); ok {
 		kind := "ERROR"
 		if fault.ClientTaken.Is(refusal) {
 			kind = "ID-TAKEN"
 		}
-		m.send(frame{Type: kind, Payload: wire.Encode(struct {
-			Msg string `json:"msg"`
-		}{refusal.Message})})
+		m.send(frame{Type: kind, Payload: wire.Encode(errorPayload{Message: refusal.Message})})
 	}
 	_ = m.conn.Close(websocket.StatusNormalClosure, "")
 }

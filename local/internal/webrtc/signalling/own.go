@@ -6,27 +6,27 @@ import (
 	"net/http"
 )
 
-// OwnTransport is the only way to take the id of the runner's own peer. It
-// leads here through memory, so nobody outside the process can use it.
+// OwnTransport returns an in-memory transport to this server, for the runner's own peer. Only a connection
+// made through it may use that peer's id, so nobody outside the process can take the id.
 func (s *Server) OwnTransport() http.RoundTripper {
 	server := &http.Server{
 		Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, true) }),
 		ReadHeaderTimeout: s.settings.Stall,
 	}
 	return &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
-		near, far := net.Pipe()
-		_ = server.Serve(&oneConn{conn: far}) // It returns once the connection is being served.
-		return near, nil
+		clientEnd, serverEnd := net.Pipe()
+		_ = server.Serve(&singleConnListener{conn: serverEnd}) // Serve returns once it has accepted the connection.
+		return clientEnd, nil
 	}}
 }
 
-// oneConn is a listener that ends after its first connection.
-type oneConn struct {
+// singleConnListener is a listener that ends after its first connection.
+type singleConnListener struct {
 	conn  net.Conn
 	taken bool
 }
 
-func (l *oneConn) Accept() (net.Conn, error) {
+func (l *singleConnListener) Accept() (net.Conn, error) {
 	if l.taken {
 		return nil, net.ErrClosed
 	}
@@ -34,5 +34,5 @@ func (l *oneConn) Accept() (net.Conn, error) {
 	return l.conn, nil
 }
 
-func (l *oneConn) Addr() net.Addr { return l.conn.LocalAddr() }
-func (l *oneConn) Close() error   { return nil }
+func (l *singleConnListener) Addr() net.Addr { return l.conn.LocalAddr() }
+func (l *singleConnListener) Close() error   { return nil }

@@ -104,7 +104,8 @@ func TestFramesArriveUnderTheSendersOwnID(t *testing.T) {
 
 func TestFramesWaitForAnAbsentPeerAndThenExpire(t *testing.T) {
 	s := start(t)
-	a := s.join("a").send(`{"type":"OFFER","dst":"late"}`, `{"type":"CANDIDATE","dst":"late"}`, `{"type":"OFFER","dst":"never"}`)
+	a := s.join("a").send(`{"type":"OFFER","dst":"late"}`, `{"type":"CANDIDATE","dst":"late"}`,
+		`{"type":"OFFER","dst":"never"}`)
 	a.send(`{"type":"OFFER","dst":"a"}`).want("OFFER") // So the server has read the others.
 	s.join("late").want("OFFER", "CANDIDATE")
 	a.want(`{"type":"EXPIRE","src":"never","dst":"a"}`)
