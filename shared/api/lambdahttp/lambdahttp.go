@@ -1,5 +1,5 @@
-// Package lambdahttp owns running a net/http handler behind an API Gateway
-// REST API, with a buffered or a streamed reply.
+// Package lambdahttp runs a net/http handler behind an API Gateway REST API, with a buffered or a streamed
+// reply.
 package lambdahttp
 
 import (
@@ -23,7 +23,9 @@ import (
 )
 
 // Buffered adapts a handler whose reply is sent when it returns.
-func Buffered(handler http.Handler, log *slog.Logger) func(context.Context, events.APIGatewayProxyRequest) (events.APIGatewayProxyResponse, error) {
+func Buffered(
+	handler http.Handler, log *slog.Logger,
+) func(context.Context, events.APIGatewayProxyRequest) (events.APIGatewayProxyResponse, error) {
 	return func(ctx context.Context, event events.APIGatewayProxyRequest) (events.APIGatewayProxyResponse, error) {
 		w := core.NewProxyResponseWriter()
 		serve(ctx, handler, w, event, log)
@@ -35,33 +37,40 @@ func Buffered(handler http.Handler, log *slog.Logger) func(context.Context, even
 	}
 }
 
-// closingTime is kept back from an invocation's time, for a handler to reply and clean up.
-const closingTime = 10 * time.Second
+// cleanupReserve is how long before the invocation's deadline the request's context ends, so that the
+// handler can still reply and clean up. A short invocation reserves a fifth of its time instead.
+const cleanupReserve = 10 * time.Second
 
-func serve(ctx context.Context, handler http.Handler, w http.ResponseWriter, event events.APIGatewayProxyRequest, log *slog.Logger) {
+func serve(
+	ctx context.Context, handler http.Handler, w http.ResponseWriter, event events.APIGatewayProxyRequest,
+	log *slog.Logger,
+) {
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-min(closingTime, time.Until(deadline)/5)))
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-min(cleanupReserve, time.Until(deadline)/5)))
 		defer cancel()
 	}
 	// API Gateway's id is the same for the authorizer and for the function.
-	ctx = logging.WithRequestID(ctx, cmp.Or(offeredID(event), event.RequestContext.RequestID))
+	ctx = logging.WithRequestID(ctx, cmp.Or(requestIDFromHeader(event), event.RequestContext.RequestID))
 	w.Header().Set(logging.RequestIDHeader, logging.RequestID(ctx))
 	defer func() {
-		if cause := recover(); cause != nil && cause != http.ErrAbortHandler { //nolint:errorlint // It is never wrapped, and has been logged.
-			log.ErrorContext(ctx, "handler panicked", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
-			refuse(w, fault.Unexplained(logging.RequestID(ctx)))
+		cause := recover()
+		// A handler that panics with ErrAbortHandler has logged its reason already.
+		if cause == nil || cause == http.ErrAbortHandler { //nolint:errorlint // The panic value is never wrapped.
+			return
 		}
+		log.ErrorContext(ctx, "handler panicked", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+		writeError(w, fault.Unexplained(logging.RequestID(ctx)))
 	}()
-	r, err := requestOf(ctx, event)
+	r, err := toHTTPRequest(ctx, event)
 	if err != nil {
-		refuse(w, fault.BadRequest.New("The request's path or body is not validly encoded"))
+		writeError(w, fault.BadRequest.New("The request's path or body is not validly encoded"))
 		return
 	}
 	handler.ServeHTTP(w, r)
 }
 
-func offeredID(event events.APIGatewayProxyRequest) string {
+func requestIDFromHeader(event events.APIGatewayProxyRequest) string {
 	for name, value := range event.Headers {
 		if strings.EqualFold(name, logging.RequestIDHeader) {
 			return value
@@ -70,8 +79,9 @@ func offeredID(event events.APIGatewayProxyRequest) string {
 	return ""
 }
 
-func requestOf(ctx context.Context, event events.APIGatewayProxyRequest) (*http.Request, error) {
-	// The library would log a URL that it cannot parse, token and all.
+func toHTTPRequest(ctx context.Context, event events.APIGatewayProxyRequest) (*http.Request, error) {
+	// Check and escape the path first. The library logs any URL that it cannot parse, including a token in
+	// its query.
 	segments := strings.Split(event.Path, "/")
 	for i, segment := range segments {
 		plain, err := url.PathUnescape(segment)
@@ -92,7 +102,7 @@ func requestOf(ctx context.Context, event events.APIGatewayProxyRequest) (*http.
 	return r, nil
 }
 
-func refuse(w http.ResponseWriter, problem *fault.Error) {
+func writeError(w http.ResponseWriter, problem *fault.Error) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(problem.Status)
 	_, _ = w.Write(wire.Encode(problem))

@@ -36,7 +36,9 @@ func TestBothAdaptersAnswerAwkwardCases(t *testing.T) {
 		"/a%20b?c#": "200 /a b?c# tabs.example [2001:db8::1]:0 4m50s",
 	} {
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
-		event := events.APIGatewayProxyRequest{HTTPMethod: "GET", Path: path, Headers: map[string]string{"host": "tabs.example"}}
+		event := events.APIGatewayProxyRequest{
+			HTTPMethod: "GET", Path: path, Headers: map[string]string{"host": "tabs.example"},
+		}
 		event.RequestContext.Identity.SourceIP = "2001:db8::1"
 
 		buffered, err := Buffered(handler, quiet)(ctx, event)

@@ -9,17 +9,27 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 )
 
-// Streaming adapts a handler whose reply is sent as it is written, and so may outlast API Gateway's 29 s.
-func Streaming(handler http.Handler, log *slog.Logger) func(context.Context, events.APIGatewayProxyRequest) (*events.APIGatewayProxyStreamingResponse, error) {
-	return func(ctx context.Context, event events.APIGatewayProxyRequest) (*events.APIGatewayProxyStreamingResponse, error) {
+// Streaming adapts a handler whose reply is sent as it is written. Such a reply may outlast API Gateway's
+// limit of 29 seconds.
+func Streaming(
+	handler http.Handler, log *slog.Logger,
+) func(context.Context, events.APIGatewayProxyRequest) (*events.APIGatewayProxyStreamingResponse, error) {
+	return func(
+		ctx context.Context, event events.APIGatewayProxyRequest,
+	) (*events.APIGatewayProxyStreamingResponse, error) {
 		ctx, cancel := context.WithCancel(ctx)
 		reader, writer := io.Pipe()
-		w := &streamWriter{header: http.Header{}, body: writer, cancel: cancel, started: make(chan *events.APIGatewayProxyStreamingResponse, 1)}
+		w := &streamWriter{
+			header:  http.Header{},
+			body:    writer,
+			cancel:  cancel,
+			started: make(chan *events.APIGatewayProxyStreamingResponse, 1),
+		}
 		go func() {
 			defer cancel()
 			serve(ctx, handler, w, event, log)
 			w.WriteHeader(http.StatusOK)
-			// Only now, with the handler's clean-up done: the process may be frozen once the body ends.
+			// Close the body last, because Lambda may freeze the process as soon as the body ends.
 			_ = writer.Close()
 		}()
 		response := <-w.started
@@ -28,6 +38,8 @@ func Streaming(handler http.Handler, log *slog.Logger) func(context.Context, eve
 	}
 }
 
+// streamWriter is an [http.ResponseWriter] that sends the status and headers to started, and the body to a
+// pipe.
 type streamWriter struct {
 	header      http.Header
 	body        io.Writer
@@ -54,5 +66,5 @@ func (w *streamWriter) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// Flush has little to do, since the pipe holds nothing back.
+// Flush only has to send the headers, since the pipe does not buffer.
 func (w *streamWriter) Flush() { w.WriteHeader(http.StatusOK) }

@@ -30,13 +30,15 @@ const (
 type Checker struct {
 	// BaseURL is the public URL, which proofs must name.
 	BaseURL string
-	// MAC makes nonces.
+	// MAC derives nonces from the time.
 	MAC keyring.MAC
-	// Spend reports whether no instance has seen the id. It may forget the id at a time.
+	// Spend records the id of a proof, and reports whether it is the first use on any instance. The record
+	// may be dropped after until.
 	Spend func(ctx context.Context, id string, until time.Time) (first bool, err error)
 }
 
-// Refusal is a 401 that tells a client how to do better (RFC 9449, sections 7.1 and 9).
+// Refusal is a 401 error with the code and nonce that the client needs to try again (RFC 9449, sections 7.1
+// and 9).
 type Refusal struct {
 	error
 	// Code is OAuth's name for the error.
@@ -48,47 +50,52 @@ func (r Refusal) Unwrap() error { return r.error }
 
 // Challenge is the value of WWW-Authenticate.
 func (r Refusal) Challenge() string {
-	return fmt.Sprintf(`%s error="%s", algs="%s"`, Scheme, r.Code, strings.Trim(fmt.Sprint(jwks.Asymmetric), "[]"))
+	algorithms := strings.Trim(fmt.Sprint(jwks.Asymmetric), "[]")
+	return fmt.Sprintf(`%s error="%s", algs="%s"`, Scheme, r.Code, algorithms)
 }
 
-// The values of [Refusal.Code].
+// These are the values of [Refusal.Code].
 const (
-	badToken = "invalid_token"
-	badProof = "invalid_dpop_proof"
-	badNonce = "use_dpop_nonce"
+	codeInvalidToken = "invalid_token"
+	codeInvalidProof = "invalid_dpop_proof"
+	codeUseNonce     = "use_dpop_nonce"
 )
 
-func (c Checker) refuse(code, why string) error {
-	return Refusal{fault.Unauthorized.New("%s", why), code, c.nonceAt(time.Now())}
+func (c Checker) refuse(code, format string, args ...any) error {
+	return Refusal{error: fault.Unauthorized.New(format, args...), Code: code, Nonce: c.nonceAt(time.Now())}
 }
 
-// Check refuses a request that does not prove what its token is bound to. It
-// spends the proof, so it is called once for a request.
+// Check refuses a request that does not prove possession of the key or certificate that its token is bound
+// to. A proof is valid only once, so call Check once for each request.
 func (c Checker) Check(r *http.Request, token string, bound access.Confirmation) error {
-	switch {
-	case bound.Certificate != "" && bound.Certificate != presentedCertificate(r):
+	if bound.Certificate != "" && bound.Certificate != presentedCertificate(r) {
 		return access.Unauthorized()
-	case bound.Key == "" && Claimed(r):
-		return access.Unauthorized()
-	case bound.Key == "":
-		return nil
-	case tokenIn(r, Scheme) != token:
-		return c.refuse(badToken, "This token must be sent as Authorization: DPoP, with a proof")
 	}
-	_, err := c.spendProof(r, digest([]byte(token)), bound.Key)
+	if bound.Key == "" {
+		if Claimed(r) {
+			return access.Unauthorized() // A token that is bound to no key must not be sent as a DPoP token.
+		}
+		return nil
+	}
+	if tokenIn(r, Scheme) != token {
+		return c.refuse(codeInvalidToken, "This token must be sent as Authorization: DPoP, with a proof")
+	}
+	_, err := c.verifyProof(r, digest([]byte(token)), bound.Key)
 	return err
 }
 
-// Shown is all that a request for a token proves that its sender holds.
+// Shown returns the certificate and the DPoP key, if any, that the sender of a token request has proved that
+// it holds.
 func (c Checker) Shown(r *http.Request) (shown access.Confirmation, err error) {
 	shown.Certificate = presentedCertificate(r)
 	if len(r.Header.Values(Scheme)) > 0 {
-		shown.Key, err = c.spendProof(r, "", "")
+		shown.Key, err = c.verifyProof(r, "", "")
 	}
 	return shown, err
 }
 
-// presentedCertificate needs no authority: the handshake has proved that the client holds the key.
+// presentedCertificate returns the thumbprint of the client's TLS certificate, or "". The certificate need
+// not chain to an authority: the handshake has proved that the client holds its key.
 func presentedCertificate(r *http.Request) string {
 	if r.TLS == nil || len(r.TLS.PeerCertificates) == 0 {
 		return ""
@@ -96,31 +103,38 @@ func presentedCertificate(r *http.Request) string {
 	return digest(r.TLS.PeerCertificates[0].Raw)
 }
 
-// spendProof follows RFC 9449, section 4.3, and returns the thumbprint of the proof's key. With no token, any key will do.
-func (c Checker) spendProof(r *http.Request, tokenHash, wantedKey string) (string, error) {
+// verifyProof checks the request's proof as in RFC 9449, section 4.3, and marks it as used. It returns the
+// thumbprint of the proof's key. For a token request, tokenHash is empty and any key is accepted.
+func (c Checker) verifyProof(r *http.Request, tokenHash, wantedKey string) (string, error) {
 	p, key, ok := readProof(r.Header.Values(Scheme))
+	if !ok {
+		return "", c.refuse(codeInvalidProof,
+			"There must be one DPoP header of at most 8 KB: a dpop+jwt with a jti, signed by the public key in its jwk")
+	}
 	url := c.BaseURL + r.URL.EscapedPath()
 	switch {
-	case !ok:
-		return "", c.refuse(badProof, "There must be one DPoP header of at most 8 KB: a dpop+jwt with a jti, signed by the public key in its jwk")
 	case p.Method != r.Method || origin.CanonicalURL(withoutQuery(p.URL)) != origin.CanonicalURL(url):
-		return "", c.refuse(badProof, fmt.Sprintf("The DPoP proof's htm and htu must be %s and %.200s", r.Method, url))
-	case time.Since(p.IssuedAt.Time()).Abs() > skew:
-		return "", c.refuse(badProof, "The DPoP proof's iat is over 5 minutes from the server's time")
+		return "", c.refuse(codeInvalidProof, "The DPoP proof's htm and htu must be %s and %.200s", r.Method, url)
+	case time.Since(p.IssuedAt.Time()).Abs() > clockSkew:
+		return "", c.refuse(codeInvalidProof, "The DPoP proof's iat is over 5 minutes from the server's time")
 	case tokenHash != "" && p.TokenHash != tokenHash:
-		return "", c.refuse(badProof, "The DPoP proof's ath is not the hash of the token")
+		return "", c.refuse(codeInvalidProof, "The DPoP proof's ath is not the hash of the token")
 	case tokenHash != "" && key != wantedKey:
-		return "", c.refuse(badToken, "The token is bound to another key")
-	case !c.isRecent(p.Nonce):
-		return "", c.refuse(badNonce, "The DPoP proof needs the nonce in the DPoP-Nonce header")
+		return "", c.refuse(codeInvalidToken, "The token is bound to another key")
+	case !c.isValidNonce(p.Nonce):
+		return "", c.refuse(codeUseNonce, "The DPoP proof needs the nonce in the DPoP-Nonce header")
 	}
-	first, err := c.Spend(r.Context(), "proof "+digest([]byte(key+" "+p.ID)), p.IssuedAt.Time().Add(skew))
-	if err == nil && !first {
-		err = c.refuse(badProof, "The DPoP proof was used before")
+	first, err := c.Spend(r.Context(), "proof "+digest([]byte(key+" "+p.ID)), p.IssuedAt.Time().Add(clockSkew))
+	if err != nil {
+		return "", err
 	}
-	return key, err
+	if !first {
+		return "", c.refuse(codeInvalidProof, "The DPoP proof was used before")
+	}
+	return key, nil
 }
 
+// readProof parses the one DPoP header, and verifies its signature with the public key that it embeds.
 func readProof(headers []string) (p proof, thumbprint string, ok bool) {
 	if len(headers) != 1 || len(headers[0]) > proofBytesMax {
 		return p, "", false
@@ -131,7 +145,10 @@ func readProof(headers []string) (p proof, thumbprint string, ok bool) {
 	}
 	header := parsed.Headers[0]
 	key := header.JSONWebKey
-	if header.ExtraHeaders["typ"] != proofType || key == nil || !key.IsPublic() || parsed.Claims(key.Key, &p) != nil {
+	if header.ExtraHeaders["typ"] != proofType || key == nil || !key.IsPublic() {
+		return p, "", false
+	}
+	if err := parsed.Claims(key.Key, &p); err != nil {
 		return p, "", false
 	}
 	thumbprint, err = thumbprintOf(key)
@@ -143,8 +160,9 @@ func (c Checker) nonceAt(t time.Time) string {
 	return base64.RawURLEncoding.EncodeToString(c.MAC(period))
 }
 
-// isRecent allows the next period too, for an instance whose clock is ahead.
-func (c Checker) isRecent(nonce string) bool {
+// isValidNonce accepts the nonce of the current and the previous period. It also accepts that of the next
+// period, which an instance whose clock is ahead may have issued.
+func (c Checker) isValidNonce(nonce string) bool {
 	return slices.ContainsFunc([]time.Duration{0, -noncePeriod, noncePeriod}, func(shift time.Duration) bool {
 		return hmac.Equal([]byte(nonce), []byte(c.nonceAt(time.Now().Add(shift))))
 	})

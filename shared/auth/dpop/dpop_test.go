@@ -34,11 +34,12 @@ func newProofKey() wire.HolderKey { return must(NewKey(config.Broker{Binding: wi
 
 func newChecker(baseURL string) Checker {
 	spent := map[string]time.Time{}
-	return Checker{BaseURL: baseURL, MAC: func(data []byte) []byte { return data }, Spend: func(_ context.Context, id string, until time.Time) (bool, error) {
-		first := time.Now().After(spent[id])
-		spent[id] = until
-		return first, nil
-	}}
+	return Checker{BaseURL: baseURL, MAC: func(data []byte) []byte { return data },
+		Spend: func(_ context.Context, id string, until time.Time) (bool, error) {
+			first := time.Now().After(spent[id])
+			spent[id] = until
+			return first, nil
+		}}
 }
 
 // draft is a good request until a test spoils it.
@@ -52,7 +53,10 @@ type draft struct {
 }
 
 func newDraft(c Checker, key *ecdsa.PrivateKey) draft {
-	p := proof{rand.Text(), "POST", c.BaseURL + "/mcp", jwt.NewNumericDate(time.Now()), digest([]byte("token")), c.nonceAt(time.Now())}
+	p := proof{
+		rand.Text(), "POST", c.BaseURL + "/mcp", jwt.NewNumericDate(time.Now()), digest([]byte("token")),
+		c.nonceAt(time.Now()),
+	}
 	return draft{p, key, jose.JSONWebKey{Key: key.Public()}, jose.ES256, "dpop+jwt", "DPoP", 1}
 }
 
@@ -83,29 +87,31 @@ func TestProofs(t *testing.T) {
 		spoil func(*draft)
 		want  string
 	}{
-		"good":              {func(*draft) {}, ""},
-		"respelled URL":     {func(d *draft) { d.URL, d.scheme = "HTTPS://Public.example:443/stage/mcp?x#y", "dpop" }, ""},
-		"as a bearer token": {func(d *draft) { d.scheme = "Bearer" }, badToken},
-		"another key":       {func(d *draft) { *d = newDraft(c, other) }, badToken},
-		"no proof":          {func(d *draft) { d.copies = 0 }, badProof},
-		"two proofs":        {func(d *draft) { d.copies = 2 }, badProof},
-		"another type":      {func(d *draft) { d.kind = "JWT" }, badProof},
-		"another signer":    {func(d *draft) { d.key = other }, badProof},
-		"a private jwk":     {func(d *draft) { d.embedded = jose.JSONWebKey{Key: key} }, badProof},
-		"no jwk":            {func(d *draft) { d.embedded = nil }, badProof},
-		"a shared secret":   {func(d *draft) { d.algorithm, d.key = jose.HS256, make([]byte, 32) }, badProof},
-		"no jti":            {func(d *draft) { d.ID = "" }, badProof},
-		"too large":         {func(d *draft) { d.ID = strings.Repeat("x", proofBytesMax) }, badProof},
-		"another method":    {func(d *draft) { d.Method = "GET" }, badProof},
-		"another path":      {func(d *draft) { d.URL += "/x" }, badProof},
-		"the Host header":   {func(d *draft) { d.URL = "http://behind.example/mcp" }, badProof},
-		"no iat":            {func(d *draft) { d.IssuedAt = nil }, badProof},
-		"old":               {func(d *draft) { *d.IssuedAt -= 360 }, badProof},
-		"early":             {func(d *draft) { *d.IssuedAt += 360 }, badProof},
-		"no ath":            {func(d *draft) { d.TokenHash = "" }, badProof},
-		"another token":     {func(d *draft) { d.TokenHash = digest([]byte("other")) }, badProof},
-		"no nonce":          {func(d *draft) { d.Nonce = "" }, badNonce},
-		"an old nonce":      {func(d *draft) { d.Nonce = c.nonceAt(time.Now().Add(-2 * noncePeriod)) }, badNonce},
+		"good": {func(*draft) {}, ""},
+		"respelled URL": {
+			func(d *draft) { d.URL, d.scheme = "HTTPS://Public.example:443/stage/mcp?x#y", "dpop" }, "",
+		},
+		"as a bearer token": {func(d *draft) { d.scheme = "Bearer" }, codeInvalidToken},
+		"another key":       {func(d *draft) { *d = newDraft(c, other) }, codeInvalidToken},
+		"no proof":          {func(d *draft) { d.copies = 0 }, codeInvalidProof},
+		"two proofs":        {func(d *draft) { d.copies = 2 }, codeInvalidProof},
+		"another type":      {func(d *draft) { d.kind = "JWT" }, codeInvalidProof},
+		"another signer":    {func(d *draft) { d.key = other }, codeInvalidProof},
+		"a private jwk":     {func(d *draft) { d.embedded = jose.JSONWebKey{Key: key} }, codeInvalidProof},
+		"no jwk":            {func(d *draft) { d.embedded = nil }, codeInvalidProof},
+		"a shared secret":   {func(d *draft) { d.algorithm, d.key = jose.HS256, make([]byte, 32) }, codeInvalidProof},
+		"no jti":            {func(d *draft) { d.ID = "" }, codeInvalidProof},
+		"too large":         {func(d *draft) { d.ID = strings.Repeat("x", proofBytesMax) }, codeInvalidProof},
+		"another method":    {func(d *draft) { d.Method = "GET" }, codeInvalidProof},
+		"another path":      {func(d *draft) { d.URL += "/x" }, codeInvalidProof},
+		"the Host header":   {func(d *draft) { d.URL = "http://behind.example/mcp" }, codeInvalidProof},
+		"no iat":            {func(d *draft) { d.IssuedAt = nil }, codeInvalidProof},
+		"old":               {func(d *draft) { *d.IssuedAt -= 360 }, codeInvalidProof},
+		"early":             {func(d *draft) { *d.IssuedAt += 360 }, codeInvalidProof},
+		"no ath":            {func(d *draft) { d.TokenHash = "" }, codeInvalidProof},
+		"another token":     {func(d *draft) { d.TokenHash = digest([]byte("other")) }, codeInvalidProof},
+		"no nonce":          {func(d *draft) { d.Nonce = "" }, codeUseNonce},
+		"an old nonce":      {func(d *draft) { d.Nonce = c.nonceAt(time.Now().Add(-2 * noncePeriod)) }, codeUseNonce},
 	} {
 		d := newDraft(c, key)
 		test.spoil(&d)
@@ -162,15 +168,19 @@ func TestTransportLearnsNoncesAndRetriesOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 		_ = response.Body.Close()
-		if response.StatusCode != step.status || !slices.Equal(bodies, slices.Repeat([]string{"body"}, step.requests)) || len(r.Header) != 1 {
-			t.Errorf("%s: status %d after %q, and the caller's headers are %v", step.path, response.StatusCode, bodies, r.Header)
+		if response.StatusCode != step.status ||
+			!slices.Equal(bodies, slices.Repeat([]string{"body"}, step.requests)) || len(r.Header) != 1 {
+			t.Errorf("%s: status %d after %q, and the caller's headers are %v", step.path, response.StatusCode, bodies,
+				r.Header)
 		}
 	}
 }
 
 func TestUnusableKeysAreErrors(t *testing.T) {
 	missing := must(NewKey(config.Broker{Binding: wire.BindMTLS, TLSCert: "missing.pem", TLSKey: "missing.key"}))
-	for _, key := range []wire.HolderKey{missing, {Binding: wire.BindDPoP, Key: "junk"}, {Binding: wire.BindMTLS}, {Binding: "other"}} {
+	for _, key := range []wire.HolderKey{
+		missing, {Binding: wire.BindDPoP, Key: "junk"}, {Binding: wire.BindMTLS}, {Binding: "other"},
+	} {
 		if _, err := Transport(key); err == nil {
 			t.Errorf("%+v gave a transport", key)
 		}

@@ -21,7 +21,8 @@ func FuzzAnAlteredProofSaysNothingNew(f *testing.F) {
 	f.Fuzz(func(t *testing.T, at, drop uint16, insert string) {
 		altered := signed[:min(int(at), len(signed))] + insert + signed[min(int(at)+int(drop), len(signed)):]
 		p, signer, ok := readProof([]string{altered})
-		if ok && (signer != key || p.ID != good.ID || p.URL != good.URL || p.Method != good.Method || p.TokenHash != good.TokenHash) {
+		sameClaims := p.ID == good.ID && p.URL == good.URL && p.Method == good.Method && p.TokenHash == good.TokenHash
+		if ok && (signer != key || !sameClaims) {
 			t.Errorf("%q is read as %+v, by %s", altered, p, signer)
 		}
 	})

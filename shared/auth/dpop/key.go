@@ -1,6 +1,6 @@
-// Package dpop owns tying a token to a key: making the key, proving that
-// one holds it, and checking the proof. The key signs each request (DPoP, RFC
-// 9449), or belongs to a TLS client certificate (RFC 8705).
+// Package dpop binds tokens to a key. It generates the key, proves possession of it as a client, and checks
+// that proof as a server. The key either signs each request (DPoP, RFC 9449), or belongs to a TLS client
+// certificate (RFC 8705).
 package dpop
 
 import (
@@ -26,7 +26,7 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// NewKey returns what one session's tokens will be bound to.
+// NewKey returns the key that one launch's tokens will be bound to. It is the zero value for bearer tokens.
 func NewKey(settings config.Broker) (wire.HolderKey, error) {
 	if settings.Binding != wire.BindDPoP && settings.Binding != wire.BindMTLS {
 		return wire.HolderKey{}, nil
@@ -39,25 +39,37 @@ func NewKey(settings config.Broker) (wire.HolderKey, error) {
 		return wire.HolderKey{}, err
 	}
 	der, err := x509.MarshalPKCS8PrivateKey(private)
+	if err != nil {
+		return wire.HolderKey{}, err
+	}
 	key := wire.HolderKey{Binding: settings.Binding, Key: encodePEM("PRIVATE KEY", der)}
-	if err == nil && key.Binding == wire.BindMTLS {
+	if key.Binding == wire.BindMTLS {
 		key.Certificate, err = selfSign(private, settings)
 	}
 	return key, err
 }
 
-// configuredKey has absolute paths, because the agent runs in another folder.
+// configuredKey refers to the certificate files in the settings. It makes their paths absolute, because the
+// agent runs in another folder.
 func configuredKey(settings config.Broker) (wire.HolderKey, error) {
-	certificate, certificateErr := filepath.Abs(settings.TLSCert)
-	key, keyErr := filepath.Abs(settings.TLSKey)
-	return wire.HolderKey{Binding: wire.BindMTLS, CertificateFile: certificate, KeyFile: key}, errors.Join(certificateErr, keyErr)
+	certificateFile, err := filepath.Abs(settings.TLSCert)
+	if err != nil {
+		return wire.HolderKey{}, err
+	}
+	keyFile, err := filepath.Abs(settings.TLSKey)
+	if err != nil {
+		return wire.HolderKey{}, err
+	}
+	return wire.HolderKey{Binding: wire.BindMTLS, CertificateFile: certificateFile, KeyFile: keyFile}, nil
 }
 
 func selfSign(private *ecdsa.PrivateKey, settings config.Broker) (string, error) {
 	template := &x509.Certificate{
-		Subject:   pkix.Name{CommonName: settings.ClientID},
-		NotBefore: time.Now().Add(-skew), NotAfter: time.Now().Add(settings.Ceiling + skew),
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+		Subject:     pkix.Name{CommonName: settings.ClientID},
+		NotBefore:   time.Now().Add(-clockSkew),
+		NotAfter:    time.Now().Add(settings.Ceiling + clockSkew),
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
 	return encodePEM("CERTIFICATE", der), err
@@ -67,7 +79,7 @@ func encodePEM(kind string, der []byte) string {
 	return string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}))
 }
 
-// ConfirmationOf is the cnf claim of a token that is bound to the key.
+// ConfirmationOf returns the cnf claim of a token that is bound to the key.
 func ConfirmationOf(key wire.HolderKey) (access.Confirmation, error) {
 	switch key.Binding {
 	case wire.BindDPoP:
@@ -109,7 +121,7 @@ func certificateOf(key wire.HolderKey) (pair tls.Certificate, err error) {
 	return pair, nil
 }
 
-// thumbprintOf follows RFC 7638.
+// thumbprintOf returns the RFC 7638 thumbprint of a key.
 func thumbprintOf(key *jose.JSONWebKey) (string, error) {
 	sum, err := key.Thumbprint(crypto.SHA256)
 	return base64.RawURLEncoding.EncodeToString(sum), err

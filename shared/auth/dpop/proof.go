@@ -9,14 +9,15 @@ import (
 )
 
 const (
-	// Scheme is the type of a token that needs proofs, its scheme in Authorization, and the header of a proof.
+	// Scheme is the token type of a DPoP-bound token, its scheme in the Authorization header, and the name
+	// of the header that carries a proof.
 	Scheme = "DPoP"
-	// NonceHeader brings what the next proof must repeat.
+	// NonceHeader is the reply header with the nonce that the client's next proof must include.
 	NonceHeader = "DPoP-Nonce"
 
 	proofType = "dpop+jwt"
-	// skew is how far another machine's clock may be from ours.
-	skew = 5 * time.Minute
+	// clockSkew is how far another machine's clock may be from ours.
+	clockSkew = 5 * time.Minute
 )
 
 // proof is the claims of RFC 9449, section 4.2.
@@ -29,7 +30,7 @@ type proof struct {
 	Nonce     string           `json:"nonce,omitempty"`
 }
 
-// tokenIn is "" unless the request is authorized in that scheme.
+// tokenIn returns the token in the Authorization header, or "" if the header has another scheme.
 func tokenIn(r *http.Request, scheme string) string {
 	if given, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(given, scheme) {
 		return strings.TrimSpace(token)
@@ -37,7 +38,7 @@ func tokenIn(r *http.Request, scheme string) string {
 	return ""
 }
 
-// Claimed reports whether a request says that its token comes with a proof.
+// Claimed reports whether a request sends its token with the DPoP scheme.
 func Claimed(r *http.Request) bool { return tokenIn(r, Scheme) != "" }
 
 func withoutQuery(url string) string {

@@ -15,52 +15,57 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// Transport proves with each request that the sender holds the key.
+// Transport returns a transport that proves possession of the key with each request.
 func Transport(key wire.HolderKey) (http.RoundTripper, error) {
 	switch key.Binding {
 	case "", wire.BindBearer:
 		return http.DefaultTransport, nil
 	case wire.BindDPoP:
-		return newProver(key)
+		return newDPoPTransport(key)
 	case wire.BindMTLS:
-		return newPresenter(key)
+		return newMTLSTransport(key)
 	}
 	return nil, fmt.Errorf("unknown binding %q", key.Binding)
 }
 
-func newPresenter(key wire.HolderKey) (http.RoundTripper, error) {
+func newMTLSTransport(key wire.HolderKey) (http.RoundTripper, error) {
 	pair, err := certificateOf(key)
 	if err != nil {
 		return nil, err
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = &tls.Config{
-		// Whichever authorities the server names, since a session's certificate has none.
+		// Present the certificate whichever authorities the server asks for, since a generated one is
+		// self-signed.
 		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil },
 	}
 	return transport, nil
 }
 
-// prover signs a DPoP proof for each request.
-type prover struct {
+// dpopTransport signs a DPoP proof for each request.
+type dpopTransport struct {
 	signer jose.Signer
 
-	mu     sync.Mutex
-	nonces map[string]string // the latest of each host; guarded by mu
+	mu     sync.Mutex        // guards nonces
+	nonces map[string]string // The latest nonce from each host.
 }
 
-func newProver(key wire.HolderKey) (http.RoundTripper, error) {
+func newDPoPTransport(key wire.HolderKey) (http.RoundTripper, error) {
 	private, err := signingKey(key)
 	if err != nil {
 		return nil, err
 	}
-	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: private}, (&jose.SignerOptions{EmbedJWK: true}).WithType(proofType))
-	return &prover{signer: signer, nonces: map[string]string{}}, err
+	options := (&jose.SignerOptions{EmbedJWK: true}).WithType(proofType)
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: private}, options)
+	if err != nil {
+		return nil, err
+	}
+	return &dpopTransport{signer: signer, nonces: map[string]string{}}, nil
 }
 
 // RoundTrip tries once more after a refusal that brings a new nonce. It does not
 // look for use_dpop_nonce, because API Gateway renames the header that says so.
-func (p *prover) RoundTrip(r *http.Request) (*http.Response, error) {
+func (p *dpopTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	p.mu.Lock()
 	sent := p.nonces[r.URL.Host]
 	p.mu.Unlock()
@@ -84,11 +89,14 @@ func (p *prover) RoundTrip(r *http.Request) (*http.Response, error) {
 	return p.send(again, nonce)
 }
 
-// send changes the request.
-func (p *prover) send(r *http.Request, nonce string) (*http.Response, error) {
+// send adds a proof to r, which must be a clone, and sends it. It remembers any nonce in the reply.
+func (p *dpopTransport) send(r *http.Request, nonce string) (*http.Response, error) {
 	claims := proof{
-		ID: rand.Text(), Method: cmp.Or(r.Method, http.MethodGet), URL: r.URL.Scheme + "://" + r.URL.Host + r.URL.EscapedPath(),
-		IssuedAt: jwt.NewNumericDate(time.Now()), Nonce: nonce,
+		ID:       rand.Text(),
+		Method:   cmp.Or(r.Method, http.MethodGet),
+		URL:      r.URL.Scheme + "://" + r.URL.Host + r.URL.EscapedPath(),
+		IssuedAt: jwt.NewNumericDate(time.Now()),
+		Nonce:    nonce,
 	}
 	if token := cmp.Or(tokenIn(r, "Bearer"), tokenIn(r, Scheme)); token != "" {
 		claims.TokenHash = digest([]byte(token))
@@ -100,10 +108,13 @@ func (p *prover) send(r *http.Request, nonce string) (*http.Response, error) {
 	}
 	r.Header.Set(Scheme, signed)
 	response, err := http.DefaultTransport.RoundTrip(r)
-	if err == nil && response.Header.Get(NonceHeader) != "" {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.nonces[r.URL.Host] = response.Header.Get(NonceHeader)
+	if err != nil {
+		return nil, err
 	}
-	return response, err
+	if next := response.Header.Get(NonceHeader); next != "" {
+		p.mu.Lock()
+		p.nonces[r.URL.Host] = next
+		p.mu.Unlock()
+	}
+	return response, nil
 }

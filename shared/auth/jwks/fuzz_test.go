@@ -10,7 +10,9 @@ import (
 
 func FuzzASetHoldsOnlyPublicSigningKeys(f *testing.F) {
 	public, private, _ := ed25519.GenerateKey(nil)
-	for _, key := range []jose.JSONWebKey{{Key: public}, {Key: public, Use: "enc"}, {Key: private}, {Key: []byte("secret")}} {
+	for _, key := range []jose.JSONWebKey{
+		{Key: public}, {Key: public, Use: "enc"}, {Key: private}, {Key: []byte("secret")},
+	} {
 		seed, _ := json.Marshal(Set{key})
 		f.Add(seed)
 	}

@@ -1,5 +1,5 @@
-// Package jwks owns checking a JWT's signature against a set of keys, and
-// keeping a copy of a set that another server publishes.
+// Package jwks verifies a JWT's signature against a set of keys, and caches the key sets that other servers
+// publish.
 package jwks
 
 import (
@@ -16,22 +16,30 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// Asymmetric is the algorithms that others may sign with. It has no "none" and no HMAC.
-var Asymmetric = []jose.SignatureAlgorithm{jose.ES256, jose.ES384, jose.ES512, jose.RS256, jose.RS384, jose.RS512, jose.PS256, jose.PS384, jose.PS512, jose.EdDSA}
+// Asymmetric lists the signature algorithms that we accept from others. It leaves out "none" and HMAC.
+var Asymmetric = []jose.SignatureAlgorithm{
+	jose.ES256, jose.ES384, jose.ES512,
+	jose.RS256, jose.RS384, jose.RS512,
+	jose.PS256, jose.PS384, jose.PS512,
+	jose.EdDSA,
+}
 
-// Set is public keys for signatures.
+// Set is a set of public signing keys.
 type Set []jose.JSONWebKey
 
-// keysMax bounds the signatures tried for one token.
+// keysMax limits the size of a set, and so the number of signature checks for one token.
 const keysMax = 20
 
-// UnmarshalJSON reads a JWK set, passing over the keys that it cannot use.
+// UnmarshalJSON reads a JWK set, and skips the keys that it cannot use.
 func (s *Set) UnmarshalJSON(data []byte) error {
 	var set struct{ Keys []json.RawMessage }
 	err := json.Unmarshal(data, &set)
 	for _, raw := range set.Keys {
 		var key jose.JSONWebKey
-		if key.UnmarshalJSON(raw) == nil && key.IsPublic() && key.Use != "enc" && len(*s) < keysMax {
+		if err := key.UnmarshalJSON(raw); err != nil {
+			continue
+		}
+		if key.IsPublic() && key.Use != "enc" && len(*s) < keysMax {
 			*s = append(*s, key)
 		}
 	}
@@ -49,8 +57,10 @@ var errNoKey = errors.New("no known key made the signature")
 func (s Set) Verify(token *jwt.JSONWebToken, claims any) error {
 	header := token.Headers[0]
 	for _, key := range s {
-		fits := (header.KeyID == "" || key.KeyID == header.KeyID) && (key.Algorithm == "" || key.Algorithm == header.Algorithm)
-		if fits && token.Claims(key.Key) == nil {
+		idMatches := header.KeyID == "" || key.KeyID == header.KeyID
+		algorithmMatches := key.Algorithm == "" || key.Algorithm == header.Algorithm
+		// Claims with no destination checks only the signature.
+		if idMatches && algorithmMatches && token.Claims(key.Key) == nil {
 			return token.Claims(key.Key, claims)
 		}
 	}
@@ -58,32 +68,34 @@ func (s Set) Verify(token *jwt.JSONWebToken, claims any) error {
 }
 
 const (
-	// freshFor is how long a key that has been withdrawn may still be believed; staleFor the same while its server is down.
+	// freshFor is how long fetched keys are used without a new fetch, and so how long a withdrawn key still
+	// works.
 	freshFor = 10 * time.Minute
+	// staleFor is how long fetched keys are used while their server is down.
 	staleFor = 24 * time.Hour
-	// A stranger's made-up key ids cause a fetch this often at most, after a first few.
+	// refetchEvery and refetchBurst limit the fetches that anyone can cause by sending made-up key ids.
 	refetchEvery = 10 * time.Second
 	refetchBurst = 3
 )
 
-// Remote is a copy of another server's keys.
+// Remote is a cached copy of another server's keys.
 type Remote struct {
 	fetch   func(context.Context) (Set, error)
-	allowed *rate.Limiter
+	limiter *rate.Limiter
 
-	fetching singleflight.Group // so that all who need a fetch at once share it
+	fetching singleflight.Group // Concurrent callers share one fetch.
 
 	mu      sync.Mutex // guards the fields below
 	keys    Set
 	fetched time.Time
 }
 
-// NewRemote fetches nothing until a token needs it.
+// NewRemote returns an empty cache, which calls fetch when a token first needs the keys.
 func NewRemote(fetch func(context.Context) (Set, error)) *Remote {
-	return &Remote{fetch: fetch, allowed: rate.NewLimiter(rate.Every(refetchEvery), refetchBurst)}
+	return &Remote{fetch: fetch, limiter: rate.NewLimiter(rate.Every(refetchEvery), refetchBurst)}
 }
 
-// ErrUnreachable means that there are no keys to judge a token by.
+// ErrUnreachable means that a token could not be checked, because there are no usable keys.
 var ErrUnreachable = errors.New("the keys cannot be fetched")
 
 func (r *Remote) current() (Set, time.Time) {
@@ -98,30 +110,35 @@ func (r *Remote) Verify(ctx context.Context, token *jwt.JSONWebToken, claims any
 	if err := keys.Verify(token, claims); !errors.Is(err, errNoKey) && time.Since(fetched) < freshFor {
 		return err
 	}
-	var failure error
+	result := r.fetching.DoChan("", func() (any, error) { return nil, r.refetch(context.WithoutCancel(ctx)) })
+	var fetchErr error
 	select {
-	case done := <-r.fetching.DoChan("", func() (any, error) { return nil, r.refetch(context.WithoutCancel(ctx)) }):
-		failure = done.Err
+	case done := <-result:
+		fetchErr = done.Err
 	case <-ctx.Done():
 		return errors.Join(ErrUnreachable, ctx.Err())
 	}
-	if keys, fetched = r.current(); time.Since(fetched) > staleFor {
-		return errors.Join(ErrUnreachable, failure)
+	keys, fetched = r.current()
+	if time.Since(fetched) > staleFor {
+		return errors.Join(ErrUnreachable, fetchErr)
 	}
 	return keys.Verify(token, claims)
 }
 
 func (r *Remote) refetch(ctx context.Context) error {
-	if !r.allowed.Allow() {
+	if !r.limiter.Allow() {
 		return nil
 	}
 	keys, err := r.fetch(ctx)
 	if err != nil {
-		r.allowed.Reserve() // A fetch that hung has earned the next one while it waited.
+		// The limiter refills while a fetch hangs. Charge a failure twice, so that slow failures do not run
+		// back to back.
+		r.limiter.Reserve()
 		return fmt.Errorf("fetch keys: %w", err)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.keys, r.fetched = keys, time.Now().Round(0)
+	r.keys = keys
+	r.fetched = time.Now().Round(0) // Use the wall clock: the monotonic one may stop while the machine sleeps.
 	return nil
 }

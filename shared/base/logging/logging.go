@@ -1,4 +1,4 @@
-// Package logging owns the form of the server's log, and the id that ties a request to its lines there.
+// Package logging creates the server's logger, and gives each request an id that appears in its log lines.
 package logging
 
 import (
@@ -9,7 +9,7 @@ import (
 	"github.com/tabwire/tabwire/shared/base/config"
 )
 
-// New returns a log that adds the request's id to each line written with the request's context.
+// New returns a logger that adds the request's id to each line written with the request's context.
 func New(to io.Writer, settings config.Config) *slog.Logger {
 	options := &slog.HandlerOptions{Level: settings.LogLevel}
 	if settings.LogFormat == config.LogText {
@@ -18,6 +18,7 @@ func New(to io.Writer, settings config.Config) *slog.Logger {
 	return slog.New(withRequestID{slog.NewJSONHandler(to, options)})
 }
 
+// withRequestID is a handler that adds the requestId attribute.
 type withRequestID struct{ slog.Handler }
 
 func (h withRequestID) Handle(ctx context.Context, line slog.Record) error {

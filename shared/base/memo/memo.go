@@ -1,9 +1,9 @@
-// Package memo owns remembering what some text parses to, within a bound on memory.
+// Package memo caches parse results, up to a size limit.
 package memo
 
 import "sync"
 
-// Parser is a function whose results are kept, and so must never be changed.
+// Parser wraps a parse function with a cache. Callers share the results, and so must never modify them.
 type Parser[V any] struct {
 	parse    func([]byte) V
 	bytesMax int
@@ -13,12 +13,12 @@ type Parser[V any] struct {
 	bytes  int
 }
 
-// New starts afresh whenever it has seen bytesMax of different texts.
+// New returns a Parser that empties its cache whenever the cached texts add up to more than bytesMax.
 func New[V any](bytesMax int, parse func([]byte) V) *Parser[V] {
 	return &Parser[V]{parse: parse, bytesMax: bytesMax, values: map[string]V{}}
 }
 
-// Parse returns what the text parses to.
+// Parse returns the cached result for text, or parses it and caches the result.
 func (p *Parser[V]) Parse(text []byte) V {
 	p.mu.Lock()
 	value, found := p.values[string(text)]
@@ -30,8 +30,10 @@ func (p *Parser[V]) Parse(text []byte) V {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.bytes += len(text); p.bytes > p.bytesMax {
-		p.values, p.bytes = map[string]V{}, len(text)
+	p.bytes += len(text)
+	if p.bytes > p.bytesMax {
+		p.values = map[string]V{}
+		p.bytes = len(text)
 	}
 	p.values[string(text)] = value
 	return value

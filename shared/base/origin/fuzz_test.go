@@ -6,7 +6,10 @@ import (
 )
 
 func FuzzAnOriginHasOneSpelling(f *testing.F) {
-	for _, seed := range []string{"HTTP://LocalHost:80/a/", "https://[::1]:443", "app://x:1", "http://a@b", "null", "http://127.0.0.1.example.com?x"} {
+	for _, seed := range []string{
+		"HTTP://LocalHost:80/a/", "https://[::1]:443", "app://x:1", "http://a@b", "null",
+		"http://127.0.0.1.example.com?x",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

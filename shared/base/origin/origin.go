@@ -1,4 +1,4 @@
-// Package origin owns how web origins and host names are read and compared.
+// Package origin parses and compares web origins and host names.
 package origin
 
 import (
@@ -14,10 +14,10 @@ type Origin struct {
 	Host string
 }
 
-// lengthMax is what the longest host name needs, with room for a scheme and a port.
+// lengthMax fits the longest host name, together with a scheme and a port.
 const lengthMax = 300
 
-// Parse returns the origin of a URL of any scheme. "null" and file URLs have none.
+// Parse returns the origin of a URL of any scheme. It returns false for "null" and for file URLs.
 func Parse(text string) (Origin, bool) {
 	u, err := url.Parse(text)
 	if err != nil || u.Scheme == "" || u.Hostname() == "" || u.User != nil {
@@ -30,7 +30,7 @@ func Parse(text string) (Origin, bool) {
 	if u.Scheme == "https" {
 		host = strings.TrimSuffix(host, ":443")
 	}
-	o := Origin{u.Scheme, host}
+	o := Origin{Scheme: u.Scheme, Host: host}
 	unprintable := strings.ContainsFunc(host, func(r rune) bool { return r <= ' ' || r > '~' })
 	if unprintable || len(o.String()) > lengthMax {
 		return Origin{}, false
@@ -40,8 +40,8 @@ func Parse(text string) (Origin, bool) {
 
 func (o Origin) String() string { return o.Scheme + "://" + o.Host }
 
-// WebHostname is the host name of an http or https origin. An app's own scheme
-// has none, since app://localhost says nothing about where the page came from.
+// WebHostname returns the host name of an http or https origin. It returns "" for other schemes, since an
+// origin such as app://localhost says nothing about where the page came from.
 func (o Origin) WebHostname() string {
 	if o.Scheme != "http" && o.Scheme != "https" {
 		return ""
@@ -54,7 +54,7 @@ func Hostname(hostPort string) string {
 	return strings.ToLower((&url.URL{Host: hostPort}).Hostname())
 }
 
-// IsLoopback reports whether a host name can only mean this machine. It looks nothing up.
+// IsLoopback reports whether a host name can only mean this machine. It does not query DNS.
 func IsLoopback(hostname string) bool {
 	if hostname == "localhost" || strings.HasSuffix(hostname, ".localhost") {
 		return true
@@ -75,15 +75,18 @@ func IsPrivate(hostname string) bool {
 	return err == nil && address.IsPrivate()
 }
 
-// CanonicalURL ignores the case of scheme and host, a default port and a trailing slash. It is "" for a URL with a query or a fragment.
+// CanonicalURL normalizes a URL for comparison: it lowers the case of the scheme and host, and drops a
+// default port and trailing slashes. It returns "" for a URL that has a query, a fragment or no origin.
 func CanonicalURL(text string) string {
 	o, ok := Parse(text)
-	parts := strings.SplitN(text, "/", 4)
 	if !ok || strings.ContainsAny(text, "?#") {
 		return ""
 	}
-	if len(parts) < 4 {
+	// The path is cut from the text, so that its escapes stay as they were written.
+	_, afterScheme, _ := strings.Cut(text, "://")
+	_, path, hasPath := strings.Cut(afterScheme, "/")
+	if !hasPath {
 		return o.String()
 	}
-	return strings.TrimRight(o.String()+"/"+parts[3], "/")
+	return strings.TrimRight(o.String()+"/"+path, "/")
 }

@@ -1,4 +1,5 @@
-// Package outbound owns requests to other servers, above all from URLs that strangers supply.
+// Package outbound makes HTTP requests to other servers, with limits that make it safe to fetch URLs from
+// untrusted callers.
 package outbound
 
 import (
@@ -25,7 +26,7 @@ const (
 // Fetcher gets small JSON documents, and follows no redirect.
 type Fetcher struct{ client *http.Client }
 
-// Through returns a fetcher that uses a transport as it is, for a server that the owner named.
+// Through returns a fetcher that does not restrict addresses. It is for servers that the owner configured.
 func Through(transport http.RoundTripper) Fetcher {
 	return Fetcher{&http.Client{
 		Transport: transport, Timeout: timeout,
@@ -37,13 +38,20 @@ func Through(transport http.RoundTripper) Fetcher {
 // address that is being dialled, so no answer from DNS can get round it.
 func Public() Fetcher {
 	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error { return checkPublic(address) }}
-	return Through(&http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: bytesMax})
+	return Through(&http.Transport{
+		DialContext:            dialer.DialContext,
+		DisableKeepAlives:      true,
+		MaxResponseHeaderBytes: bytesMax,
+	})
 }
 
-// special is the ranges that netip counts as global, but that are not the
-// public internet or can stand for an address that is not.
-var special = prefixes("0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "192.0.2.0/24", "192.88.99.0/24", "198.18.0.0/15",
-	"198.51.100.0/24", "203.0.113.0/24", "240.0.0.0/4", "::/3", "2001::/23", "2001:db8::/32", "2002::/16", "4000::/2", "8000::/1")
+// reservedRanges are the ranges that netip counts as global unicast, but that are not on the public internet
+// or can be translated to an address that is not.
+var reservedRanges = prefixes(
+	"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "192.0.2.0/24", "192.88.99.0/24",
+	"198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "240.0.0.0/4",
+	"::/3", "2001::/23", "2001:db8::/32", "2002::/16", "4000::/2", "8000::/1",
+)
 
 func prefixes(texts ...string) (parsed []netip.Prefix) {
 	for _, text := range texts {
@@ -52,17 +60,22 @@ func prefixes(texts ...string) (parsed []netip.Prefix) {
 	return parsed
 }
 
+var errNotPublic = errors.New("the address is not public")
+
 func checkPublic(hostPort string) error {
 	parsed, err := netip.ParseAddrPort(hostPort)
+	if err != nil {
+		return errNotPublic
+	}
 	address := parsed.Addr().Unmap().WithZone("")
-	if err != nil || !address.IsGlobalUnicast() || address.IsPrivate() ||
-		slices.ContainsFunc(special, func(p netip.Prefix) bool { return p.Contains(address) }) {
-		return errors.New("the address is not public")
+	reserved := slices.ContainsFunc(reservedRanges, func(p netip.Prefix) bool { return p.Contains(address) })
+	if !address.IsGlobalUnicast() || address.IsPrivate() || reserved {
+		return errNotPublic
 	}
 	return nil
 }
 
-// MayBePublic is false for a host that [Public] is sure to refuse. It looks nothing up.
+// MayBePublic returns false for a host that [Public] is sure to refuse. It does not query DNS.
 func MayBePublic(hostname string) bool {
 	if _, err := netip.ParseAddr(hostname); err == nil {
 		return checkPublic(net.JoinHostPort(hostname, "443")) == nil
@@ -70,7 +83,7 @@ func MayBePublic(hostname string) bool {
 	return hostname != "" && !origin.IsLoopback(hostname)
 }
 
-// Do makes any request, under the same rules and time limit.
+// Do sends any request, with the fetcher's address check and timeout, and without following redirects.
 func (f Fetcher) Do(request *http.Request) (*http.Response, error) { return f.client.Do(request) }
 
 // JSON fetches a document, and parses it.

@@ -15,8 +15,10 @@ func TestOnlyPublicAddressesPass(t *testing.T) {
 		}
 	}
 	for _, address := range []string{
-		"127.0.0.1", "0.0.0.0", "0.1.2.3", "10.1.2.3", "172.16.0.1", "192.168.1.1", "169.254.1.1", "100.64.0.1", "224.0.0.1", "255.255.255.255",
-		"[::1]", "[::]", "[::ffff:10.0.0.1]", "[::10.0.0.1]", "[fd00::1]", "[fe80::1%eth0]", "[fec0::1]", "[64:ff9b::a00:1]", "[2002:a00:1::]", "a.name",
+		"127.0.0.1", "0.0.0.0", "0.1.2.3", "10.1.2.3", "172.16.0.1", "192.168.1.1", "169.254.1.1", "100.64.0.1",
+		"224.0.0.1", "255.255.255.255",
+		"[::1]", "[::]", "[::ffff:10.0.0.1]", "[::10.0.0.1]", "[fd00::1]", "[fe80::1%eth0]", "[fec0::1]",
+		"[64:ff9b::a00:1]", "[2002:a00:1::]", "a.name",
 	} {
 		if checkPublic(address+":443") == nil {
 			t.Errorf("%s passed", address)
@@ -42,7 +44,8 @@ func TestFetchIsGuarded(t *testing.T) {
 	}
 	trusting := Through(server.Client().Transport)
 	for path, want := range map[string]string{"/redirect": "status 302", "/large": "over 64 KB"} {
-		if err := trusting.JSON(t.Context(), server.URL+path, &got); err == nil || !strings.Contains(err.Error(), want) {
+		err := trusting.JSON(t.Context(), server.URL+path, &got)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", path, err)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package privatefile owns writing secrets to files that only this user can read.
+// Package privatefile writes secrets to files that only the current user can read.
 package privatefile
 
 import (
@@ -8,7 +8,8 @@ import (
 	"os"
 )
 
-// OpenFolder makes or opens a folder whose name another user could have taken first, and closes it to all others.
+// OpenFolder creates or opens a folder in a shared place, such as /tmp, and makes it private. It refuses
+// anything that another user could have put there first.
 func OpenFolder(dir string) (*os.Root, error) {
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
@@ -37,8 +38,8 @@ func OpenFolder(dir string) (*os.Root, error) {
 	return root, nil
 }
 
-// Replace renames a new file over the old one, so a reader never sees half of
-// it, and neither the old mode nor a link in its place has any effect.
+// Replace writes a new private file and renames it over the old one. A reader therefore never sees a partial
+// file, the old file's mode is not kept, and a symbolic link of that name is not followed.
 func Replace(root *os.Root, name string, content []byte) error {
 	draft := "." + name + "." + rand.Text()
 	file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
@@ -46,10 +47,10 @@ func Replace(root *os.Root, name string, content []byte) error {
 		return err
 	}
 	_, err = file.Write(content)
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = root.Rename(draft, name)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return errors.Join(err, root.Remove(draft))
 	}
-	if err != nil {
+	if err := root.Rename(draft, name); err != nil {
 		return errors.Join(err, root.Remove(draft))
 	}
 	return nil

@@ -44,7 +44,7 @@ func createOnce(path, value string) error {
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	// A link appears complete, as a rename does, but never replaces a file.
+	// A hard link is atomic like a rename, but never replaces an existing file.
 	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}

@@ -1,4 +1,4 @@
-// Package discovery owns asking an MCP server which tools it has.
+// Package discovery asks an MCP server which tools it has.
 package discovery
 
 import (
@@ -23,16 +23,16 @@ const timeout = 10 * time.Second
 func Tools(ctx context.Context, s upstream.Server, limits config.Limits) ([]wire.ServerTool, error) {
 	ctx, stop := context.WithTimeoutCause(ctx, timeout, s.Failure("did not list its tools within %s", timeout))
 	defer stop()
-	v := &visit{server: s, limits: limits}
-	v.ctx, v.fail = context.WithCancelCause(ctx)
-	defer v.fail(nil)
+	l := &listing{server: s, limits: limits}
+	l.ctx, l.fail = context.WithCancelCause(ctx)
+	defer l.fail(nil)
 
-	tools, err := v.list()
+	tools, err := l.list()
 	switch {
 	case err == nil:
 		return tools, nil
-	case v.ctx.Err() != nil:
-		return nil, context.Cause(v.ctx)
+	case l.ctx.Err() != nil:
+		return nil, context.Cause(l.ctx)
 	case fault.BadGateway.Is(err):
 		return nil, err
 	default:
@@ -40,39 +40,41 @@ func Tools(ctx context.Context, s upstream.Server, limits config.Limits) ([]wire
 	}
 }
 
-// visit is one listing. It is also the SDK's HTTP transport, since the SDK
-// would otherwise outlast the deadline, and reword or retry what should end the visit.
-type visit struct {
+// listing is one attempt to list a server's tools. It is also the SDK's HTTP transport. Without that, the
+// SDK would run past the deadline, and would retry or reword errors that should end the attempt.
+type listing struct {
 	server   upstream.Server
 	limits   config.Limits
 	ctx      context.Context
 	fail     context.CancelCauseFunc
-	received atomic.Int64
+	received atomic.Int64 // Bytes read, over all replies.
 }
 
-func (v *visit) list() ([]wire.ServerTool, error) {
+func (l *listing) list() ([]wire.ServerTool, error) {
 	client := mcp.NewClient(&mcp.Implementation{Name: "tabwire", Version: wire.Version}, nil)
-	session, err := client.Connect(v.ctx, v.transport(), nil)
+	session, err := client.Connect(l.ctx, l.transport(), nil)
 	if err != nil {
 		return nil, err
 	}
 	defer session.Close()
 
-	tools, masker := []wire.ServerTool{}, v.server.Masker()
+	tools := []wire.ServerTool{}
+	masker := l.server.Masker()
 	if offered := session.InitializeResult().Capabilities; offered != nil && offered.Tools == nil {
 		return tools, nil
 	}
-	for tool, err := range session.Tools(v.ctx, nil) {
+	for tool, err := range session.Tools(l.ctx, nil) {
 		if err != nil {
 			return nil, err
 		}
-		if len(tools) == v.limits.Tools {
-			return nil, v.server.Failure("has over %d tools (TABWIRE_MAX_TOOLS)", v.limits.Tools)
+		if len(tools) == l.limits.Tools {
+			return nil, l.server.Failure("has over %d tools (TABWIRE_MAX_TOOLS)", l.limits.Tools)
 		}
 		if tool == nil || tool.Name == "" {
 			return nil, errors.New("a tool has no name")
 		}
-		tools = append(tools, wire.ServerTool{Name: string(masker.Mask([]byte(tool.Name))), Annotations: hintsOf(tool.Annotations)})
+		name := string(masker.Mask([]byte(tool.Name)))
+		tools = append(tools, wire.ServerTool{Name: name, Annotations: hintsOf(tool.Annotations)})
 	}
 	return tools, nil
 }
@@ -88,34 +90,36 @@ func hintsOf(annotations *mcp.ToolAnnotations) (hints wire.Hints) {
 	return hints
 }
 
-func (v *visit) transport() mcp.Transport {
-	client := &http.Client{Transport: v}
-	if v.server.Transport == wire.TransportSSE {
-		return &mcp.SSEClientTransport{Endpoint: v.server.Endpoint, HTTPClient: client}
+func (l *listing) transport() mcp.Transport {
+	client := &http.Client{Transport: l}
+	if l.server.Transport == wire.TransportSSE {
+		return &mcp.SSEClientTransport{Endpoint: l.server.Endpoint, HTTPClient: client}
 	}
-	return &mcp.StreamableClientTransport{Endpoint: v.server.Endpoint, HTTPClient: client, DisableStandaloneSSE: true}
+	return &mcp.StreamableClientTransport{Endpoint: l.server.Endpoint, HTTPClient: client, DisableStandaloneSSE: true}
 }
 
-func (v *visit) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := v.server.Client().Transport.RoundTrip(request.WithContext(v.ctx))
+func (l *listing) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := l.server.Client().Transport.RoundTrip(request.WithContext(l.ctx))
 	if err != nil {
-		if request.Method != http.MethodDelete { // Failing to close the session is no reason for anything.
-			v.fail(err)
+		if request.Method != http.MethodDelete { // DELETE only closes the session, so its failure does not matter.
+			l.fail(err)
 		}
 		return nil, err
 	}
-	response.Body = countedBody{response.Body, v}
+	response.Body = countedBody{response.Body, l}
 	return response, nil
 }
 
+// countedBody fails the listing once the server has sent more than the catalog limit.
 type countedBody struct {
 	io.ReadCloser
-	*visit
+	*listing
 }
 
 func (b countedBody) Read(into []byte) (int, error) {
 	n, err := b.ReadCloser.Read(into)
-	if config.Size(b.received.Add(int64(n))) > b.limits.Catalog {
+	total := b.received.Add(int64(n))
+	if config.Size(total) > b.limits.Catalog {
 		b.fail(b.server.Failure("sent over %s for its tools (TABWIRE_MAX_CATALOG)", b.limits.Catalog))
 		return 0, context.Cause(b.ctx)
 	}

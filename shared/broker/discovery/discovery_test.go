@@ -22,13 +22,18 @@ var limits = config.Limits{Tools: 5, Catalog: 8 << 10}
 func serve(t *testing.T, transport string, handler http.Handler) upstream.Server {
 	site := httptest.NewServer(handler)
 	t.Cleanup(site.Close)
-	return upstream.Server{Slug: "s", Transport: transport, Endpoint: site.URL, Header: "Authorization", Secret: "Bearer hush", Entry: "key"}
+	return upstream.Server{
+		Slug: "s", Transport: transport, Endpoint: site.URL, Header: "Authorization", Secret: "Bearer hush",
+		Entry: "key",
+	}
 }
 
 func offering(tools int, description string) http.Handler {
 	server := mcp.NewServer(&mcp.Implementation{Name: "s"}, &mcp.ServerOptions{PageSize: 2})
 	for i := range tools {
-		server.AddTool(&mcp.Tool{Name: fmt.Sprint("tool", i), Description: description, InputSchema: map[string]any{"type": "object"}}, nil)
+		server.AddTool(&mcp.Tool{
+			Name: fmt.Sprint("tool", i), Description: description, InputSchema: map[string]any{"type": "object"},
+		}, nil)
 	}
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)
 }
@@ -43,7 +48,9 @@ func TestFromNoToolsToTheLimit(t *testing.T) {
 }
 
 func TestFailuresNameTheirCauseAndNotTheSecret(t *testing.T) {
-	elsewhere := serve(t, "", http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("another origin was reached") })).Endpoint
+	elsewhere := serve(t, "", http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("another origin was reached")
+	})).Endpoint
 	replying := func(status int, contentType, body string) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", contentType)
@@ -61,10 +68,13 @@ func TestFailuresNameTheirCauseAndNotTheSecret(t *testing.T) {
 		"TABWIRE_MAX_CATALOG": serve(t, wire.TransportHTTP, offering(5, strings.Repeat("x", 2<<10))),
 		"vault entry key":     serve(t, wire.TransportHTTP, replying(401, "text/plain", "hush")),
 		"redirect":            serve(t, wire.TransportHTTP, replying(307, "text/plain", "")),
-		"another origin":      serve(t, wire.TransportSSE, replying(200, "text/event-stream", "event: endpoint\ndata: "+elsewhere+"\n\n")),
-		"no [REDACTED]":       serve(t, wire.TransportHTTP, replying(400, "application/json", `{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"no hush"}}`)),
+		"another origin": serve(t, wire.TransportSSE,
+			replying(200, "text/event-stream", "event: endpoint\ndata: "+elsewhere+"\n\n")),
+		"no [REDACTED]": serve(t, wire.TransportHTTP,
+			replying(400, "application/json", `{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"no hush"}}`)),
 	} {
-		if _, err := Tools(t.Context(), server, limits); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
+		_, err := Tools(t.Context(), server, limits)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

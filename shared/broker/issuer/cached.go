@@ -18,11 +18,15 @@ func (c *cached[V]) get() (value V, fresh bool) {
 	return c.value, time.Now().Before(c.until)
 }
 
-func (c *cached[V]) keep(value V, lifetime time.Duration) {
+func (c *cached[V]) set(value V, lifetime time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	// The wall clock, because the monotonic one may stop while a machine sleeps.
-	c.value, c.until = value, time.Now().Round(0).Add(lifetime)
+	// Round(0) selects the wall clock, because the monotonic one may stop while a machine sleeps.
+	c.until = time.Now().Round(0).Add(lifetime)
+	c.value = value
 }
 
-func (c *cached[V]) drop() { c.keep(*new(V), 0) }
+func (c *cached[V]) clear() {
+	var zero V
+	c.set(zero, 0)
+}

@@ -16,10 +16,10 @@ const (
 	feedBytesMax = 4 << 20
 )
 
-func (o *outside) Entitlements(ctx context.Context) (Feed, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (o *external) Entitlements(ctx context.Context) (Feed, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	m, err := o.agree(ctx)
+	m, err := o.compatibleMetadata(ctx)
 	if err != nil {
 		return Feed{}, err
 	}
@@ -33,7 +33,7 @@ func (o *outside) Entitlements(ctx context.Context) (Feed, error) {
 	return parseFeed(body)
 }
 
-func (o *outside) fetchFeed(ctx context.Context, m metadata) (body []byte, err error) {
+func (o *external) fetchFeed(ctx context.Context, m metadata) (body []byte, err error) {
 	if err := checkEndpoint("mcp_entitlements_endpoint", m.Entitlements); err != nil {
 		return nil, err
 	}
@@ -43,30 +43,34 @@ func (o *outside) fetchFeed(ctx context.Context, m metadata) (body []byte, err e
 	}
 	err = o.withAppToken(ctx, m, key, func(app tokenReply) error {
 		if key.Binding == wire.BindDPoP && !app.needsProof() {
-			key = wire.HolderKey{}
+			key = wire.HolderKey{} // The issuer gave a bearer token, which must be sent without a proof.
 		}
 		r, err := http.NewRequestWithContext(ctx, http.MethodGet, m.Entitlements, nil)
-		if err == nil {
-			r.Header.Set("Authorization", "Bearer "+app.Value)
-			body, err = send(r, key, feedBytesMax, app.Value)
+		if err != nil {
+			return err
 		}
+		r.Header.Set("Authorization", "Bearer "+app.Value)
+		body, err = send(r, key, feedBytesMax, app.Value)
 		return err
 	})
 	return body, err
 }
 
-// parseFeed wants a list even if it is empty, so that no stray reply empties the catalog.
+// parseFeed requires the servers field even if the list is empty, so that an unrelated JSON reply cannot
+// empty the catalog.
 func parseFeed(body []byte) (Feed, error) {
 	var feed struct {
 		Version   int               `json:"version"`
 		ExpiresIn json.Number       `json:"expires_in"`
 		Servers   []wire.ServerSpec `json:"servers"`
 	}
-	err := json.Unmarshal(body, &feed) // It fills in what it can, so the version shows whatever the rest is like.
-	lifetime := durationOf(feed.ExpiresIn)
+	// Unmarshal fills in what it can, so the version is readable even if the rest has another shape.
+	err := json.Unmarshal(body, &feed)
+	lifetime := secondsToDuration(feed.ExpiresIn)
 	switch {
 	case feed.Version != 0 && feed.Version != feedVersion:
-		return Feed{}, fmt.Errorf("%w: its entitlement feed has version %d, and ours is %d", ErrContract, feed.Version, feedVersion)
+		return Feed{}, fmt.Errorf("%w: its entitlement feed has version %d, and ours is %d",
+			ErrContract, feed.Version, feedVersion)
 	case err != nil:
 		return Feed{}, fmt.Errorf("cannot read the entitlement feed: %w", err)
 	case feed.Version == 0 || lifetime == 0 || feed.Servers == nil:

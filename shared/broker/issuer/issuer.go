@@ -1,5 +1,5 @@
-// Package issuer owns getting and revoking the tokens of launched agents, from
-// an outside authorization server or from our own.
+// Package issuer gets and revokes the tokens of launched agents, at an external authorization server or at
+// our own.
 package issuer
 
 import (
@@ -13,28 +13,29 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// Issuer mints tokens. Its errors are fit to show to the owner, and hold no secret.
+// Issuer mints tokens. Its errors contain no secret, and may be shown to the owner.
 type Issuer interface {
-	// Name is its issuer identifier.
+	// Name returns the OAuth issuer identifier.
 	Name() string
+	// Mint returns a token for one server.
 	Mint(context.Context, Ask) (Token, error)
 	// Revoke succeeds for a token that is revoked already, or has expired.
 	Revoke(ctx context.Context, token string) error
-	// Passthrough is the URL of the issuer's own passthrough to a server, or "" if it has none.
+	// Passthrough returns the URL of the issuer's own passthrough to a server, or "" if it has none.
 	Passthrough(ctx context.Context, slug string) (string, error)
-	// Entitlements reads the organisation's feed.
+	// Entitlements fetches the list of servers that the organisation allows.
 	Entitlements(context.Context) (Feed, error)
 }
 
-// New returns the configured issuer, or else our own. It touches no network.
+// New returns the configured issuer, or else our own. It makes no request.
 func New(settings config.Config, own *oauth.Server) Issuer {
 	if settings.Broker.Issuer == "" {
-		return builtin{settings.BaseURL(), own}
+		return builtin{name: settings.BaseURL(), server: own}
 	}
-	return &outside{settings: settings.Broker}
+	return &external{settings: settings.Broker}
 }
 
-// Ask is the token that one launch needs for one server.
+// Ask describes the token that one launch needs for one server.
 type Ask struct {
 	Slug     string
 	Resource string
@@ -43,7 +44,7 @@ type Ask struct {
 	Holder   wire.HolderKey
 }
 
-// Token is what the issuer gave, which may be more or less than was asked.
+// Token is a token as issued. Its scopes and lifetime may differ from those requested.
 type Token struct {
 	Value  string
 	Scopes []string
@@ -54,15 +55,16 @@ type Token struct {
 
 // Feed is the servers that the organisation lets this broker use.
 type Feed struct {
-	// Lifetime is how long the list holds.
+	// Lifetime is how long the list is valid.
 	Lifetime time.Duration
 	Servers  []wire.ServerSpec
 }
 
-// ErrNoOrganisation is the entitlements of our own issuer, and ErrNoFeed those of one whose metadata names none.
 var (
+	// ErrNoOrganisation is returned by Entitlements of the built-in issuer.
 	ErrNoOrganisation = errors.New("org-disabled")
-	ErrNoFeed         = errors.New("no-feed")
+	// ErrNoFeed is returned by Entitlements of an external issuer whose metadata names no feed.
+	ErrNoFeed = errors.New("no-feed")
 )
 
 // ErrContract is wrapped by every error of an issuer that speaks another major version of the contract.

@@ -16,7 +16,7 @@ import (
 
 const metadataLifetime = time.Minute
 
-// metadata is RFC 8414's, and the contract's additions.
+// metadata holds the fields of RFC 8414 that we use, and those that the broker contract adds.
 type metadata struct {
 	endpoints
 	// MutualTLS is for a client that has a certificate (RFC 8705, section 5).
@@ -24,7 +24,7 @@ type metadata struct {
 	BindsCertificates bool      `json:"tls_client_certificate_bound_access_tokens"`
 	AuthMethods       []string  `json:"token_endpoint_auth_methods_supported"`
 
-	// Contract is raw, so that no way of writing a later version hides it.
+	// Contract is raw JSON, so that a later version is recognised whether it is a string or a number.
 	Contract     json.RawMessage `json:"tabwire_broker_contract"`
 	Passthrough  string          `json:"mcp_passthrough_endpoint"`
 	Entitlements string          `json:"mcp_entitlements_endpoint"`
@@ -39,15 +39,20 @@ func (m metadata) endpointsFor(hasCertificate bool) endpoints {
 	if !hasCertificate {
 		return m.endpoints
 	}
-	return endpoints{cmp.Or(m.MutualTLS.Token, m.Token), cmp.Or(m.MutualTLS.Revocation, m.Revocation)}
+	return endpoints{
+		Token:      cmp.Or(m.MutualTLS.Token, m.Token),
+		Revocation: cmp.Or(m.MutualTLS.Revocation, m.Revocation),
+	}
 }
 
+// checkContract refuses an issuer that declares another major version of the contract.
 func (m metadata) checkContract() error {
 	version := strings.Trim(string(m.Contract), `"`)
 	theirs, _, _ := strings.Cut(version, ".")
 	ours, _, _ := strings.Cut(oauth.BrokerContract, ".")
 	if m.Contract != nil && theirs != ours {
-		return fmt.Errorf("%w: its tabwire_broker_contract is %.40q, and ours is %q", ErrContract, version, oauth.BrokerContract)
+		return fmt.Errorf("%w: its tabwire_broker_contract is %.40q, and ours is %q",
+			ErrContract, version, oauth.BrokerContract)
 	}
 	return nil
 }
@@ -59,22 +64,21 @@ func checkEndpoint(name, url string) error {
 	return nil
 }
 
-func (o *outside) discover(ctx context.Context) (metadata, error) {
+func (o *external) discover(ctx context.Context) (metadata, error) {
 	if m, ok := o.metadata.get(); ok {
 		return m, nil
 	}
-	m, err := outbound.Discover(ctx, outbound.Through(http.DefaultTransport), o.settings.Issuer, func(m metadata) bool {
-		return m.Token != "" || m.Contract != nil
-	})
+	usable := func(m metadata) bool { return m.Token != "" || m.Contract != nil }
+	m, err := outbound.Discover(ctx, outbound.Through(http.DefaultTransport), o.settings.Issuer, usable)
 	if err != nil {
 		return m, fmt.Errorf("cannot read the issuer's metadata: %w", err)
 	}
-	o.metadata.keep(m, metadataLifetime)
+	o.metadata.set(m, metadataLifetime)
 	return m, nil
 }
 
-// agree is discover, for an issuer that speaks our contract.
-func (o *outside) agree(ctx context.Context) (metadata, error) {
+// compatibleMetadata returns the issuer's metadata, or an error if it speaks another version of the contract.
+func (o *external) compatibleMetadata(ctx context.Context) (metadata, error) {
 	m, err := o.discover(ctx)
 	if err != nil {
 		return m, err

@@ -1,5 +1,5 @@
-// Package launchfile owns the files that a launched agent reads: a private
-// folder for each session, with its .mcp.json and, where it has any, its keys.
+// Package launchfile writes the files that a launched agent reads. Each launch has a private folder, with
+// its .mcp.json and any keys.
 package launchfile
 
 import (
@@ -20,13 +20,14 @@ const (
 	keysName   = "keys.json"
 )
 
-// Folder is where a session's files go. The hash keeps apart ids that differ only in case.
+// Folder returns the folder of a launch. The hash in its name keeps ids that differ only in case apart, on
+// file systems that ignore case.
 func Folder(root, sessionID string) string {
 	return filepath.Join(root, fmt.Sprintf("%s-%.4x", sessionID, sha256.Sum256([]byte(sessionID))))
 }
 
-// Write stores a launch's files, and sets its MCPConfigPath. Entries that run
-// the CLI are pointed at the program cli, and at the keys.
+// Write stores a launch's files, and sets its MCPConfigPath. In the entries that run the Tabwire CLI, it
+// fills in cli as the command, and the path of the keys file.
 func Write(root string, launch *wire.Launch, cli string) error {
 	if err := wire.CheckID("sessionId", launch.SessionID); err != nil {
 		return err
@@ -34,11 +35,13 @@ func Write(root string, launch *wire.Launch, cli string) error {
 	folder := Folder(root, launch.SessionID)
 	for slug, entry := range launch.MCPConfig.Servers {
 		if _, needsKeys := entry.Env[wire.EnvLaunchKeys]; needsKeys {
-			entry.Command, entry.Env[wire.EnvLaunchKeys] = cli, filepath.Join(folder, keysName)
+			entry.Command = cli
+			entry.Env[wire.EnvLaunchKeys] = filepath.Join(folder, keysName)
 			launch.MCPConfig.Servers[slug] = entry
 		}
 		if entry.WouldExpand() {
-			return fmt.Errorf("the entry of %s would hold ${, which a host expands: use another folder than %s", slug, root)
+			return fmt.Errorf("the entry of %s would hold ${, which a host expands: use another folder than %s",
+				slug, root)
 		}
 	}
 	if err := write(folder, launch); err != nil {
@@ -54,36 +57,37 @@ func write(folder string, launch *wire.Launch) error {
 		return err
 	}
 	defer func() { _ = parent.Close() }()
-	own, err := privatefile.OpenFolder(folder)
+	dir, err := privatefile.OpenFolder(folder)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = own.Close() }()
+	defer func() { _ = dir.Close() }()
 	if launch.Keys != nil {
-		if err := privatefile.Replace(own, keysName, wire.Encode(launch.Keys)); err != nil {
+		if err := privatefile.Replace(dir, keysName, wire.Encode(launch.Keys)); err != nil {
 			return err
 		}
 	}
-	return privatefile.Replace(own, configName, []byte(wire.Indent(wire.Encode(launch.MCPConfig))+"\n"))
+	return privatefile.Replace(dir, configName, []byte(wire.Indent(wire.Encode(launch.MCPConfig))+"\n"))
 }
 
-// Remove deletes a session's folder, if it is there.
+// Remove deletes a launch's folder, if it is there.
 func Remove(root, sessionID string) error {
 	if err := wire.CheckID("sessionId", sessionID); err != nil {
 		return err
 	}
 	if info, err := os.Lstat(root); errors.Is(err, fs.ErrNotExist) || (err == nil && !info.IsDir()) {
-		return nil // Nothing is written through a link, so nothing is removed through one.
+		return nil // Write refuses a root that is a symbolic link, so whatever is behind one is not ours.
 	}
 	return os.RemoveAll(Folder(root, sessionID))
 }
 
-// Sessions lists the ids that have a folder.
+// Sessions lists the ids of the launches that have a folder.
 func Sessions(root string) (ids []string) {
 	entries, _ := os.ReadDir(root)
 	for _, entry := range entries {
 		name := entry.Name()
-		if id := name[:max(strings.LastIndex(name, "-"), 0)]; wire.CheckID("", id) == nil && Folder("", id) == name {
+		id := name[:max(strings.LastIndex(name, "-"), 0)]
+		if wire.CheckID("", id) == nil && Folder("", id) == name {
 			ids = append(ids, id)
 		}
 	}
@@ -91,13 +95,15 @@ func Sessions(root string) (ids []string) {
 }
 
 // ReadKeys reads the file that [wire.EnvLaunchKeys] names.
-func ReadKeys(path string) (keys wire.LaunchKeys, err error) {
+func ReadKeys(path string) (wire.LaunchKeys, error) {
+	const failure = "read the launch's keys, which go when it ends: %w"
 	content, err := os.ReadFile(path)
-	if err == nil {
-		err = wire.Decode(content, &keys)
-	}
 	if err != nil {
-		return keys, fmt.Errorf("read the launch's keys, which go when it ends: %w", err)
+		return wire.LaunchKeys{}, fmt.Errorf(failure, err)
+	}
+	var keys wire.LaunchKeys
+	if err := wire.Decode(content, &keys); err != nil {
+		return wire.LaunchKeys{}, fmt.Errorf(failure, err)
 	}
 	return keys, nil
 }

@@ -24,12 +24,14 @@ func TestWhatWasThereBeforeMakesNoDifference(t *testing.T) {
 	root, victim := filepath.Join(t.TempDir(), "launches"), filepath.Join(t.TempDir(), "victim")
 	folder := Folder(root, "one")
 	must(t, os.MkdirAll(folder, 0o755), os.WriteFile(victim, []byte("kept"), 0o644),
-		os.Symlink(victim, filepath.Join(folder, configName)), os.WriteFile(filepath.Join(folder, keysName), nil, 0o644))
+		os.Symlink(victim, filepath.Join(folder, configName)),
+		os.WriteFile(filepath.Join(folder, keysName), nil, 0o644))
 
 	launch := wire.Launch{SessionID: "one", Keys: &wire.LaunchKeys{Ticket: "ticket"}}
 	must(t, Write(root, &launch, "tabwire"))
 	for path, want := range map[string]string{
-		root: "drwx------", folder: "drwx------", *launch.MCPConfigPath: "-rw-------", filepath.Join(folder, keysName): "-rw-------",
+		root: "drwx------", folder: "drwx------", *launch.MCPConfigPath: "-rw-------",
+		filepath.Join(folder, keysName): "-rw-------",
 	} {
 		if info, err := os.Lstat(path); err != nil || info.Mode().String() != want {
 			t.Errorf("%s is %v, %v: want %s", path, info, err, want)
@@ -50,8 +52,11 @@ func TestWhatWasThereBeforeMakesNoDifference(t *testing.T) {
 func TestNothingIsWrittenOrRemovedElsewhere(t *testing.T) {
 	elsewhere, root := t.TempDir(), t.TempDir()
 	linkedRoot := filepath.Join(root, "link")
-	must(t, os.Symlink(elsewhere, Folder(root, "one")), os.Symlink(elsewhere, linkedRoot), os.Mkdir(Folder(elsewhere, "one"), 0o700))
-	for _, c := range [][2]string{{root, "one"}, {linkedRoot, "one"}, {root, "../" + filepath.Base(elsewhere)}, {root, ""}} {
+	must(t, os.Symlink(elsewhere, Folder(root, "one")), os.Symlink(elsewhere, linkedRoot),
+		os.Mkdir(Folder(elsewhere, "one"), 0o700))
+	for _, c := range [][2]string{
+		{root, "one"}, {linkedRoot, "one"}, {root, "../" + filepath.Base(elsewhere)}, {root, ""},
+	} {
 		if err := Write(c[0], &wire.Launch{SessionID: c[1]}, "tabwire"); err == nil {
 			t.Errorf("%q was written in %s", c[1], c[0])
 		}

@@ -10,14 +10,15 @@ import (
 	"github.com/tabwire/tabwire/shared/base/redact"
 )
 
-// Masker hides a server's secret in what that server says.
+// Masker hides a server's secret in that server's replies.
 type Masker struct{ secret *regexp.Regexp }
 
-// Masker finds the secret with or without a scheme such as Bearer, and however
-// JSON, JSON inside JSON or a URL escapes it.
+// Masker returns a masker that finds the secret with or without a scheme such as Bearer. It also finds the
+// secret when it is escaped for JSON, for JSON inside JSON, or for a URL.
 func (s Server) Masker() Masker {
 	secret := strings.TrimSpace(s.Secret)
-	if scheme, rest, ok := strings.Cut(secret, " "); ok && (strings.EqualFold(s.Header, "Authorization") || strings.EqualFold(scheme, "Bearer")) {
+	scheme, rest, hasSpace := strings.Cut(secret, " ")
+	if hasSpace && (strings.EqualFold(s.Header, "Authorization") || strings.EqualFold(scheme, "Bearer")) {
 		secret = strings.TrimSpace(rest)
 	}
 	if secret == "" {
@@ -25,14 +26,14 @@ func (s Server) Masker() Masker {
 	}
 	var pattern strings.Builder
 	for _, r := range secret {
-		pattern.WriteString(spellings(r))
+		pattern.WriteString(runePattern(r))
 	}
 	return Masker{regexp.MustCompile(pattern.String())}
 }
 
-// spellings is a pattern for one character. No encoder escapes a plain letter
-// or digit, and leaving those literal keeps the search fast.
-func spellings(r rune) string {
+// runePattern returns a pattern that matches r in any of its escaped forms. No encoder escapes an ASCII
+// letter or digit, and matching those literally keeps the search fast.
+func runePattern(r rune) string {
 	if r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
 		return string(r)
 	}
@@ -44,14 +45,14 @@ func spellings(r rune) string {
 		inURL += fmt.Sprintf(`%%%02x`, b)
 	}
 	if r == ' ' {
-		inURL += `|\+` // As a query spells it.
+		inURL += `|\+` // A query string writes a space as +.
 	}
 	return `(?:(?i:` + inJSON + `|` + inURL + `)|\\*` + regexp.QuoteMeta(string(r)) + `)`
 }
 
 // Mask returns the text without the secret.
 func (m Masker) Mask(text []byte) []byte {
-	if m.secret == nil || !m.secret.Match(text) { // Replacing copies even what it leaves alone.
+	if m.secret == nil || !m.secret.Match(text) { // ReplaceAll would copy the text even without a match.
 		return text
 	}
 	return m.secret.ReplaceAllLiteral(text, []byte(redact.Mask))

@@ -4,7 +4,10 @@ import "testing"
 
 func TestMask(t *testing.T) {
 	for _, c := range []struct{ header, secret, text, want string }{
-		{"Authorization", "Bearer abc123", "got Bearer abc123, that is abc123", "got Bearer [REDACTED], that is [REDACTED]"},
+		{
+			"Authorization", "Bearer abc123", "got Bearer abc123, that is abc123",
+			"got Bearer [REDACTED], that is [REDACTED]",
+		},
 		{"Authorization", "Basic dXNlcg==", `"dXNlcg\u003d\u003D"`, `"[REDACTED]"`},
 		{"X-Key", `a/b"c<d`, `"a\/b\"c\u003cd"`, `"[REDACTED]"`},
 		{"X-Key", `a/b"c<d`, `"{\"key\":\"a/b\\\"c\\u003cd\"}"`, `"{\"key\":\"[REDACTED]\"}"`},

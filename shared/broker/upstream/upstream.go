@@ -1,9 +1,8 @@
-// Package upstream owns reaching another MCP server with its credential, which
-// goes to that server's origin and nowhere else.
+// Package upstream sends requests to a remote MCP server with its credential, and makes sure that the
+// credential goes only to that server's origin.
 package upstream
 
 import (
-	"cmp"
 	"net/http"
 	"time"
 
@@ -22,12 +21,15 @@ type Server struct {
 
 var connections = func() *http.Transport {
 	t := http.DefaultTransport.(*http.Transport).Clone()
-	t.MaxIdleConnsPerHost, t.IdleConnTimeout, t.MaxResponseHeaderBytes = 16, 30*time.Second, 64<<10
+	t.MaxIdleConnsPerHost = 16
+	t.IdleConnTimeout = 30 * time.Second
+	t.MaxResponseHeaderBytes = 64 << 10
 	return t
 }()
 
-// Client adds the credential to each request. Another origin, a redirect, a refusal of
-// the credential and a failure to connect are all [fault.BadGateway], free of the secret.
+// Client returns a client that adds the credential to each request. It fails with [fault.BadGateway] on a
+// URL of another origin, a redirect, a refused credential or a failure to connect. Its errors never contain
+// the secret.
 func (s Server) Client() *http.Client { return &http.Client{Transport: transport{s}} }
 
 // CheckOrigin refuses a URL that the server has named, unless it is on the server's own origin.
@@ -39,7 +41,8 @@ func (s Server) CheckOrigin(url string) error {
 	return nil
 }
 
-// Failure is an error that blames the server. Its text continues "The server SLUG".
+// Failure returns a [fault.BadGateway] error with the secret masked. The format continues a sentence that
+// begins "The server SLUG".
 func (s Server) Failure(format string, args ...any) error {
 	problem := fault.BadGateway.New(format, args...)
 	problem.Message = "The server " + s.Slug + " " + string(s.Masker().Mask([]byte(problem.Message)))
@@ -58,7 +61,10 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response, err := connections.RoundTrip(request)
 	if err != nil {
-		return nil, cmp.Or(request.Context().Err(), t.Failure("did not answer: %v", err))
+		if err := request.Context().Err(); err != nil {
+			return nil, err
+		}
+		return nil, t.Failure("did not answer: %v", err)
 	}
 	if err := t.checkStatus(response.StatusCode); err != nil {
 		response.Body.Close()
@@ -71,11 +77,13 @@ func (s Server) checkStatus(status int) error {
 	refused := status == http.StatusUnauthorized || status == http.StatusForbidden
 	switch {
 	case status/100 == 3:
-		return s.Failure("answered with a redirect (%d), which is never followed: register it with its final address", status)
+		return s.Failure(
+			"answered with a redirect (%d), which is never followed: register it with its final address", status)
 	case refused && s.Header == "":
 		return s.Failure("answered %d: it probably needs a credential from the vault", status)
 	case refused:
-		return s.Failure("answered %d: its vault entry %s is probably wrong, expired or not allowed this", status, s.Entry)
+		return s.Failure("answered %d: its vault entry %s is probably wrong, expired or not allowed this",
+			status, s.Entry)
 	}
 	return nil
 }

@@ -1,8 +1,11 @@
 -- name: Set :one
+-- Set returns no row if the vault already has max_entries other entries.
 INSERT INTO vault (name, origin, header, server, env, sealed)
-SELECT @name, @origin, @header, @server, @env, @sealed WHERE (SELECT count(*) FROM vault v WHERE v.name <> @name) < @most::bigint
+SELECT @name, @origin, @header, @server, @env, @sealed
+WHERE (SELECT count(*) FROM vault v WHERE v.name <> @name) < @max_entries::bigint
 ON CONFLICT (name) DO UPDATE
-SET origin = excluded.origin, header = excluded.header, server = excluded.server, env = excluded.env, sealed = excluded.sealed, updated_at = now()
+SET origin = excluded.origin, header = excluded.header, server = excluded.server, env = excluded.env,
+    sealed = excluded.sealed, updated_at = now()
 RETURNING millis(updated_at) AS updated_at;
 
 -- name: List :many

@@ -1,5 +1,5 @@
-// Package vault owns the long-lived credentials of other MCP servers. Each is
-// encrypted, and is given out only for the one origin or stdio server that it is pinned to.
+// Package vault stores the long-lived credentials of other MCP servers. Each is encrypted, and is pinned: it
+// is given out only for one origin, or for one stdio server.
 package vault
 
 import (
@@ -20,7 +20,7 @@ import (
 	"github.com/tabwire/tabwire/shared/db/postgres"
 )
 
-// Vault is the stored entries.
+// Vault reads and writes the stored entries.
 type Vault struct {
 	store   *store.Queries
 	keyring *keyring.Keyring
@@ -29,20 +29,26 @@ type Vault struct {
 
 // New returns the vault in a database.
 func New(db postgres.Querier, keys *keyring.Keyring, limits config.Limits) *Vault {
-	return &Vault{store.New(db), keys, limits}
+	return &Vault{store: store.New(db), keyring: keys, limits: limits}
 }
 
-// Set replaces an entry whole, so a pin cannot be moved by someone who lacks the value.
+// Set adds an entry, or replaces one entirely. Changing a pin therefore takes the secret, so that someone
+// who does not know it cannot redirect it to their own server.
 func (v *Vault) Set(ctx context.Context, e wire.VaultValue) (wire.VaultEntry, error) {
-	if err := cmp.Or(wire.CheckID("name", e.Name), v.limits.CheckBrokerText("value", e.Value), checkPin(&e)); err != nil {
+	if err := v.validate(e); err != nil {
 		return e.VaultEntry, err
+	}
+	if e.Origin != "" {
+		o, _ := origin.Parse(e.Origin)
+		e.Origin = o.String()
 	}
 	sealed, err := v.keyring.Seal(e.Value)
 	if err != nil {
 		return e.VaultEntry, err
 	}
 	e.UpdatedAt, err = v.store.Set(ctx, store.SetParams{
-		Name: e.Name, Origin: e.Origin, Header: e.Header, Server: e.Server, Env: e.Env, Sealed: sealed, Most: int64(v.limits.BrokerEntries),
+		Name: e.Name, Origin: e.Origin, Header: e.Header, Server: e.Server, Env: e.Env, Sealed: sealed,
+		MaxEntries: int64(v.limits.BrokerEntries),
 	})
 	if postgres.NoRows(err) {
 		err = v.limits.TooManyEntries("vault entries")
@@ -52,31 +58,48 @@ func (v *Vault) Set(ctx context.Context, e wire.VaultValue) (wire.VaultEntry, er
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w{0,127}$`)
 
-func checkPin(e *wire.VaultValue) error {
+func (v *Vault) validate(e wire.VaultValue) error {
+	if err := wire.CheckID("name", e.Name); err != nil {
+		return err
+	}
+	if err := v.limits.CheckBrokerText("value", e.Value); err != nil {
+		return err
+	}
 	switch {
 	case e.Value == "":
 		return fault.BadRequest.New("value is empty")
-	case (e.Origin == "") == (e.Server == "") || (e.Origin != "" && e.Env != "") || (e.Server != "" && e.Header != ""):
-		return fault.BadRequest.New("Pin the entry either to an origin (and perhaps a header), or to a stdio server and its env")
-	case e.Server != "" && !variableName.MatchString(e.Env):
-		return fault.BadRequest.New("env must be the name of a variable, such as API_KEY")
-	case e.Server != "":
-		return wire.CheckSlug("server", e.Server)
+	case e.Origin != "" && e.Server == "" && e.Env == "":
+		return checkOriginPin(e)
+	case e.Server != "" && e.Origin == "" && e.Header == "":
+		return checkStdioPin(e)
+	default:
+		return fault.BadRequest.New(
+			"Pin the entry either to an origin (and perhaps a header), or to a stdio server and its env")
 	}
+}
+
+func checkStdioPin(e wire.VaultValue) error {
+	if !variableName.MatchString(e.Env) {
+		return fault.BadRequest.New("env must be the name of a variable, such as API_KEY")
+	}
+	return wire.CheckSlug("server", e.Server)
+}
+
+func checkOriginPin(e wire.VaultValue) error {
 	o, _ := origin.Parse(e.Origin)
 	switch {
 	case !origin.IsSecure(e.Origin) && !origin.IsPrivate(o.WebHostname()):
-		return fault.BadRequest.New("origin must be such as https://mcp.example.com; http is only for loopback and private addresses")
+		return fault.BadRequest.New(
+			"origin must be such as https://mcp.example.com; http is only for loopback and private addresses")
 	case e.Header != "" && (!httpguts.ValidHeaderFieldName(e.Header) || len(e.Header) > wire.NameBytesMax):
 		return fault.BadRequest.New("header must be the name of a header, such as X-Api-Key")
 	case !httpguts.ValidHeaderFieldValue(e.Value):
 		return fault.BadRequest.New("value has a line break or a control character, which a header cannot carry")
 	}
-	e.Origin = o.String()
 	return nil
 }
 
-// List has no values.
+// List returns the entries, without their secrets.
 func (v *Vault) List(ctx context.Context) ([]wire.VaultEntry, error) {
 	rows, err := v.store.List(ctx)
 	entries := make([]wire.VaultEntry, len(rows))
@@ -86,22 +109,26 @@ func (v *Vault) List(ctx context.Context) ([]wire.VaultEntry, error) {
 	return entries, err
 }
 
-// Remove deletes an entry, also one that a server refers to.
+// Remove deletes an entry, even if a server refers to it.
 func (v *Vault) Remove(ctx context.Context, name string) error {
 	if err := wire.CheckID("name", name); err != nil {
 		return err
 	}
 	removed, err := v.store.Remove(ctx, name)
-	if err == nil && removed == 0 {
+	if err != nil {
+		return err
+	}
+	if removed == 0 {
 		return fault.NotFound.New("No such vault entry: %s", name)
 	}
-	return err
+	return nil
 }
 
-// Credential is a secret, and the header or variable that carries it.
+// Credential is a secret Value, and the name of the header or environment variable that carries it.
 type Credential struct{ Carrier, Value string }
 
-// For opens the entry that a server refers to, if it is pinned to that server. It is empty for a server with none.
+// For decrypts the entry that a server refers to, provided that the entry is pinned to that server. It
+// returns the zero value for a server that has no credential.
 func (v *Vault) For(ctx context.Context, server wire.ServerSpec) (c Credential, err error) {
 	if server.Credential == "" {
 		return c, nil
@@ -120,12 +147,15 @@ func (v *Vault) For(ctx context.Context, server wire.ServerSpec) (c Credential, 
 		isPinned = o.String() == row.Origin
 	}
 	if !isPinned {
-		return c, fault.Conflict.New("The vault entry %s is only for %s", name, cmp.Or(row.Origin, "the stdio server "+row.Server))
+		pin := cmp.Or(row.Origin, "the stdio server "+row.Server)
+		return c, fault.Conflict.New("The vault entry %s is only for %s", name, pin)
 	}
-	c.Carrier = cmp.Or(row.Env, row.Header)
-	c.Value, err = v.keyring.Unseal(row.Sealed)
-	if c.Carrier == "" {
-		c = Credential{"Authorization", "Bearer " + strings.TrimPrefix(c.Value, "Bearer ")}
+	secret, err := v.keyring.Unseal(row.Sealed)
+	if err != nil {
+		return c, err
 	}
-	return c, err
+	if carrier := cmp.Or(row.Env, row.Header); carrier != "" {
+		return Credential{Carrier: carrier, Value: secret}, nil
+	}
+	return Credential{Carrier: "Authorization", Value: "Bearer " + strings.TrimPrefix(secret, "Bearer ")}, nil
 }

@@ -1,4 +1,5 @@
-// Package keyring owns the master key, which encrypts the secrets that must be read back.
+// Package keyring holds the master key. It encrypts ("seals") the secrets that must be read back from the
+// database, and derives keys for other purposes.
 package keyring
 
 import (
@@ -33,14 +34,16 @@ func GenerateKey() string {
 }
 
 func parse(setting, text string) (*Keyring, error) {
-	key, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=")) // Secrets Manager generates no padding.
+	// Padding is optional, because Secrets Manager generates the key without it.
+	key, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
 	if err != nil || len(key) != keyBytes {
 		return nil, fmt.Errorf("%s must be 32 bytes in base64, as from `openssl rand -base64 32`", setting)
 	}
 	return &Keyring{key}, nil
 }
 
-// Open refuses a key other than the one that the database's secrets are sealed with.
+// Open returns the keyring for masterKey. The first call on a database stores a value sealed with the key,
+// and later calls refuse a key that cannot open that value.
 func Open(ctx context.Context, db postgres.Querier, masterKey string) (*Keyring, error) {
 	k, err := parse("TABWIRE_MASTER_KEY", masterKey)
 	if err != nil {
@@ -50,10 +53,11 @@ func Open(ctx context.Context, db postgres.Querier, masterKey string) (*Keyring,
 	if err != nil {
 		return nil, err
 	}
-	if check, err = store.New(db).KeepFirstCheck(ctx, check); err != nil {
+	storedCheck, err := store.New(db).KeepFirstCheck(ctx, check)
+	if err != nil {
 		return nil, fmt.Errorf("check the master key: %w", err)
 	}
-	if _, err := k.Unseal(check); err != nil {
+	if _, err := k.Unseal(storedCheck); err != nil {
 		return nil, errors.New("this database was set up with another master key: " +
 			"set TABWIRE_MASTER_KEY to that key, which the first runner keeps in master-key in its data folder. " +
 			"docs/upgrading.md says how to replace a key, also a lost one")
@@ -61,12 +65,12 @@ func Open(ctx context.Context, db postgres.Querier, masterKey string) (*Keyring,
 	return k, nil
 }
 
-// MAC signs or hashes data with a key that has one purpose.
+// MAC computes an HMAC with a key that is used for one purpose only.
 type MAC func(data []byte) []byte
 
-// MAC derives the key for a purpose.
+// MAC derives a key for the purpose from the master key, and returns the MAC that uses it.
 func (k *Keyring) MAC(purpose string) MAC {
-	key, _ := hkdf.Key(sha256.New, k.key, nil, "tabwire "+purpose, keyBytes) // Fails only for a far longer key.
+	key, _ := hkdf.Key(sha256.New, k.key, nil, "tabwire "+purpose, keyBytes) // It fails only for huge key lengths.
 	return func(data []byte) []byte {
 		mac := hmac.New(sha256.New, key)
 		mac.Write(data)
@@ -89,7 +93,8 @@ func (k *Keyring) Seal(secret string) (string, error) {
 
 // Unseal decrypts what [Keyring.Seal] returned.
 func (k *Keyring) Unseal(sealed string) (string, error) {
-	parsed, err := jose.ParseEncryptedCompact(sealed, []jose.KeyAlgorithm{jose.DIRECT}, []jose.ContentEncryption{jose.A256GCM})
+	parsed, err := jose.ParseEncryptedCompact(sealed,
+		[]jose.KeyAlgorithm{jose.DIRECT}, []jose.ContentEncryption{jose.A256GCM})
 	if err != nil {
 		return "", err
 	}

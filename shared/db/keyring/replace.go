@@ -26,9 +26,9 @@ var sealedColumns = []sealedColumn{
 
 type sealedColumn struct{ table, name string }
 
-// Replace seals with masterKey all that is sealed with previousKey, in one
-// transaction, and returns how many secrets that was. It may be repeated, which
-// also mends what an instance that still had the previous key wrote meanwhile.
+// Replace re-encrypts with masterKey every secret that is sealed with previousKey, in one transaction, and
+// returns how many there were. Running it again is safe, and repairs anything that an instance with the
+// previous key has written since.
 func Replace(ctx context.Context, db *postgres.DB, previousKey, masterKey string) (resealed int, err error) {
 	previous, previousErr := parse("TABWIRE_PREVIOUS_MASTER_KEY", previousKey)
 	next, nextErr := parse("TABWIRE_MASTER_KEY", masterKey)
@@ -40,7 +40,7 @@ func Replace(ctx context.Context, db *postgres.DB, previousKey, masterKey string
 			"set TABWIRE_MASTER_KEY to a new one, or move master-key out of the data folder to have one made")
 	}
 	err = db.InTx(ctx, func(tx postgres.Querier) error {
-		// Of instances that start at once with different new keys, only the first may succeed.
+		// If instances start at once with different new keys, only the first may succeed.
 		if _, err := tx.Exec(ctx, "LOCK master_key_check IN EXCLUSIVE MODE"); err != nil {
 			return err
 		}
@@ -72,15 +72,20 @@ func (c sealedColumn) reseal(ctx context.Context, tx postgres.Querier, previous,
 		}
 		secret, err := previous.Unseal(sealed)
 		if err != nil {
-			return 0, fmt.Errorf("neither TABWIRE_PREVIOUS_MASTER_KEY nor the master key opens a row of %s, so nothing was changed", c.table)
+			return 0, fmt.Errorf(
+				"neither TABWIRE_PREVIOUS_MASTER_KEY nor the master key opens a row of %s, so nothing was changed",
+				c.table)
 		}
-		again, err := next.Seal(secret)
+		resealed, err := next.Seal(secret)
 		if err != nil {
 			return 0, err
 		}
-		before, after = append(before, sealed), append(after, again)
+		before = append(before, sealed)
+		after = append(after, resealed)
 	}
-	const update = "UPDATE %[1]s SET %[2]s = pair.after FROM unnest($1::text[], $2::text[]) AS pair (before, after) WHERE %[2]s = pair.before"
+	const update = `UPDATE %[1]s SET %[2]s = pair.after
+		FROM unnest($1::text[], $2::text[]) AS pair (before, after)
+		WHERE %[2]s = pair.before`
 	_, err = tx.Exec(ctx, fmt.Sprintf(update, c.table, c.name), before, after)
 	return len(before), err
 }

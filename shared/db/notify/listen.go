@@ -10,13 +10,14 @@ import (
 
 const (
 	relistenDelay = 500 * time.Millisecond
-	// quietLimit is how long a silent connection is trusted before LISTEN is repeated to test it.
-	quietLimit    = 30 * time.Second
+	// probeInterval is how often LISTEN is repeated, to find out whether the connection has died silently.
+	probeInterval = 30 * time.Second
 	listenTimeout = 5 * time.Second
 )
 
-// keepListening calls tried after each attempt to LISTEN, whether it worked or not.
-func (n *Node) keepListening(ctx context.Context, tried func()) {
+// keepListening listens for hints until ctx ends, and reconnects after a failure. It calls attempted after
+// each attempt to LISTEN, whether that worked or not.
+func (n *Node) keepListening(ctx context.Context, attempted func()) {
 	healthy := true
 	for {
 		err := n.listenOnce(ctx, func() {
@@ -24,9 +25,9 @@ func (n *Node) keepListening(ctx context.Context, tried func()) {
 				n.log.Info("the database is back")
 			}
 			healthy = true
-			tried()
+			attempted()
 		})
-		tried()
+		attempted()
 		if healthy && ctx.Err() == nil {
 			n.log.Warn("lost the database connection that listens for other instances; retrying", "error", err)
 		}
@@ -37,6 +38,7 @@ func (n *Node) keepListening(ctx context.Context, tried func()) {
 	}
 }
 
+// listenOnce uses one connection until it fails. It calls listening after each successful LISTEN.
 func (n *Node) listenOnce(ctx context.Context, listening func()) error {
 	conn, err := n.db.ConnectToListen(ctx)
 	if err != nil {
@@ -57,9 +59,10 @@ func (n *Node) listenOnce(ctx context.Context, listening func()) error {
 	}
 }
 
-// receive dispatches hints until the connection is due for a test, or fails.
+// receive dispatches hints for one probeInterval, and then returns nil. It returns early with an error if
+// the connection fails or ctx ends.
 func (n *Node) receive(ctx context.Context, conn *pgx.Conn) error {
-	period, cancel := context.WithTimeout(ctx, quietLimit)
+	period, cancel := context.WithTimeout(ctx, probeInterval)
 	defer cancel()
 	for {
 		notification, err := conn.WaitForNotification(period)
@@ -70,9 +73,9 @@ func (n *Node) receive(ctx context.Context, conn *pgx.Conn) error {
 			return err
 		}
 		for text := range strings.FieldsSeq(notification.Payload) {
-			// A newer release may send topics that this one lacks.
-			if topic, id, _ := strings.Cut(text, ":"); n.handlers[topic] != nil {
-				n.handlers[topic](id)
+			topic, id, _ := strings.Cut(text, ":")
+			if handle := n.handlers[topic]; handle != nil { // A newer release may send topics that this one lacks.
+				handle(id)
 			}
 		}
 	}

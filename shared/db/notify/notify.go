@@ -1,5 +1,5 @@
-// Package notify owns this process's link to the others: its id, the hints
-// that they send each other by NOTIFY, and the poll that makes up for lost hints.
+// Package notify lets the instances that share a database wake each other. An instance sends a hint by
+// NOTIFY, which names a row that has changed. Hints can be lost, so each instance also polls.
 package notify
 
 import (
@@ -15,10 +15,10 @@ import (
 	"github.com/tabwire/tabwire/shared/db/postgres"
 )
 
-// pollsWithoutListen is how many times as often a node polls when it cannot LISTEN.
-const pollsWithoutListen = 5
+// pollSpeedupWithoutListen is how many times more often a node polls when it cannot LISTEN.
+const pollSpeedupWithoutListen = 5
 
-// Node is this process, as the others know it.
+// Node sends and receives the hints of this process. Other instances address it by its ID.
 type Node struct {
 	ID string
 
@@ -30,9 +30,9 @@ type Node struct {
 	polls        []func(context.Context) error
 
 	mu     sync.Mutex // guards the fields below
-	holds  int
-	stop   func()
-	warned bool
+	holds  int        // Calls of Hold that have not been released.
+	stop   func()     // Stops listening and polling.
+	warned bool       // The warning about a pooler has been logged.
 }
 
 // NewNode returns a node that is not listening yet.
@@ -50,25 +50,28 @@ type Topic struct {
 	name string
 }
 
-// NewTopic names a kind of hint, and what to do on getting one. Call it before
+// NewTopic registers a kind of hint, and the function that handles it. Call it before
 // the first [Node.Hold]. handle must not block.
 func (n *Node) NewTopic(name string, handle func(id string)) Topic {
 	n.handlers[name] = handle
 	return Topic{n, name}
 }
 
-// OnPoll adds work to do about once a second while the node is held. Call it
+// OnPoll adds work to do at each poll interval while the node is held. Call it
 // before the first [Node.Hold].
 func (n *Node) OnPoll(poll func(context.Context) error) { n.polls = append(n.polls, poll) }
 
 // Hint tells an instance about a change that has been committed. A hint that
 // is lost costs only the time until the next poll.
 func (t Topic) Hint(instance, id string) {
+	if instance == "" {
+		return
+	}
 	if instance == t.node.ID {
 		t.node.handlers[t.name](id)
-	} else if instance != "" {
-		_, _ = t.node.notify.Do(hint{instance, t.name + ":" + id}, 0)
+		return
 	}
+	_, _ = t.node.notify.Do(hint{instance: instance, text: t.name + ":" + id}, 0)
 }
 
 type hint struct{ instance, text string }
@@ -83,8 +86,9 @@ func notify(ctx context.Context, db postgres.Querier, hints []hint) ([]struct{},
 	}
 	var channels, payloads []string
 	for instance, texts := range byInstance {
-		for some := range slices.Chunk(texts, hintsPerNotify) {
-			channels, payloads = append(channels, channel(instance)), append(payloads, strings.Join(some, " "))
+		for chunk := range slices.Chunk(texts, hintsPerNotify) {
+			channels = append(channels, channel(instance))
+			payloads = append(payloads, strings.Join(chunk, " "))
 		}
 	}
 	_, err := db.Exec(ctx, "SELECT pg_notify(c, p) FROM unnest($1::text[], $2::text[]) AS n(c, p)", channels, payloads)
@@ -93,14 +97,14 @@ func notify(ctx context.Context, db postgres.Querier, hints []hint) ([]struct{},
 
 func channel(instance string) string { return "tabwire_" + strings.ToLower(instance) }
 
-// Hold keeps the node listening and polling until release is called. Whoever
-// waits for a change holds it first, and only then looks at the database. The
-// last release waits for everything to stop, so nothing outlives a Lambda
-// invocation; the runner keeps one hold for its whole life.
+// Hold keeps the node listening and polling until release is called. To wait for a change without missing
+// its hint, call Hold first and read the database afterwards. The last release waits for the background work
+// to stop, so that none outlives a Lambda invocation. The runner keeps one hold for its whole life.
 func (n *Node) Hold() (release func()) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.holds++; n.holds == 1 {
+	n.holds++
+	if n.holds == 1 {
 		n.stop = n.start()
 	}
 	return n.release
@@ -109,7 +113,8 @@ func (n *Node) Hold() (release func()) {
 func (n *Node) release() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.holds--; n.holds == 0 {
+	n.holds--
+	if n.holds == 0 {
 		n.stop()
 	}
 }
@@ -117,13 +122,14 @@ func (n *Node) release() {
 func (n *Node) start() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	interval := n.pollInterval / pollsWithoutListen
+	interval := n.pollInterval / pollSpeedupWithoutListen
 	if n.db.CanListen() {
 		interval = n.pollInterval
-		tried := make(chan struct{})
-		running.Go(func() { n.keepListening(ctx, sync.OnceFunc(func() { close(tried) })) })
-		<-tried
-	} else if !n.warned { // Not at the start: the sweep never waits, and is given no listen URL.
+		attempted := make(chan struct{})
+		running.Go(func() { n.keepListening(ctx, sync.OnceFunc(func() { close(attempted) })) })
+		<-attempted
+	} else if !n.warned {
+		// Warn here rather than in NewNode, because the sweep function has no listen URL and never needs one.
 		n.warned = true
 		n.log.Warn("the database is behind a pooler, so calls between instances rely on polling; " +
 			"set TABWIRE_LISTEN_DATABASE_URL to a direct connection to make them prompt")
@@ -139,7 +145,8 @@ func (n *Node) start() (stop func()) {
 
 func (n *Node) keepPolling(ctx context.Context, interval time.Duration, poll func(context.Context) error) {
 	for sleep(ctx, interval) {
-		// An outage is reported once, by the listener. Cancelling a query would cost its connection.
+		// The poll is not cancelled, because cancelling a query closes its connection. An outage is not
+		// logged here, because keepListening logs it once.
 		if err := poll(context.WithoutCancel(ctx)); err != nil && !postgres.Unavailable(err) {
 			n.log.Error("poll failed", "error", err)
 		}

@@ -1,5 +1,5 @@
-// Package settings owns the table that overrides the gateway's settings on
-// every instance. Each instance reads it once, when it starts.
+// Package settings stores the settings that override the gateway's configuration on every instance. Each
+// instance reads them once, when it starts.
 package settings
 
 import (
@@ -14,13 +14,13 @@ import (
 	"github.com/tabwire/tabwire/shared/db/settings/internal/store"
 )
 
-// Table is the stored settings, and those that this instance started with.
+// Table reads and writes the stored settings, and remembers those that this instance started with.
 type Table struct {
 	store   *store.Queries
 	inForce []wire.Setting
 }
 
-// Open applies the table to the settings.
+// Open reads the table, and overrides settings with its values.
 func Open(ctx context.Context, db postgres.Querier, settings *config.Config) (*Table, error) {
 	t := &Table{store: store.New(db)}
 	stored, err := t.stored(ctx)
@@ -57,14 +57,15 @@ func (t *Table) List(ctx context.Context) ([]wire.Setting, error) {
 	return list, err
 }
 
-// Set stores a value, or with nil removes one. It refuses a value that would stop the next start.
+// Set stores a value, or removes it if value is nil. It refuses a value that would make the next start fail.
 func (t *Table) Set(ctx context.Context, key string, value *string) (wire.Setting, error) {
 	i := slices.IndexFunc(t.inForce, func(s wire.Setting) bool { return s.Key == key })
 	if i < 0 {
 		return wire.Setting{}, fault.BadRequest.New("No such setting: %.100q. `tabwire settings` lists them", key)
 	}
 	setting := t.inForce[i]
-	if setting.Stored = value; value == nil {
+	setting.Stored = value
+	if value == nil {
 		return setting, t.store.Unset(ctx, key)
 	}
 	if err := wire.CheckName("value", *value); err != nil {

@@ -1,4 +1,5 @@
-// Package throttle owns limits on how often a thing may be done, which hold across instances.
+// Package throttle limits attempts, such as logins, per period. The counts are in the database, so the
+// limits hold across instances.
 package throttle
 
 import (
@@ -16,25 +17,29 @@ const period = 15 * time.Minute
 // Limit is how many attempts one key may make in a period.
 type Limit struct {
 	Attempts int
-	// Setting is named in the refusal.
+	// Setting is the name of the setting behind the limit, for the error message.
 	Setting string
 }
 
 // Counters counts attempts by key.
 type Counters struct {
 	store *store.Queries
-	// counting keeps a flood, whose attempts all wait for one row, from taking every connection to the database.
-	counting chan struct{}
+	// slots is a semaphore for Count. A flood of attempts all wait to lock one row, and without it they
+	// would take every database connection.
+	slots chan struct{}
 }
 
 // New returns the counters in a database.
-func New(db *postgres.DB) *Counters { return &Counters{store.New(db), make(chan struct{}, 2)} }
+func New(db *postgres.DB) *Counters {
+	const concurrentCountsMax = 2
+	return &Counters{store: store.New(db), slots: make(chan struct{}, concurrentCountsMax)}
+}
 
-// Count notes an attempt, and refuses one that is past the limit.
+// Count records an attempt, and returns an error if it exceeds the limit.
 func (c *Counters) Count(ctx context.Context, key string, limit Limit) error {
 	select {
-	case c.counting <- struct{}{}:
-		defer func() { <-c.counting }()
+	case c.slots <- struct{}{}:
+		defer func() { <-c.slots }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -43,7 +48,8 @@ func (c *Counters) Count(ctx context.Context, key string, limit Limit) error {
 		return fmt.Errorf("count an attempt: %w", err)
 	}
 	if int(attempts) > limit.Attempts {
-		return fault.TooMany.New("Too many attempts (%s). Try again within %.0f minutes.", limit.Setting, period.Minutes())
+		return fault.TooMany.New("Too many attempts (%s). Try again within %.0f minutes.",
+			limit.Setting, period.Minutes())
 	}
 	return nil
 }
@@ -51,7 +57,7 @@ func (c *Counters) Count(ctx context.Context, key string, limit Limit) error {
 // Uncount takes back an attempt.
 func (c *Counters) Uncount(ctx context.Context, key string) error { return c.store.Uncount(ctx, key) }
 
-// Lift starts every count afresh.
+// Lift resets all counts.
 func (c *Counters) Lift(ctx context.Context) error { return c.store.Lift(ctx) }
 
 // Sweep deletes the counts of periods that have ended.

@@ -86,22 +86,25 @@ func (q *Queries) Remove(ctx context.Context, name string) (int64, error) {
 
 const set = `-- name: Set :one
 INSERT INTO vault (name, origin, header, server, env, sealed)
-SELECT $1, $2, $3, $4, $5, $6 WHERE (SELECT count(*) FROM vault v WHERE v.name <> $1) < $7::bigint
+SELECT $1, $2, $3, $4, $5, $6
+WHERE (SELECT count(*) FROM vault v WHERE v.name <> $1) < $7::bigint
 ON CONFLICT (name) DO UPDATE
-SET origin = excluded.origin, header = excluded.header, server = excluded.server, env = excluded.env, sealed = excluded.sealed, updated_at = now()
+SET origin = excluded.origin, header = excluded.header, server = excluded.server, env = excluded.env,
+    sealed = excluded.sealed, updated_at = now()
 RETURNING millis(updated_at) AS updated_at
 `
 
 type SetParams struct {
-	Name   string
-	Origin string
-	Header string
-	Server string
-	Env    string
-	Sealed string
-	Most   int64
+	Name       string
+	Origin     string
+	Header     string
+	Server     string
+	Env        string
+	Sealed     string
+	MaxEntries int64
 }
 
+// Set returns no row if the vault already has max_entries other entries.
 func (q *Queries) Set(ctx context.Context, arg SetParams) (int64, error) {
 	row := q.db.QueryRow(ctx, set,
 		arg.Name,
@@ -110,7 +113,7 @@ func (q *Queries) Set(ctx context.Context, arg SetParams) (int64, error) {
 		arg.Server,
 		arg.Env,
 		arg.Sealed,
-		arg.Most,
+		arg.MaxEntries,
 	)
 	var updated_at int64
 	err := row.Scan(&updated_at)

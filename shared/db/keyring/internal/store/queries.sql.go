@@ -13,6 +13,8 @@ ON CONFLICT (only_row) DO UPDATE SET only_row = true
 RETURNING sealed
 `
 
+// KeepFirstCheck stores the value unless one exists, and returns whichever is stored. The update changes
+// nothing, but makes RETURNING yield the existing row.
 func (q *Queries) KeepFirstCheck(ctx context.Context, sealed string) (string, error) {
 	row := q.db.QueryRow(ctx, keepFirstCheck, sealed)
 	var sealed_2 string

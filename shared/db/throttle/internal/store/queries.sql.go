@@ -8,7 +8,8 @@ import (
 )
 
 const count = `-- name: Count :one
-INSERT INTO throttles AS t (key, attempts, ends_at) VALUES ($1, 1, now() + make_interval(secs => $2::float8))
+INSERT INTO throttles AS t (key, attempts, ends_at)
+VALUES ($1, 1, now() + make_interval(secs => $2::float8))
 ON CONFLICT (key) DO UPDATE
 SET attempts = CASE WHEN t.ends_at < now() THEN 1 ELSE least(t.attempts, 1000000) + 1 END,
     ends_at = CASE WHEN t.ends_at < now() THEN excluded.ends_at ELSE t.ends_at END
@@ -20,6 +21,7 @@ type CountParams struct {
 	PeriodSeconds float64
 }
 
+// Count starts a new period if the last one has ended. The count is capped, so that it cannot overflow.
 func (q *Queries) Count(ctx context.Context, arg CountParams) (int32, error) {
 	row := q.db.QueryRow(ctx, count, arg.Key, arg.PeriodSeconds)
 	var attempts int32

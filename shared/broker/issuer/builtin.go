@@ -27,8 +27,10 @@ func (b builtin) Mint(ctx context.Context, ask Ask) (Token, error) {
 		return Token{}, err
 	}
 	return Token{
-		Value: tokens.AccessToken, Scopes: strings.Fields(tokens.Scope),
-		Lifetime: time.Duration(tokens.ExpiresIn) * time.Second, Confirmation: order.Confirmation,
+		Value:        tokens.AccessToken,
+		Scopes:       strings.Fields(tokens.Scope),
+		Lifetime:     time.Duration(tokens.ExpiresIn) * time.Second,
+		Confirmation: order.Confirmation,
 	}, nil
 }
 
@@ -40,12 +42,18 @@ func (builtin) Passthrough(context.Context, string) (string, error) { return "",
 
 func (builtin) Entitlements(context.Context) (Feed, error) { return Feed{}, ErrNoOrganisation }
 
-// order checks an ask, whichever issuer it is for. Tokens count in whole seconds.
+// order converts and validates the request. Both kinds of issuer use it.
 func (a Ask) order() (oauth.Order, error) {
-	bound, err := dpop.ConfirmationOf(a.Holder)
-	o := oauth.Order{Slug: a.Slug, Resource: a.Resource, Scopes: a.Scopes, Lifetime: max(a.Lifetime, time.Second), Confirmation: bound}
+	confirmation, err := dpop.ConfirmationOf(a.Holder)
 	if err != nil {
-		return o, err
+		return oauth.Order{}, err
+	}
+	o := oauth.Order{
+		Slug:         a.Slug,
+		Resource:     a.Resource,
+		Scopes:       a.Scopes,
+		Lifetime:     max(a.Lifetime, time.Second), // A token's lifetime is in whole seconds.
+		Confirmation: confirmation,
 	}
 	return o, o.Check()
 }

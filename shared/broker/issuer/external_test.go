@@ -20,7 +20,9 @@ import (
 
 const secret = "the-client-secret"
 
-var ask = Ask{Slug: "notes", Resource: "https://notes.example/mcp", Scopes: []string{"mcp:notes:read"}, Lifetime: time.Hour}
+var ask = Ask{
+	Slug: "notes", Resource: "https://notes.example/mcp", Scopes: []string{"mcp:notes:read"}, Lifetime: time.Hour,
+}
 
 // scripted is an issuer with a path, whose token endpoint gives the replies in turn, each as "status body".
 type scripted struct {
@@ -34,7 +36,9 @@ type scripted struct {
 func script(t *testing.T, replies ...string) *scripted {
 	s := &scripted{replies: replies}
 	mux := http.NewServeMux()
-	mux.HandleFunc("/.well-known/oauth-authorization-server/org", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(wire.Encode(s.metadata)) })
+	mux.HandleFunc("/.well-known/oauth-authorization-server/org", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(wire.Encode(s.metadata))
+	})
 	mux.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {
 		if _, given, _ := r.BasicAuth(); (given == secret) == (r.FormValue("client_secret") == secret) {
 			t.Error("the secret must come in just one way")
@@ -49,7 +53,9 @@ func script(t *testing.T, replies ...string) *scripted {
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	s.metadata = map[string]any{"issuer": server.URL + "/org", "token_endpoint": server.URL + "/token"}
-	s.Issuer = New(config.Config{Broker: config.Broker{Issuer: server.URL + "/org", ClientID: "broker", ClientSecret: secret}}, nil)
+	s.Issuer = New(config.Config{
+		Broker: config.Broker{Issuer: server.URL + "/org", ClientID: "broker", ClientSecret: secret},
+	}, nil)
 	return s
 }
 
@@ -57,10 +63,12 @@ func giving(token string) string { return `200 {"access_token":"` + token + `","
 
 func TestAppTokenIsKeptUntilItIsRefused(t *testing.T) {
 	const refusal = `400 {"error":"invalid_request"}`
-	s := script(t, giving("app1"), giving("a"), giving("b"), refusal, giving("app2"), giving("c"), refusal, giving("app3"), refusal)
+	s := script(t, giving("app1"), giving("a"), giving("b"), refusal, giving("app2"), giving("c"), refusal,
+		giving("app3"), refusal)
 	s.metadata["token_endpoint_auth_methods_supported"] = []string{"client_secret_post"}
 	for _, want := range []string{"a", "b", "c"} {
-		if got, err := s.Mint(t.Context(), ask); got.Value != want || got.Lifetime != 10*time.Minute || !slices.Equal(got.Scopes, ask.Scopes) {
+		got, err := s.Mint(t.Context(), ask)
+		if got.Value != want || got.Lifetime != 10*time.Minute || !slices.Equal(got.Scopes, ask.Scopes) {
 			t.Fatalf("got %+v, %v: want %s", got, err, want)
 		}
 	}
@@ -137,7 +145,8 @@ func TestOnlyABoundTokenPassesAsBound(t *testing.T) {
 		return encode([]byte(`{"alg":"ES256"}`)) + "." + encode([]byte(claims)) + ".c2ln"
 	}
 	var binding, plainHTTP metadata
-	_ = json.Unmarshal([]byte(`{"tls_client_certificate_bound_access_tokens":true,"token_endpoint":"http://localhost"}`), &plainHTTP)
+	_ = json.Unmarshal(
+		[]byte(`{"tls_client_certificate_bound_access_tokens":true,"token_endpoint":"http://localhost"}`), &plainHTTP)
 	binding, binding.MutualTLS.Token = plainHTTP, "https://mtls.example"
 	key, certificate := access.Confirmation{Key: "k"}, access.Confirmation{Certificate: "c"}
 	for _, test := range []struct {
@@ -156,7 +165,8 @@ func TestOnlyABoundTokenPassesAsBound(t *testing.T) {
 		{"opaque", "Bearer", plainHTTP, certificate, false},
 		{"opaque", "Bearer", metadata{MutualTLS: binding.MutualTLS}, certificate, false},
 	} {
-		if got := (tokenReply{Value: test.value, Type: test.kind}).isBound(test.metadata, test.asked); got != test.want {
+		got := (tokenReply{Value: test.value, Type: test.kind}).isBound(test.metadata, test.asked)
+		if got != test.want {
 			t.Errorf("%+v: got %v", test, got)
 		}
 	}
