@@ -15,8 +15,8 @@ import (
 	"github.com/tabwire/tabwire/shared/base/origin"
 )
 
-// probePatience allows for a busy machine. A stopped runner refuses at once.
-const probePatience = 3 * time.Second
+// probeTimeout allows for a busy machine. A stopped runner refuses at once.
+const probeTimeout = 3 * time.Second
 
 // findRunner returns the address of the local runner that started last and is still there.
 func (f *serverFlags) findRunner(ctx context.Context) string {
@@ -74,7 +74,7 @@ func firstAlive(ctx context.Context, addresses []string, insecure bool) string {
 }
 
 func probe(ctx context.Context, address string, insecure bool) error {
-	api, err := apiclient.New(apiclient.Config{URL: address, Insecure: insecure, Patience: probePatience})
+	api, err := apiclient.New(apiclient.Config{URL: address, Insecure: insecure, SilenceTimeout: probeTimeout})
 	if err != nil {
 		return err
 	}

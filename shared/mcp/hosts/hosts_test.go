@@ -24,13 +24,18 @@ func TestLinesForARemoteServerLogInAndQuoteItsURL(t *testing.T) {
 	if want := "claude mcp add --transport http tabwire " + quoted + "/mcp'"; guide.HTTP.Text != want {
 		t.Errorf("got %s, want %s", guide.HTTP.Text, want)
 	}
-	if want := "tabwire login --url " + quoted + "'\ntabwire mcp config claude-code --url " + quoted + "'"; guide.Stdio.Text != want {
+	want := "tabwire login --url " + quoted + "'\ntabwire mcp config claude-code --url " + quoted + "'"
+	if guide.Stdio.Text != want {
 		t.Errorf("got %s, want %s", guide.Stdio.Text, want)
 	}
 }
 
 func TestAHostedConnectorIsGivenOnlyAnAddressThatItCanReach(t *testing.T) {
-	for base, want := range map[string]string{"https://tabs.example.com": "https://tabs.example.com/mcp", "https://localhost": "", "http://tabs.example.com": ""} {
+	for base, want := range map[string]string{
+		"https://tabs.example.com": "https://tabs.example.com/mcp",
+		"https://localhost":        "",
+		"http://tabs.example.com":  "",
+	} {
 		if got := Guides(base).Hosts[2]; got.Name != "chatgpt" || got.HTTP.Text != want {
 			t.Errorf("at %s got %+v, want the text %q", base, got, want)
 		}

@@ -10,8 +10,10 @@ import (
 )
 
 func FuzzAnyAnswerBecomesAWellFormedResult(f *testing.F) {
-	f.Add(`{"result":{"content":[{"type":"text","text":"a"},{"type":"image","data":"YQ==","mimeType":"image/png"}],"structuredContent":{"a":1}}}`)
-	f.Add(`{"content":[{"type":"resource","resource":{"uri":"a:b","blob":"YQ=="}},{"type":"resource_link","uri":"a:b","name":"n"}]}`)
+	f.Add(`{"result":{"content":[{"type":"text","text":"a"},` +
+		`{"type":"image","data":"YQ==","mimeType":"image/png"}],"structuredContent":{"a":1}}}`)
+	f.Add(`{"content":[{"type":"resource","resource":{"uri":"a:b","blob":"YQ=="}},` +
+		`{"type":"resource_link","uri":"a:b","name":"n"}]}`)
 	f.Add(`{"content":[{"type":"resource"},null]}`)
 	f.Fuzz(func(t *testing.T, data string) {
 		if !json.Valid([]byte(data)) {

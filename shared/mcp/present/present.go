@@ -1,5 +1,5 @@
-// Package present owns how a tab's tools and results are shown to an MCP host.
-// A page wrote them, so they are bounded and cleared of secrets.
+// Package present converts a tab's tools and results to what an MCP host sees. A web page wrote them, so their
+// size is limited and secrets are removed.
 package present
 
 import (
@@ -18,7 +18,9 @@ func Describe(tool wire.Tool, name string, schema json.RawMessage, secrets []str
 		annotations = server.Annotations{}
 	}
 	return server.Tool{
-		Name: name, Title: redact.Text(tool.Title, secrets), Annotations: annotations,
+		Name:        name,
+		Title:       redact.Text(tool.Title, secrets),
+		Annotations: annotations,
 		Description: redact.Text(cmp.Or(tool.Description, tool.Name), secrets),
 		InputSchema: redact.JSON(schema, secrets),
 	}

@@ -10,9 +10,10 @@ import (
 
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/protocol"
 )
 
-// What a host can be asked for.
+// The requests that a server can send to a host.
 const (
 	MethodElicit = "elicitation/create"
 	MethodSample = "sampling/createMessage"
@@ -21,33 +22,42 @@ const (
 
 var capabilityFor = map[string]string{MethodElicit: "elicitation", MethodSample: "sampling", MethodRoots: "roots"}
 
-// capabilities is those of a host's that matter to us, in a form that parses to itself.
+// capabilities is the set of a host's capabilities that [Request.Ask] needs. A session stores its JSON, which
+// parseCapabilities reads back unchanged.
 type capabilities map[string]struct{}
 
 func parseCapabilities(declared json.RawMessage) capabilities {
 	var host struct {
-		Elicitation     *struct{ Form, URL json.RawMessage }
-		Sampling, Roots *struct{}
+		Elicitation *struct {
+			Form json.RawMessage `json:"form"`
+			URL  json.RawMessage `json:"url"`
+		} `json:"elicitation"`
+		Sampling *struct{} `json:"sampling"`
+		Roots    *struct{} `json:"roots"`
 	}
-	_ = json.Unmarshal(declared, &host) // What is malformed is not declared.
+	_ = json.Unmarshal(declared, &host) // A malformed capability counts as absent.
 	has := capabilities{}
-	for method, declared := range map[string]bool{
-		// We ask with forms, which a host has unless it names only another mode.
-		MethodElicit: host.Elicitation != nil && (host.Elicitation.Form != nil || host.Elicitation.URL == nil),
-		MethodSample: host.Sampling != nil,
-		MethodRoots:  host.Roots != nil,
-	} {
-		if declared {
-			has[capabilityFor[method]] = struct{}{}
-		}
+	// Tabwire asks with forms. A host supports them unless it names only another mode.
+	if e := host.Elicitation; e != nil && (e.Form != nil || e.URL == nil) {
+		has.add(MethodElicit)
+	}
+	if host.Sampling != nil {
+		has.add(MethodSample)
+	}
+	if host.Roots != nil {
+		has.add(MethodRoots)
 	}
 	return has
 }
 
-// Can reports whether [Request.Ask] can put a method to the host.
+// add adds the capability that a method needs.
+func (c capabilities) add(method string) { c[capabilityFor[method]] = struct{}{} }
+
+// Can reports whether [Request.Ask] can send a request with this method to the host.
 func (r *Request) Can(method string) bool {
 	_, declared := r.capabilities[capabilityFor[method]]
-	return declared && (r.modern || (r.Ticket != "" && r.Streams()))
+	inSession := r.Ticket != ""
+	return declared && (r.modern || (inSession && r.Streams()))
 }
 
 // InputRequest is one thing asked of the host.
@@ -61,16 +71,18 @@ type Question struct {
 	Requests map[string]InputRequest
 	// State comes back as [Request.State].
 	State string
-	// QuestionObsolete, if set, is polled while a legacy host is being waited for. Ask returns [ErrUnanswered] once it says so.
+	// QuestionObsolete, if set, is polled while Ask waits for a legacy host. Once it returns true, Ask returns
+	// [ErrUnanswered].
 	QuestionObsolete func() bool
 }
 
-// inputRequired ends a round of the modern era.
+// inputRequired is the error that makes the server answer a modern request with a question instead of a result.
 type inputRequired struct{ Question }
 
 func (*inputRequired) Error() string { return "input required" }
 
-// IsInputRequired reports whether an error of [Request.Ask] only ends this round.
+// IsInputRequired reports whether an error from [Request.Ask] only means that the host must repeat the request
+// with its answers.
 func IsInputRequired(err error) bool {
 	_, is := errors.AsType[*inputRequired](err)
 	return is
@@ -85,23 +97,16 @@ var ErrUnanswered = fault.Expired.New("The host gave no answer to the question")
 // the request brought them; otherwise it returns an error that the backend
 // must pass on. The host then repeats the request, and the backend asks again.
 func (r *Request) Ask(ctx context.Context, q Question) (map[string]json.RawMessage, error) {
-	missing := capabilities{}
-	for _, request := range q.Requests {
-		if !r.Can(request.Method) {
-			missing[capabilityFor[request.Method]] = struct{}{}
-		}
-	}
-	if len(missing) > 0 {
-		return nil, &Error{codeMissingCapability, "The host lacks a capability that this request needs", struct {
-			Required capabilities `json:"requiredCapabilities"`
-		}{missing}}
+	if err := r.checkCapabilities(q); err != nil {
+		return nil, err
 	}
 	responses := map[string]json.RawMessage{}
 	for _, key := range slices.Sorted(maps.Keys(q.Requests)) {
 		response := r.responses[key]
 		if !r.modern {
 			var err error
-			if response, err = r.askInSession(ctx, q.Requests[key], q.QuestionObsolete); err != nil {
+			response, err = r.askInSession(ctx, q.Requests[key], q.QuestionObsolete)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -111,52 +116,69 @@ func (r *Request) Ask(ctx context.Context, q Question) (map[string]json.RawMessa
 		responses[key] = response
 	}
 	for key := range responses {
-		delete(r.responses, key) // Each answers one question only.
+		delete(r.responses, key) // A response must not answer a later question too.
 	}
 	return responses, nil
 }
 
-// Response is what the request brought under a key, whether or not it was asked for.
-func (r *Request) Response(key string) json.RawMessage { return r.responses[key] }
-
-// ForgetResponses makes [Request.Ask] ask afresh.
-func (r *Request) ForgetResponses() { r.responses = nil }
-
-// hostReply is a legacy host's reply, on its way between instances.
-type hostReply struct {
-	Result json.RawMessage `json:"result,omitempty"`
-	Error  json.RawMessage `json:"error,omitempty"`
+func (r *Request) checkCapabilities(q Question) error {
+	missing := capabilities{}
+	for _, request := range q.Requests {
+		if !r.Can(request.Method) {
+			missing.add(request.Method)
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	refusal := protocol.Errorf(protocol.CodeMissingCapability, "The host lacks a capability that this request needs")
+	refusal.Data = struct {
+		Required capabilities `json:"requiredCapabilities"`
+	}{missing}
+	return refusal
 }
 
+// Response returns the answer that the request carries under a key, whether or not it was asked for.
+func (r *Request) Response(key string) json.RawMessage { return r.responses[key] }
+
+// ForgetResponses drops the answers that the request carries, so that [Request.Ask] asks again.
+func (r *Request) ForgetResponses() { r.responses = nil }
+
 const (
-	// answerTime is how long a person gets, in either era.
-	answerTime = 10 * time.Minute
+	// answerTimeout is how long a person has to answer a question, in either era.
+	answerTimeout = 10 * time.Minute
 	// KeepAliveInterval is how often a slow call should call [Request.KeepAlive].
 	KeepAliveInterval = 15 * time.Second
 )
 
-func (r *Request) askInSession(ctx context.Context, request InputRequest, moot func() bool) (json.RawMessage, error) {
-	asked, pinged := time.Now(), time.Now()
-	stored, err := r.post.Sessions.Request(ctx, r.post.session, func(id string) error {
-		if r.post.out.send(outgoing{"2.0", id, request.Method, request.Params}) != nil {
-			return context.Canceled
+// askInSession sends a request on the reply's stream, and waits for a legacy host to post its response.
+func (r *Request) askInSession(
+	ctx context.Context, request InputRequest, obsolete func() bool,
+) (json.RawMessage, error) {
+	send := func(id string) error {
+		if err := r.post.out.send(protocol.NewRequest(id, request.Method, request.Params)); err != nil {
+			return context.Canceled // The host has disconnected.
 		}
 		return nil
-	}, func() bool {
+	}
+	asked := time.Now()
+	pinged := asked
+	keepWaiting := func() bool {
 		if time.Since(pinged) > KeepAliveInterval {
 			pinged = time.Now()
 			r.KeepAlive()
 		}
-		return time.Since(asked) < answerTime && (moot == nil || !moot())
-	})
+		return time.Since(asked) < answerTimeout && (obsolete == nil || !obsolete())
+	}
+	stored, err := r.post.Sessions.Request(ctx, r.post.session, send, keepWaiting)
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		return nil, err
 	}
-	var reply hostReply
-	if json.Unmarshal(stored, &reply) != nil || !wire.IsObject(reply.Result) {
+	var response protocol.Message
+	if json.Unmarshal(stored, &response) != nil || !wire.IsObject(response.Result) {
 		return nil, ErrUnanswered
 	}
-	return reply.Result, nil
+	return response.Result, nil
 }
 
 // Elicited is a person's response to a form.
@@ -173,9 +195,13 @@ type Form struct {
 	Schema  json.RawMessage `json:"requestedSchema"`
 }
 
-// Elicit is [Request.Ask] for one form. A response that makes no sense counts as cancel.
-func (r *Request) Elicit(ctx context.Context, form Form, state string, moot func() bool) (Elicited, error) {
-	responses, err := r.Ask(ctx, Question{map[string]InputRequest{form.Key: {MethodElicit, form}}, state, moot})
+// Elicit is [Request.Ask] for one form. A malformed response counts as cancel.
+func (r *Request) Elicit(ctx context.Context, form Form, state string, obsolete func() bool) (Elicited, error) {
+	responses, err := r.Ask(ctx, Question{
+		Requests:         map[string]InputRequest{form.Key: {Method: MethodElicit, Params: form}},
+		State:            state,
+		QuestionObsolete: obsolete,
+	})
 	var elicited Elicited
 	_ = json.Unmarshal(responses[form.Key], &elicited)
 	if elicited.Action != "accept" && elicited.Action != "decline" {

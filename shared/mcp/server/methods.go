@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"maps"
+
+	"github.com/tabwire/tabwire/shared/mcp/protocol"
 )
 
-// description is what initialize and server/discover both say.
+// description is the part that the results of initialize and server/discover share.
 type description struct {
 	Capabilities struct {
 		Tools       struct{} `json:"tools"`
@@ -17,9 +19,9 @@ type description struct {
 	Instructions string `json:"instructions,omitempty"`
 }
 
-// result is the result of any method but tools/call. Each sets its own fields.
+// result is the result of any method but tools/call. Each method sets only its own fields.
 type result struct {
-	common
+	protocol.ResultFields
 	*description
 	SupportedVersions []string                `json:"supportedVersions,omitzero"`
 	Tools             []Tool                  `json:"tools,omitzero"`
@@ -37,73 +39,84 @@ type completion struct {
 	Values []string `json:"values"`
 }
 
-// common is what the modern era adds to results.
-type common struct {
-	ResultType string         `json:"resultType,omitempty"`
-	Meta       map[string]any `json:"_meta,omitempty"`
-	TTLMs      *int           `json:"ttlMs,omitempty"`
-	CacheScope string         `json:"cacheScope,omitempty"`
-}
-
-func (p *post) common(m *message, resultType string) common {
+func (p *post) resultFields(m *message, resultType string) protocol.ResultFields {
 	if !m.modern {
-		return common{Meta: map[string]any{}}
+		return protocol.ResultFields{Meta: map[string]any{}}
 	}
-	return common{ResultType: resultType, Meta: map[string]any{"io.modelcontextprotocol/serverInfo": p.Info}}
+	return protocol.ResultFields{ResultType: resultType, Meta: map[string]any{protocol.MetaServerInfo: p.Info}}
 }
 
+// dispatch returns the result of a request. If the backend needs input from a modern host, the result asks for it.
 func (p *post) dispatch(ctx context.Context, m *message, request *Request) (any, error) {
-	complete, err := p.complete(ctx, m, request)
-	if more, ok := errors.AsType[*inputRequired](err); ok {
-		return result{common: p.common(m, "input_required"), InputRequests: more.Requests, RequestState: p.sealState(m, more.State)}, nil
+	complete, err := p.runMethod(ctx, m, request)
+	if question, ok := errors.AsType[*inputRequired](err); ok {
+		return result{
+			ResultFields:  p.resultFields(m, protocol.ResultInputRequired),
+			InputRequests: question.Requests,
+			RequestState:  p.signState(m, question.State),
+		}, nil
 	}
 	return complete, err
 }
 
-func (p *post) complete(ctx context.Context, m *message, request *Request) (_ any, err error) {
-	r, cacheable := result{common: p.common(m, "complete")}, m.modern
+func (p *post) runMethod(ctx context.Context, m *message, request *Request) (any, error) {
+	if m.Method == protocol.MethodCallTool {
+		return p.callTool(ctx, m, request)
+	}
+	r := result{ResultFields: p.resultFields(m, protocol.ResultComplete)}
+	needsCacheFields := m.modern
+	var err error
 	switch method := m.Method; {
-	case method == "tools/call":
-		called, err := p.backend.CallTool(ctx, request)
-		maps.Copy(r.Meta, called.Meta)
-		called.Content = present(called.Content)
-		return struct {
-			common
-			ToolResult
-		}{r.common, called}, err
-	case method == "server/discover" && m.modern:
-		r.description, r.SupportedVersions = &description{Instructions: p.Instructions}, Versions()
-	case method == "ping" && !m.modern:
-	case method == "tools/list":
+	case method == protocol.MethodPing && !m.modern:
+		return r, nil
+	case method == protocol.MethodDiscover && m.modern:
+		r.description = &description{Instructions: p.Instructions}
+		r.SupportedVersions = protocol.Versions()
+	case method == protocol.MethodListTools:
 		r.Tools, err = list(p.backend.Tools(ctx))
 	case method == "resources/list":
 		r.Resources, err = list(p.backend.Resources(ctx))
 	case method == "resources/templates/list":
 		r.ResourceTemplates, err = list(p.backend.ResourceTemplates(ctx))
-	case method == "resources/read":
+	case method == protocol.MethodReadResource:
 		r.Contents, err = list(p.backend.ReadResource(ctx, request))
 	case method == "prompts/list":
 		r.Prompts, err = list(p.backend.Prompts(ctx))
-	case method == "prompts/get":
+	case method == protocol.MethodGetPrompt:
 		r.Messages, err = list(p.backend.GetPrompt(ctx, request))
-		cacheable = false
+		needsCacheFields = false
 	case method == "completion/complete":
-		r.Completion, cacheable = &completion{[]string{}}, false
+		r.Completion = &completion{Values: []string{}}
+		needsCacheFields = false
 	default:
-		err = errorf(CodeMethodNotFound, "Method not found: %.100s", method)
+		return nil, protocol.Errorf(protocol.CodeMethodNotFound, "Method not found: %.100s", method)
 	}
-	if cacheable { // But for no time: lists vary by token, and tabs come and go.
-		r.TTLMs, r.CacheScope = new(0), "private"
+	if needsCacheFields {
+		r.ForbidCaching() // Lists vary by token, and tabs come and go.
 	}
 	return r, err
 }
 
-// present makes an empty list appear as [].
-func present[T any](items []T) []T {
-	if items == nil {
-		return []T{}
+func (p *post) callTool(ctx context.Context, m *message, request *Request) (any, error) {
+	called, err := p.backend.CallTool(ctx, request)
+	if err != nil {
+		return nil, err
 	}
-	return items
+	if called.Content == nil {
+		called.Content = []Content{}
+	}
+	fields := p.resultFields(m, protocol.ResultComplete)
+	maps.Copy(fields.Meta, called.Meta)
+	return struct {
+		protocol.ResultFields
+		ToolResult
+	}{fields, called}, nil
 }
 
-func list[T any](items []T, err error) ([]T, error) { return present(items), err }
+// list replaces a nil list with an empty one, which is encoded as [].
+func list[T any](items []T, err error) ([]T, error) {
+	if items == nil {
+		items = []T{}
+	}
+	return items, err
+}

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"encoding/json"
 	"errors"
 	"net/http"
 	"strings"
@@ -9,39 +8,26 @@ import (
 	"github.com/tabwire/tabwire/shared/api/httpapi"
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/protocol"
 )
 
-// outgoing is any JSON-RPC message of ours but a response.
-type outgoing struct {
-	JSONRPC string `json:"jsonrpc"`
-	ID      string `json:"id,omitempty"`
-	Method  string `json:"method"`
-	Params  any    `json:"params"`
-}
-
-type response struct {
-	JSONRPC string          `json:"jsonrpc"`
-	ID      json.RawMessage `json:"id"`
-	Result  any             `json:"result,omitempty"`
-	Error   *Error          `json:"error,omitempty"`
-}
-
-// responder writes the reply to one POST: JSON, unless there is something to send first.
+// responder writes the reply to one POST. The reply is JSON, unless something is sent before the response, which
+// makes it a stream of events.
 type responder struct {
 	x *httpapi.Exchange
-	// canStream is whether the host would get an event before the reply ends.
+	// canStream is set if the host would receive an event before the reply ends.
 	canStream bool
-	onlySSE   bool
-	stream    *httpapi.EventStream
+	// onlySSE is set if the host accepts events and does not accept JSON.
+	onlySSE bool
+	// stream is nil until the first event.
+	stream *httpapi.EventStream
 }
 
 func newResponder(x *httpapi.Exchange, buffered bool) *responder {
 	accept := strings.ToLower(strings.Join(x.Request.Header.Values("Accept"), ","))
-	sse := strings.Contains(accept, "text/event-stream")
-	return &responder{
-		x: x, canStream: sse && !buffered,
-		onlySSE: sse && !strings.Contains(accept, "application/json") && !strings.Contains(accept, "*/*"),
-	}
+	acceptsSSE := strings.Contains(accept, protocol.EventStreamType)
+	acceptsJSON := strings.Contains(accept, "application/json") || strings.Contains(accept, "*/*")
+	return &responder{x: x, canStream: acceptsSSE && !buffered, onlySSE: acceptsSSE && !acceptsJSON}
 }
 
 func (o *responder) events() *httpapi.EventStream {
@@ -53,40 +39,33 @@ func (o *responder) events() *httpapi.EventStream {
 
 func (o *responder) send(message any) error { return o.events().Send("message", wire.Encode(message)) }
 
-// finish writes the response. An error that is not JSON-RPC's is returned, to
-// be reported like any other route's, unless it is too late for a status.
-func (o *responder) finish(m *message, result any, err error) error {
-	_, isRPC := errors.AsType[*Error](err)
-	if err != nil && !isRPC && o.stream == nil {
+// fail answers m with an error. If that is not a JSON-RPC error and no status has been sent yet, fail returns it, to
+// be reported like any other route's.
+func (o *responder) fail(m *message, err error) error {
+	if _, isRPC := errors.AsType[*protocol.Error](err); !isRPC && o.stream == nil {
 		return err
 	}
 	// A host that sent an idempotency key repeats a call whose stream ends with no response.
 	if (fault.Unavailable.Is(err) || fault.Closed.Is(err)) && o.x.Request.Header.Get("Idempotency-Key") != "" {
 		return nil
 	}
-	r, status := o.responseTo(m, result, err), http.StatusOK
-	if r.Error != nil {
-		status = r.Error.status(m.modern)
-	}
-	return o.write(status, r)
+	refusal := o.rpcError(err)
+	return o.write(httpStatus(refusal.Code, m.modern), m.Failure(refusal))
 }
 
-func (o *responder) responseTo(m *message, result any, err error) response {
-	if err == nil {
-		return response{"2.0", m.ID, result, nil}
+// rpcError converts any error to one that the host may see.
+func (o *responder) rpcError(err error) *protocol.Error {
+	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
+		return refusal
 	}
-	refusal, isRPC := errors.AsType[*Error](err)
-	if !isRPC {
-		refusal = &Error{Code: CodeInternal, Message: o.x.Explain(err).Message}
-	}
-	return response{"2.0", m.ID, nil, refusal}
+	return &protocol.Error{Code: protocol.CodeInternal, Message: o.x.Explain(err).Message}
 }
 
 func (o *responder) write(status int, body any) error {
 	if o.stream == nil && (!o.onlySSE || status != http.StatusOK) {
 		return o.x.JSON(status, body)
 	}
-	_ = o.send(body) // A host that has gone is no error.
+	_ = o.send(body) // It is not an error if the host has disconnected.
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
 	"github.com/tabwire/tabwire/shared/db/keyring"
+	"github.com/tabwire/tabwire/shared/mcp/protocol"
 	"github.com/tabwire/tabwire/shared/mcp/sessions"
 )
 
@@ -17,11 +18,11 @@ type Server struct {
 	Info         Implementation
 	Instructions string
 	Sessions     *sessions.Store
-	// SignState protects the request state that a host carries between rounds.
+	// SignState signs the requestState that a host sends back with its answer to a question.
 	SignState keyring.MAC
 	// Lenient serves requests that leave out headers, _meta or a session that the standard requires.
 	Lenient bool
-	// Buffered is set where no part of a reply is sent before its end.
+	// Buffered is set on a platform that sends a reply only once it is complete.
 	Buffered bool
 }
 
@@ -31,7 +32,7 @@ type post struct {
 	x       *httpapi.Exchange
 	backend Backend
 	out     *responder
-	session sessions.Session // empty in the modern era
+	session sessions.Session // The modern era has none.
 }
 
 // Post answers one authorized POST.
@@ -47,140 +48,113 @@ func (s *Server) Post(x *httpapi.Exchange, backend Backend) error {
 	defer release()
 	p := &post{Server: s, x: x, backend: backend, out: newResponder(x, s.Buffered)}
 	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) {
-		return p.batch(body)
+		return p.serveBatch(body)
 	}
 	var m message
 	result, err := p.handle(&m, body)
-	if result == nil && err == nil {
+	if err != nil {
+		return p.out.fail(&m, err)
+	}
+	if result == nil {
 		return p.out.accepted()
 	}
-	return p.out.finish(&m, result, err)
+	return p.out.write(http.StatusOK, m.Success(result))
 }
 
 // Delete ends a session.
 func (s *Server) Delete(x *httpapi.Exchange) error {
-	id := x.Request.Header.Get(SessionHeader)
+	id := x.Request.Header.Get(protocol.SessionHeader)
 	if id == "" {
-		return fault.BadRequest.New("The %s header is missing", SessionHeader)
+		return fault.BadRequest.New("The %s header is missing", protocol.SessionHeader)
 	}
 	session, err := s.Sessions.Use(x.Context(), x.Who.Key(), id)
-	if err == nil {
-		err = s.Sessions.End(x.Context(), session)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		x.Writer.WriteHeader(http.StatusNoContent)
+	if err := s.Sessions.End(x.Context(), session); err != nil {
+		return err
 	}
-	return err
+	x.Writer.WriteHeader(http.StatusNoContent)
+	return nil
 }
 
-// handle returns neither result nor error for a message that gets no response.
+// handle parses body into m and acts on it. The result is nil for a message that gets no response.
 func (p *post) handle(m *message, body []byte) (any, error) {
-	request, err := p.admit(m, body)
+	request, err := p.parseAndCheck(m, body)
 	if err != nil {
-		p.noteRefusal(m, err)
+		p.reportRefusedCall(m, err)
 		return nil, err
 	}
 	ctx := p.x.Context()
 	switch {
-	case m.isReply():
+	case m.IsResponse():
 		var id string
-		_ = json.Unmarshal(m.ID, &id) // Ours are all strings.
-		return nil, p.Sessions.Reply(ctx, p.session, id, wire.Encode(hostReply{m.Result, m.Error}))
-	case m.Method == "notifications/cancelled" && p.session.ID != "" && len(m.Params.RequestID) <= wire.NameBytesMax:
-		return nil, p.backend.Cancel(ctx, p.ticket(m.Params.RequestID))
-	case m.ID == nil:
+		_ = json.Unmarshal(m.ID, &id) // The server's own requests all have string ids.
+		return nil, p.Sessions.Reply(ctx, p.session, id, wire.Encode(m.Message))
+	case m.Method == protocol.MethodCancelled && p.session.ID != "" && len(m.params.RequestID) <= wire.NameBytesMax:
+		return nil, p.backend.Cancel(ctx, p.ticket(m.params.RequestID))
+	case !m.IsRequest():
 		return nil, nil
-	case m.Method == "initialize" && !m.modern:
+	case m.Method == protocol.MethodInitialize && !m.modern:
 		return p.initialize(m)
 	}
 	return p.dispatch(ctx, m, request)
 }
 
-func (p *post) noteRefusal(m *message, refusal error) {
-	if m.Method == "tools/call" {
-		p.backend.CallRefused(p.x.Context(), m.Params.Name, m.Params.Arguments, refusal)
+// reportRefusedCall tells the backend if a refused message was a tools/call.
+func (p *post) reportRefusedCall(m *message, refusal error) {
+	if m.Method == protocol.MethodCallTool {
+		p.backend.CallRefused(p.x.Context(), m.params.Name, m.params.Arguments, refusal)
 	}
 }
 
-// admit does every check that the protocol asks for.
-func (p *post) admit(m *message, body []byte) (*Request, error) {
+// parseAndCheck makes every check that the protocol requires.
+func (p *post) parseAndCheck(m *message, body []byte) (*Request, error) {
 	if err := m.parse(body); err != nil {
 		return nil, err
 	}
-	if err := m.checkEra(p.x.Request.Header, p.Lenient); err != nil {
+	if err := m.checkHeaders(p.x.Request.Header, p.Lenient); err != nil {
 		return nil, err
 	}
-	if !m.modern && m.Method != "initialize" {
-		if err := p.useSession(); err != nil {
+	if !m.modern && m.Method != protocol.MethodInitialize {
+		if err := p.loadSession(); err != nil {
 			return nil, err
 		}
 	}
 	return p.newRequest(m)
 }
 
-func (p *post) useSession() (err error) {
-	id := p.x.Request.Header.Get(SessionHeader)
-	switch {
-	case p.session.ID != "" || (id == "" && p.Lenient):
-	case id == "":
-		err = errorf(CodeInvalidRequest, "Send initialize and then its %s, or else MCP-Protocol-Version: %s%s", SessionHeader, versionModern, lenientHint)
-	default:
-		p.session, err = p.Sessions.Use(p.x.Context(), p.x.Who.Key(), id)
+// loadSession sets p.session from the request's header. It reads the database only once for a batch.
+func (p *post) loadSession() (err error) {
+	id := p.x.Request.Header.Get(protocol.SessionHeader)
+	if p.session.ID != "" || (id == "" && p.Lenient) {
+		return nil
 	}
+	if id == "" {
+		return protocol.Errorf(protocol.CodeInvalidRequest,
+			"Send initialize and then its %s, or else MCP-Protocol-Version: %s%s",
+			protocol.SessionHeader, protocol.VersionModern, lenientHint)
+	}
+	p.session, err = p.Sessions.Use(p.x.Context(), p.x.Who.Key(), id)
 	return err
 }
 
-// ticket names a request among all sessions. A request's id is valid JSON, so it is safe as text.
+// ticket identifies a request across all sessions. A request's id is valid JSON, so it is safe to store as text.
 func (p *post) ticket(requestID json.RawMessage) string { return p.session.ID + string(requestID) }
 
 func (p *post) initialize(m *message) (any, error) {
-	version := AgreeVersion(m.Params.ProtocolVersion)
+	version := protocol.NegotiateVersion(m.params.ProtocolVersion)
 	session, err := p.Sessions.Create(p.x.Context(), p.x.Who.Key(), sessions.Session{
-		Version: version, Capabilities: wire.Encode(parseCapabilities(m.Params.Capabilities)),
+		Version:      version,
+		Capabilities: wire.Encode(parseCapabilities(m.params.Capabilities)),
 	})
 	if err != nil {
 		return nil, err
 	}
-	p.x.Writer.Header().Set(SessionHeader, session.ID)
+	p.x.Writer.Header().Set(protocol.SessionHeader, session.ID)
 	return struct {
 		description
 		ProtocolVersion string         `json:"protocolVersion"`
 		ServerInfo      Implementation `json:"serverInfo"`
 	}{description{Instructions: p.Instructions}, version, p.Info}, nil
-}
-
-const batchMax = 20
-
-// batch serves the messages in turn, and sends their responses together.
-func (p *post) batch(body []byte) error {
-	var bodies [batchMax + 1]json.RawMessage // An array, so that parsing stops keeping them here.
-	err := wire.Decode(body, &bodies)
-	if err != nil {
-		return p.out.finish(&message{}, nil, errorf(CodeParse, "%v", err))
-	}
-	if err = p.useSession(); err == nil && (p.session.Version != versionBatches || bodies[0] == nil || bodies[batchMax] != nil) {
-		err = errorf(CodeInvalidRequest, "A batch needs a session of version %s, and 1 to %d messages", versionBatches, batchMax)
-	}
-	if err != nil {
-		for _, one := range bodies {
-			if m := new(message); json.Unmarshal(one, m) == nil {
-				p.noteRefusal(m, err)
-			}
-		}
-		return p.out.finish(&message{}, nil, err)
-	}
-	var responses []response
-	for _, one := range bodies {
-		if one == nil {
-			break
-		}
-		var m message
-		if result, err := p.handle(&m, one); result != nil || err != nil {
-			responses = append(responses, p.out.responseTo(&m, result, err))
-		}
-	}
-	if responses == nil {
-		return p.out.accepted()
-	}
-	return p.out.write(http.StatusOK, responses)
 }

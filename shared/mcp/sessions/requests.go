@@ -13,18 +13,24 @@ import (
 
 const pollInterval = time.Second
 
-// Request has send put a request with a fresh id to a session's host, and
-// returns the host's reply. keepWaiting is called about once a second; when it
-// says no, the reply is nil.
-func (s *Store) Request(ctx context.Context, session Session, send func(id string) error, keepWaiting func() bool) ([]byte, error) {
-	id, replied := wire.NewID(), make(chan struct{}, 1)
+// Request calls send with a new request id, and returns the reply that the session's host posts for that id, to any
+// instance. It calls keepWaiting about once a second, and returns a nil reply once that returns false.
+func (s *Store) Request(
+	ctx context.Context, session Session, send func(id string) error, keepWaiting func() bool,
+) ([]byte, error) {
+	id := wire.NewID()
+	replied := make(chan struct{}, 1)
 	s.waiters.Store(id, replied)
 	defer s.waiters.Delete(id)
-	defer s.node.Hold()()
-	if err := s.store.CreateRequest(ctx, store.CreateRequestParams{ID: id, SessionID: session.ID, Waiter: s.node.ID}); err != nil {
+	release := s.node.Hold()
+	defer release()
+
+	err := s.store.CreateRequest(ctx, store.CreateRequestParams{ID: id, SessionID: session.ID, Waiter: s.node.ID})
+	if err != nil {
 		return nil, fmt.Errorf("store a request to an MCP host: %w", err)
 	}
-	defer func() { _ = s.store.DeleteRequest(context.WithoutCancel(ctx), id) }() // Or it goes with its session.
+	// If this fails, the row is deleted with its session.
+	defer func() { _ = s.store.DeleteRequest(context.WithoutCancel(ctx), id) }()
 	if err := send(id); err != nil {
 		return nil, err
 	}
@@ -47,7 +53,7 @@ func (s *Store) Request(ctx context.Context, session Session, send func(id strin
 	}
 }
 
-// Reply stores a host's reply. One that nobody waits for is dropped.
+// Reply stores a host's reply. It drops a reply that nobody is waiting for.
 func (s *Store) Reply(ctx context.Context, session Session, requestID string, reply []byte) error {
 	if err := wire.CheckName("id", requestID); err != nil {
 		return err

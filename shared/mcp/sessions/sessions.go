@@ -1,5 +1,5 @@
-// Package sessions owns the sessions of the MCP versions that have them, and
-// carries a host's reply to whichever instance asked for it.
+// Package sessions stores the sessions of MCP's legacy era, and passes a host's reply to whichever instance is
+// waiting for it.
 package sessions
 
 import (
@@ -16,13 +16,13 @@ import (
 	"github.com/tabwire/tabwire/shared/mcp/sessions/internal/store"
 )
 
-// Store is the sessions in a database.
+// Store keeps sessions in the database.
 type Store struct {
 	store    *store.Queries
 	node     *notify.Node
 	settings config.Gateway
 	replied  notify.Topic
-	waiters  sync.Map // request id → chan struct{}
+	waiters  sync.Map // It maps the id of each pending request to the chan struct{} that wakes its waiter.
 }
 
 // New returns the store.
@@ -32,14 +32,14 @@ func New(db postgres.Querier, node *notify.Node, settings config.Gateway) *Store
 	return s
 }
 
-// Session is what a host said of itself in initialize.
+// Session is what a host declared in initialize.
 type Session struct {
 	ID           string
 	Version      string
 	Capabilities []byte
 }
 
-// Create gives a session its id, and stores it as a principal's.
+// Create gives a session its id, and stores it for a principal.
 func (s *Store) Create(ctx context.Context, principal string, session Session) (Session, error) {
 	session.ID = rand.Text()
 	err := s.store.Create(ctx, store.CreateParams{
@@ -52,13 +52,15 @@ func (s *Store) Create(ctx context.Context, principal string, session Session) (
 	return session, nil
 }
 
-// Use returns a principal's own session, and keeps it alive.
+// Use returns a session and extends its life, if it belongs to the principal.
 func (s *Store) Use(ctx context.Context, principal, id string) (Session, error) {
 	gone := fault.NotFound.New("The MCP session is unknown or has expired: send initialize again")
 	if wire.CheckName("", id) != nil {
 		return Session{}, gone
 	}
-	row, err := s.store.Use(ctx, store.UseParams{ID: id, Principal: principal, IdleSeconds: s.settings.SessionIdle.Seconds()})
+	row, err := s.store.Use(ctx, store.UseParams{
+		ID: id, Principal: principal, IdleSeconds: s.settings.SessionIdle.Seconds(),
+	})
 	switch {
 	case postgres.NoRows(err):
 		return Session{}, gone
@@ -67,7 +69,7 @@ func (s *Store) Use(ctx context.Context, principal, id string) (Session, error) 
 	case row.Principal != principal:
 		return Session{}, fault.Forbidden.New("The MCP session belongs to someone else")
 	}
-	return Session{id, row.Version, row.Capabilities}, nil
+	return Session{ID: id, Version: row.Version, Capabilities: row.Capabilities}, nil
 }
 
 // End deletes a session.

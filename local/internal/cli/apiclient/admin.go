@@ -22,7 +22,10 @@ type AuditQuery struct {
 // Audit returns a page of the audit log.
 func (c *Client) Audit(ctx context.Context, q AuditQuery) (wire.AuditPage, error) {
 	query := url.Values{"limit": {strconv.Itoa(q.Limit)}}
-	for name, value := range map[string]string{"subject": q.Subject, "client": q.Client, "tool": q.Tool, "outcome": q.Outcome, "before": q.Before} {
+	filters := map[string]string{
+		"subject": q.Subject, "client": q.Client, "tool": q.Tool, "outcome": q.Outcome, "before": q.Before,
+	}
+	for name, value := range filters {
 		if value != "" {
 			query.Set(name, value)
 		}

@@ -1,5 +1,5 @@
-// Package apiclient is the caller's side of docs/protocol.md: it presents the
-// right token, bounds every request, and sees a command through a server restart.
+// Package apiclient is the CLI's client of the API in docs/protocol.md. It chooses the token to send, puts a
+// timeout on every request, and keeps waiting for a command while the server restarts.
 package apiclient
 
 import (
@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	patienceDefault = 10 * time.Second
-	graceDefault    = 5 * time.Second
+	silenceTimeoutDefault = 10 * time.Second
+	graceDefault          = 5 * time.Second
 )
 
 // Config says which server to call, and as whom.
@@ -32,16 +32,16 @@ type Config struct {
 	URL string
 	// Token, if set, is the only one presented.
 	Token string
-	// Logins is the folder of stored logins. One for URL is used if there is no Token.
+	// Logins is the folder of stored logins. The login for URL is used if there is no Token.
 	Logins string
-	// Discover returns other tokens to try, best first. They go to loopback only.
-	// It is called again after each 401, so a rotation in mid-call is picked up.
+	// Discover returns other tokens to try, best first. They are sent only to a loopback address.
+	// It is called again after each 401, so a token that is rotated during a call is found.
 	Discover func() []string
 	// Insecure accepts any TLS certificate.
 	Insecure bool
-	// Patience is how long a connection may be silent before it is dropped. Default: 10 s.
-	Patience time.Duration
-	// Grace is how long past a command's deadline its outcome is still asked for. Default: 5 s.
+	// SilenceTimeout is how long a connection may be silent before it is dropped. Default: 10 s.
+	SilenceTimeout time.Duration
+	// Grace is how long after a command's deadline the client still asks for its outcome. Default: 5 s.
 	Grace time.Duration
 }
 
@@ -52,11 +52,11 @@ type Client struct {
 	http    *http.Client
 	account *login.Account
 
-	// reached tells a server that is restarting from one that was never there.
+	// reached is set by the first connection. After that, a failure to connect is taken for a restart.
 	reached atomic.Bool
 
 	mu       sync.Mutex // guards accepted
-	accepted string
+	accepted string     // This is the last token that the server accepted.
 }
 
 // New checks the address and returns a client for it. It makes no request.
@@ -65,10 +65,11 @@ func New(config Config) (*Client, error) {
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" ||
 		u.User != nil || strings.ContainsAny(config.URL, "?#") {
 		// The address is not repeated, since a query or a user may hold a secret.
-		return nil, errors.New("the server's address must look like http://127.0.0.1:8888 or https://tabs.example.com, with no user, query or fragment")
+		return nil, errors.New("the server's address must look like http://127.0.0.1:8888 or " +
+			"https://tabs.example.com, with no user, query or fragment")
 	}
 	config.URL = strings.TrimRight(u.String(), "/")
-	config.Patience = cmp.Or(config.Patience, patienceDefault)
+	config.SilenceTimeout = cmp.Or(config.SilenceTimeout, silenceTimeoutDefault)
 	config.Grace = cmp.Or(config.Grace, graceDefault)
 
 	c := &Client{config: config, local: origin.IsLoopback(origin.Hostname(u.Host))}
@@ -76,8 +77,8 @@ func New(config Config) (*Client, error) {
 	// connection. With HTTP/2 the retry would share the stalled one.
 	transport := &http.Transport{
 		Proxy:           http.ProxyFromEnvironment,
-		TLSClientConfig: &tls.Config{InsecureSkipVerify: config.Insecure}, //nolint:gosec // Only when the user asks.
-		IdleConnTimeout: config.Patience,
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: config.Insecure}, //nolint:gosec // The user opts in.
+		IdleConnTimeout: config.SilenceTimeout,
 	}
 	if c.local {
 		transport.Proxy = nil
@@ -92,7 +93,7 @@ func New(config Config) (*Client, error) {
 	return c, nil
 }
 
-// refuseRemote keeps a resolver from sending a name like app.localhost elsewhere.
+// refuseRemote stops a connection if a local name, such as app.localhost, resolves to another machine.
 func refuseRemote(_, address string, _ syscall.RawConn) error {
 	if parsed, err := netip.ParseAddrPort(address); err != nil || !parsed.Addr().IsLoopback() {
 		return fmt.Errorf("%s is not a loopback address", address)

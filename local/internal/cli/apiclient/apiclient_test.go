@@ -38,7 +38,10 @@ func play(t *testing.T, replies ...http.HandlerFunc) *script {
 		s.mu.Lock()
 		reply := replies[min(len(s.requests), len(replies)-1)]
 		s.requests = append(s.requests, received{
-			r.Method + " " + r.URL.EscapedPath(), r.Header.Get("X-Control-Token"), r.Header.Get("Idempotency-Key"), string(body),
+			Route: r.Method + " " + r.URL.EscapedPath(),
+			Token: r.Header.Get("X-Control-Token"),
+			Key:   r.Header.Get("Idempotency-Key"),
+			Body:  string(body),
 		})
 		s.mu.Unlock()
 		reply(w, r)
@@ -109,7 +112,9 @@ func discover(tokens ...string) func() []string { return func() []string { retur
 
 func TestBadAddressIsRefusedWithoutRepeatingIt(t *testing.T) {
 	t.Parallel()
-	for _, address := range []string{"secret:8888", "ftp://secret", "http://", "http://me:secret@host", "http://host/?token=secret"} {
+	for _, address := range []string{
+		"secret:8888", "ftp://secret", "http://", "http://me:secret@host", "http://host/?token=secret",
+	} {
 		if _, err := New(Config{URL: address}); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("New(%q) = %v", address, err)
 		}
@@ -150,7 +155,8 @@ func TestNoOtherTokenIsTried(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := play(t, refuse(test.kind, ""))
-			_, err := connect(t, Config{URL: s.URL, Token: test.given, Discover: discover("a", "b")}).Clients(t.Context(), false)
+			c := connect(t, Config{URL: s.URL, Token: test.given, Discover: discover("a", "b")})
+			_, err := c.Clients(t.Context(), false)
 			if !test.kind.Is(err) {
 				t.Errorf("Clients() = %v", err)
 			}
@@ -222,7 +228,7 @@ func TestCommandIsRepeatedUnderOneKey(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := play(t, trouble, trouble, answered)
-			c := connect(t, Config{URL: s.URL, Patience: 200 * time.Millisecond})
+			c := connect(t, Config{URL: s.URL, SilenceTimeout: 200 * time.Millisecond})
 
 			got, err := c.Submission(order).Wait(t.Context())
 			if err != nil || !cmp.Equal(got, answer) {
@@ -241,7 +247,9 @@ func TestCommandIsRepeatedUnderOneKey(t *testing.T) {
 
 func TestFinalRefusalIsNotRepeated(t *testing.T) {
 	t.Parallel()
-	for _, kind := range []fault.Kind{fault.ClientOffline, fault.TooLarge, fault.TooMany, fault.Expired, fault.Unknown, fault.Cancelled} {
+	for _, kind := range []fault.Kind{
+		fault.ClientOffline, fault.TooLarge, fault.TooMany, fault.Expired, fault.Unknown, fault.Cancelled,
+	} {
 		s := play(t, refuse(kind, ""))
 		_, err := connect(t, Config{URL: s.URL}).Submission(order).Wait(t.Context())
 		if _, unsettled := errors.AsType[*UnsettledError](err); !kind.Is(err) || unsettled || len(s.seen()) != 1 {

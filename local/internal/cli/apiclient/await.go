@@ -11,10 +11,10 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// followEvery is how often progress is asked for.
-const followEvery = 500 * time.Millisecond
+// progressInterval is how often a command's progress is fetched.
+const progressInterval = 500 * time.Millisecond
 
-// Await returns a stored command once it has ended, outlasting restarts of the server.
+// Await returns a stored command once it has ended. It keeps waiting while the server restarts.
 func (c *Client) Await(ctx context.Context, id string) (wire.Command, error) {
 	command, err := c.Command(ctx, id)
 	if err != nil || command.State.Ended() {
@@ -23,17 +23,19 @@ func (c *Client) Await(ctx context.Context, id string) (wire.Command, error) {
 	return c.await(ctx, id, time.UnixMilli(command.Deadline), nil)
 }
 
-// await passes the tab's progress to report, unless that is nil.
-func (c *Client) await(ctx context.Context, id string, deadline time.Time, report func(wire.Progress)) (wire.Command, error) {
-	// The server answers well within our patience, so here silence does mean a stall.
-	hold := c.config.Patience / 2
+// await polls a command until it ends. It passes the tab's progress to report, unless that is nil.
+func (c *Client) await(
+	ctx context.Context, id string, deadline time.Time, report func(wire.Progress),
+) (wire.Command, error) {
+	// The server is asked to answer well within the timeout, so silence here means a stalled connection.
+	hold := c.config.SilenceTimeout / 2
 	if report != nil {
-		hold = min(hold, followEvery)
+		hold = min(hold, progressInterval)
 	}
 	r := request{method: http.MethodGet, path: fmt.Sprintf("%s?waitMs=%d", commandPath(id), hold.Milliseconds())}
 	for {
 		var command wire.Command
-		// While the server says that it goes on, it does, whatever our clock makes of the deadline.
+		// The clocks may differ, so the wait goes on past the deadline while the server says that the command does.
 		until := time.Now().Add(max(time.Until(deadline), 0) + c.config.Grace)
 		err := c.retry(ctx, until, func() error { return c.do(ctx, r, &command) })
 		if err != nil || command.State.Ended() {
@@ -42,7 +44,7 @@ func (c *Client) await(ctx context.Context, id string, deadline time.Time, repor
 		if report != nil && command.Progress != nil {
 			report(*command.Progress)
 		}
-		select { // A stopping server may answer at once.
+		select { // A server that is stopping may answer at once, so pause before asking again.
 		case <-ctx.Done():
 			return command, ctx.Err()
 		case <-time.After(backoffFirst):
@@ -58,7 +60,8 @@ func Outcome(command wire.Command) (wire.Result, error) {
 	}
 	switch command.State {
 	case wire.Succeeded, wire.Failed:
-		return wire.Result{CommandID: id, Success: command.State == wire.Succeeded, Data: command.Data, Error: command.Error}, nil
+		succeeded := command.State == wire.Succeeded
+		return wire.Result{CommandID: id, Success: succeeded, Data: command.Data, Error: command.Error}, nil
 	case wire.Expired:
 		return ended(fault.Expired, "The command expired before it started")
 	case wire.Cancelled:

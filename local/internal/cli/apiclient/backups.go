@@ -19,11 +19,12 @@ const (
 
 // Backups lists the complete backups of one client or, with no id, of all. The newest is first.
 func (c *Client) Backups(ctx context.Context, clientID string) ([]wire.Backup, error) {
-	list, err := fetch[wire.BackupList](ctx, c, http.MethodGet, backupsPath+"list?clientId="+url.QueryEscape(clientID), nil)
+	path := backupsPath + "list?clientId=" + url.QueryEscape(clientID)
+	list, err := fetch[wire.BackupList](ctx, c, http.MethodGet, path, nil)
 	return list.Backups, err
 }
 
-// Backup completes a backup of which the id, and perhaps the client, is known.
+// Backup fetches the backup that has b's id and, if that is set, b's client id.
 func (c *Client) Backup(ctx context.Context, b wire.Backup) (wire.Backup, error) {
 	page, err := fetch[wire.BackupContents](ctx, c, http.MethodGet, backupPath(b, "", url.Values{}), nil)
 	return page.Backup, err
@@ -37,16 +38,18 @@ func (c *Client) BackupDelete(ctx context.Context, b wire.Backup) (wire.BackupDe
 // BackupFiles lists all the files and folders of a backup.
 func (c *Client) BackupFiles(ctx context.Context, b wire.Backup) ([]wire.BackupFile, error) {
 	var files []wire.BackupFile
-	for after := ""; ; {
+	var after string
+	for {
 		var page wire.BackupContents
 		r := request{method: http.MethodGet, path: backupPath(b, "", url.Values{"after": {after}})}
 		if err := c.download(ctx, r, &page); err != nil {
 			return nil, err
 		}
 		files = append(files, page.Files...)
-		if after = page.Next; after == "" {
+		if page.Next == "" {
 			return files, nil
 		}
+		after = page.Next
 	}
 }
 
@@ -57,7 +60,7 @@ func (c *Client) BackupRead(ctx context.Context, b wire.Backup, path string, off
 		path:   backupPath(b, "/file", url.Values{"path": {path}}),
 		header: http.Header{"Range": {fmt.Sprintf("bytes=%d-%d", offset, offset+int64(len(part))-1)}},
 		read: func(reply *http.Response, body io.Reader) error {
-			// A proxy may answer with the whole file, which begins with the first part only.
+			// A proxy may ignore Range and send the whole file, which is usable only for the first part.
 			if reply.StatusCode == http.StatusPartialContent || (reply.StatusCode == http.StatusOK && offset == 0) {
 				_, err := io.ReadFull(body, part)
 				return err
@@ -66,7 +69,7 @@ func (c *Client) BackupRead(ctx context.Context, b wire.Backup, path string, off
 			if err != nil {
 				return err
 			}
-			return c.refusal(reply, text)
+			return c.errorOfReply(reply, text)
 		},
 	}, nil)
 }

@@ -11,14 +11,15 @@ import (
 
 const brokerPath = "/api/mcp/"
 
-// askingPatience is for a request that makes the server wait for other servers.
-const askingPatience = time.Minute
+// upstreamTimeout is the silence timeout of a request that makes the server wait for other servers.
+const upstreamTimeout = time.Minute
 
 func entryPath(kind, id string) string { return brokerPath + kind + "/" + url.PathEscape(id) }
 
-// postAsking is [fetch] with [askingPatience].
-func postAsking[Reply any](ctx context.Context, c *Client, path string, body any) (reply Reply, err error) {
-	err = c.do(ctx, request{method: http.MethodPost, path: path, body: wire.Encode(body), patience: askingPatience}, &reply)
+// postSlow is like [fetch], but with [upstreamTimeout].
+func postSlow[Reply any](ctx context.Context, c *Client, path string, body any) (reply Reply, err error) {
+	r := request{method: http.MethodPost, path: path, body: wire.Encode(body), silenceTimeout: upstreamTimeout}
+	err = c.do(ctx, r, &reply)
 	return reply, err
 }
 
@@ -29,7 +30,7 @@ func (c *Client) Servers(ctx context.Context) (wire.ServerList, error) {
 
 // ServerAdd registers a local server, or replaces it.
 func (c *Client) ServerAdd(ctx context.Context, spec wire.ServerSpec) (wire.Server, error) {
-	return postAsking[wire.Server](ctx, c, brokerPath+"local", spec)
+	return postSlow[wire.Server](ctx, c, brokerPath+"local", spec)
 }
 
 // ServerRemove takes a server out of the catalog.
@@ -39,7 +40,7 @@ func (c *Client) ServerRemove(ctx context.Context, slug string) (wire.Removal, e
 
 // ServerSync fetches the organisation's entitlements again.
 func (c *Client) ServerSync(ctx context.Context) (wire.Sync, error) {
-	return postAsking[wire.Sync](ctx, c, brokerPath+"sync", struct{}{})
+	return postSlow[wire.Sync](ctx, c, brokerPath+"sync", struct{}{})
 }
 
 // Vault lists the vault's entries, without their values.
@@ -69,7 +70,8 @@ func (c *Client) Persona(ctx context.Context, id string) (wire.Persona, error) {
 
 // PersonaSet creates or changes a persona, and leaves its bindings alone.
 func (c *Client) PersonaSet(ctx context.Context, id, name, bootPrompt string) (wire.Persona, error) {
-	return fetch[wire.Persona](ctx, c, http.MethodPut, entryPath("personas", id), wire.PersonaSpec{Name: name, BootPrompt: bootPrompt})
+	spec := wire.PersonaSpec{Name: name, BootPrompt: bootPrompt}
+	return fetch[wire.Persona](ctx, c, http.MethodPut, entryPath("personas", id), spec)
 }
 
 // PersonaRemove deletes a persona.
@@ -103,7 +105,7 @@ func (c *Client) Session(ctx context.Context, id string) (wire.Session, error) {
 
 // SessionLaunch creates a session, and mints its tokens.
 func (c *Client) SessionLaunch(ctx context.Context, id string, launch wire.LaunchRequest) (wire.Launch, error) {
-	return postAsking[wire.Launch](ctx, c, entryPath("sessions", id)+"/launch-config", launch)
+	return postSlow[wire.Launch](ctx, c, entryPath("sessions", id)+"/launch-config", launch)
 }
 
 // SessionRenew extends a session's lease.

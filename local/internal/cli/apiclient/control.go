@@ -13,7 +13,7 @@ func (c *Client) Health(ctx context.Context) error {
 	var reply wire.Health
 	err := c.exchange(ctx, request{method: http.MethodGet, path: controlPath + "/health"}, "", &reply)
 	if err == nil && !reply.ControlPlane {
-		return c.foreign(http.StatusOK)
+		return c.notTabwire(http.StatusOK)
 	}
 	return err
 }

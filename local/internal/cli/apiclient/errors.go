@@ -9,10 +9,10 @@ import (
 	"github.com/tabwire/tabwire/shared/base/fault"
 )
 
-// ErrSilent is the cause of a [ConnectionError] when the other end said nothing for too long.
+// ErrSilent is the cause of a [ConnectionError] when the server sent nothing for too long.
 var ErrSilent = errors.New("timed out")
 
-// ConnectionError is a request that got no reply. A reply that refuses is a *fault.Error.
+// ConnectionError is a request that got no reply. An error reply from the server is a *fault.Error.
 type ConnectionError struct {
 	URL string
 	// Connected is false when the request cannot have arrived.
@@ -29,7 +29,7 @@ func (e *ConnectionError) Error() string {
 
 func (e *ConnectionError) Unwrap() error { return e.Err }
 
-// UnsettledError is a command that the server may have, and whose outcome we did not learn.
+// UnsettledError means that the server may have stored a command, and that its outcome is not known.
 type UnsettledError struct {
 	// CommandID is empty if no reply ever named it.
 	CommandID string
@@ -57,7 +57,7 @@ func mayHaveArrived(err error) bool {
 	return ok && (e.Status >= http.StatusInternalServerError || resultWithheld(e))
 }
 
-// resultWithheld reports whether the command has ended, and the server had no room to send its result.
+// resultWithheld reports whether the command has ended, but the server lacked the memory to send its result.
 func resultWithheld(err error) bool {
 	e, ok := errors.AsType[*fault.Error](err)
 	return ok && fault.TooMany.Is(e) && e.CommandID != ""

@@ -20,29 +20,31 @@ import (
 
 const controlPath = "/api/control"
 
+// request describes one HTTP request, apart from its credential.
 type request struct {
 	method string
-	path   string // with its query
+	path   string // It includes the query.
+	header http.Header
 	body   []byte
-	key    string // the Idempotency-Key, if any
-	// patience replaces the client's, unless it is zero.
-	patience time.Duration
-	header   http.Header
-	// read, if set, replaces the parsing of the reply. An error that is no
-	// *fault.Error means that the connection broke.
+	// key is the Idempotency-Key, if any.
+	key string
+	// silenceTimeout replaces the client's, unless it is zero.
+	silenceTimeout time.Duration
+	// read, if set, is called instead of parsing the reply as JSON. Any error from it other than a *fault.Error is
+	// reported as a broken connection.
 	read func(reply *http.Response, body io.Reader) error
 }
 
-// exchange makes one request and parses the reply. The bound is on silence
-// rather than on the whole, so a large body survives a slow link.
+// exchange makes one request and parses the reply. Its timeout is on silence rather than on the whole exchange, so
+// that a large body can cross a slow link.
 func (c *Client) exchange(parent context.Context, r request, token string, into any) error {
 	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
-	patience := cmp.Or(r.patience, c.config.Patience)
-	watchdog := time.AfterFunc(patience, func() { cancel(ErrSilent) })
+	silenceTimeout := cmp.Or(r.silenceTimeout, c.config.SilenceTimeout)
+	watchdog := time.AfterFunc(silenceTimeout, func() { cancel(ErrSilent) })
 	defer watchdog.Stop()
 	watch := func(body io.Reader) io.Reader {
-		return progressReader{body, func() { watchdog.Reset(patience) }}
+		return progressReader{body, func() { watchdog.Reset(silenceTimeout) }}
 	}
 
 	var connected atomic.Bool
@@ -51,66 +53,85 @@ func (c *Client) exchange(parent context.Context, r request, token string, into 
 		c.reached.Store(true)
 	}})
 	broken := func(err error) error {
-		return &ConnectionError{URL: c.URL(), Connected: connected.Load(), Err: cmp.Or(context.Cause(ctx), rootCause(err))}
+		cause := cmp.Or(context.Cause(ctx), rootCause(err))
+		return &ConnectionError{URL: c.URL(), Connected: connected.Load(), Err: cause}
 	}
 
-	req, err := http.NewRequestWithContext(ctx, r.method, c.URL()+r.path, nil)
+	req, err := c.newHTTPRequest(ctx, r, token, watch)
 	if err != nil {
 		return err
 	}
-	req.Header.Set("User-Agent", "tabwire/"+wire.Version)
-	maps.Copy(req.Header, r.header)
-	switch {
-	case token == "":
-	case r.path == mcpPath:
-		req.Header.Set("Authorization", "Bearer "+token)
-	default:
-		req.Header.Set("X-Control-Token", token)
-	}
-	if r.key != "" {
-		req.Header.Set("Idempotency-Key", r.key)
-	}
-	if r.body != nil {
-		req.Header.Set("Content-Type", "application/json")
-		req.Body, req.ContentLength = io.NopCloser(watch(bytes.NewReader(r.body))), int64(len(r.body))
-		if r.key == "" { // For a proof's new nonce. Given a key too, net/http would repeat the request by itself.
-			req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(watch(bytes.NewReader(r.body))), nil }
-		}
-	}
-
 	reply, err := c.http.Do(req)
 	if err != nil {
 		return broken(err)
 	}
 	defer func() { _ = reply.Body.Close() }()
 	if r.read != nil {
-		err := r.read(reply, watch(reply.Body))
-		if _, refused := errors.AsType[*fault.Error](err); err != nil && !refused {
-			return broken(err)
-		}
-		return err
+		err = r.read(reply, watch(reply.Body))
+	} else {
+		err = c.readJSON(reply, watch(reply.Body), into)
 	}
-	body, err := io.ReadAll(watch(reply.Body))
-	if err != nil {
+	if _, refused := errors.AsType[*fault.Error](err); err != nil && !refused {
 		return broken(err)
 	}
-	if reply.StatusCode/100 != 2 {
-		return c.refusal(reply, body)
+	return err
+}
+
+// newHTTPRequest builds the request, whose body is read through watch.
+func (c *Client) newHTTPRequest(
+	ctx context.Context, r request, token string, watch func(io.Reader) io.Reader,
+) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, r.method, c.URL()+r.path, nil)
+	if err != nil {
+		return nil, err
 	}
-	if err := json.Unmarshal(body, into); err != nil {
-		return c.foreign(reply.StatusCode)
+	req.Header.Set("User-Agent", "tabwire/"+wire.Version)
+	maps.Copy(req.Header, r.header)
+	if token != "" && r.path == mcpPath {
+		req.Header.Set("Authorization", "Bearer "+token)
+	} else if token != "" {
+		req.Header.Set("X-Control-Token", token)
+	}
+	if r.key != "" {
+		req.Header.Set("Idempotency-Key", r.key)
+	}
+	if r.body == nil {
+		return req, nil
+	}
+	newBody := func() io.ReadCloser { return io.NopCloser(watch(bytes.NewReader(r.body))) }
+	req.Header.Set("Content-Type", "application/json")
+	req.Body = newBody()
+	req.ContentLength = int64(len(r.body))
+	// The DPoP transport needs GetBody to repeat a request with a new nonce. It is left unset when there is an
+	// idempotency key, because net/http would then repeat the request by itself.
+	if r.key == "" {
+		req.GetBody = func() (io.ReadCloser, error) { return newBody(), nil }
+	}
+	return req, nil
+}
+
+func (c *Client) readJSON(reply *http.Response, body io.Reader, into any) error {
+	content, err := io.ReadAll(body)
+	if err != nil {
+		return err
+	}
+	if reply.StatusCode/100 != 2 {
+		return c.errorOfReply(reply, content)
+	}
+	if err := json.Unmarshal(content, into); err != nil {
+		return c.notTabwire(reply.StatusCode)
 	}
 	return nil
 }
 
-// refusal reads an error reply. One from a proxy has no code, only a status.
-func (c *Client) refusal(reply *http.Response, body []byte) *fault.Error {
+// errorOfReply parses an error reply. A proxy's reply gives an error with a status and no code.
+func (c *Client) errorOfReply(reply *http.Response, body []byte) *fault.Error {
 	var e fault.Error
-	switch {
-	case reply.StatusCode/100 == 3:
-		e.Message = fmt.Sprintf("%s redirects to %q, and redirects are not followed", c.URL(), reply.Header.Get("Location"))
-	case json.Unmarshal(body, &e) != nil || e.Message == "":
-		e = *c.foreign(reply.StatusCode)
+	if reply.StatusCode/100 == 3 {
+		location := reply.Header.Get("Location")
+		e.Message = fmt.Sprintf("%s redirects to %q, and redirects are not followed", c.URL(), location)
+	} else if err := json.Unmarshal(body, &e); err != nil || e.Message == "" {
+		e = *c.notTabwire(reply.StatusCode)
 	}
 	e.Status = reply.StatusCode
 	if e.Status == http.StatusUnauthorized {
@@ -119,10 +140,13 @@ func (c *Client) refusal(reply *http.Response, body []byte) *fault.Error {
 	return &e
 }
 
-func (c *Client) foreign(status int) *fault.Error {
-	return fault.Kind{Status: status}.New("%s answered %d %s, but not as Tabwire does", c.URL(), status, http.StatusText(status))
+// notTabwire is the error for a reply that some other program must have sent.
+func (c *Client) notTabwire(status int) *fault.Error {
+	return fault.Kind{Status: status}.New("%s answered %d %s, but not as Tabwire does",
+		c.URL(), status, http.StatusText(status))
 }
 
+// progressReader calls onProgress after each read that returns data.
 type progressReader struct {
 	reader     io.Reader
 	onProgress func()

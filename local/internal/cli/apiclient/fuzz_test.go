@@ -17,7 +17,7 @@ func FuzzTheResponseIsFoundAfterAnyEvents(f *testing.F) {
 			}
 		}}}
 		err := d.readEvents(strings.NewReader(before + "\n\ndata: " + response + "\n\n"))
-		if err != nil || !json.Valid(d.reply.Response) {
+		if err != nil || !d.answered() || d.reply.Response.Method != "" {
 			t.Errorf("got %q, %v", d.reply.Response, err)
 		}
 	})

@@ -1,7 +1,6 @@
 package apiclient
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -12,34 +11,37 @@ import (
 
 	"github.com/tabwire/tabwire/local/internal/cli/login"
 	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/mcp/protocol"
 )
 
 const (
 	mcpPath = "/mcp"
-	// restartMax is how long a message waits for a server that went away.
-	restartMax = 30 * time.Second
-	// callMax is above the server's longest wait. A call has no bound on
-	// silence, since hanging up on it would cancel it.
-	callMax = 15 * time.Minute
+	// restartWaitMax is how long a message waits for a server that went away.
+	restartWaitMax = 30 * time.Second
+	// callTimeout is longer than the server's longest wait. A call has no shorter limit on silence, because
+	// disconnecting would cancel it.
+	callTimeout = 15 * time.Minute
 )
 
-// Gateway calls /mcp for a process that outlives servers: when nothing listens
-// at the address, it looks for the server again. It is safe for concurrent use.
+// Gateway calls /mcp for a process that may outlive the server: when nothing listens at the address, it looks for
+// the server again. It is safe for concurrent use.
 type Gateway struct {
 	find    func(context.Context) (*Client, error)
 	client  atomic.Pointer[Client]
 	reached atomic.Bool
-	// foreign says that the address is the endpoint of any MCP server, which may know no idempotency keys.
+	// foreign is set if the address is the endpoint of an arbitrary MCP server, which may ignore idempotency keys.
 	foreign bool
 }
 
-// NewGateway makes no request. find returns a [*ConnectionError] while there is no server to name.
+// NewGateway returns a gateway to the server that find returns, and makes no request. While there is no server,
+// find must return a [*ConnectionError].
 func NewGateway(find func(context.Context) (*Client, error)) *Gateway { return &Gateway{find: find} }
 
-// ForeignGateway calls the endpoint of any MCP server, through a client that
-// brings its own credential. It never repeats a call that may have arrived.
+// ForeignGateway calls the endpoint of an arbitrary MCP server, through an HTTP client that adds its own
+// credential. It never repeats a call that may have arrived.
 func ForeignGateway(endpoint string, through *http.Client) *Gateway {
-	c := &Client{config: Config{URL: endpoint, Patience: askingPatience}, http: through, account: new(login.Account)}
+	config := Config{URL: endpoint, SilenceTimeout: upstreamTimeout}
+	c := &Client{config: config, http: through, account: new(login.Account)}
 	return &Gateway{foreign: true, find: func(context.Context) (*Client, error) { return c, nil }}
 }
 
@@ -50,10 +52,10 @@ func (g *Gateway) path() string {
 	return mcpPath
 }
 
-// Client is for the server found last. It is nil if none was.
+// Client returns the client of the server that was found last, or nil if none has been found.
 func (g *Gateway) Client() *Client { return g.client.Load() }
 
-// Reached reports whether a server has ever answered in MCP.
+// Reached reports whether a server has ever sent a JSON-RPC message.
 func (g *Gateway) Reached() bool { return g.reached.Load() }
 
 // MCPRequest is one JSON-RPC message to post.
@@ -62,9 +64,9 @@ type MCPRequest struct {
 	Body   []byte
 	// Call marks a message that must not take effect twice.
 	Call bool
-	// NoRetry gives up at once on a server that is away.
+	// NoRetry makes Post fail at once if the server is down.
 	NoRetry bool
-	// Linger keeps the reply open for so long after the context has ended.
+	// Linger is how long the request stays open after its context ends.
 	Linger time.Duration
 	// OnEvent gets the notifications and requests that precede the response.
 	OnEvent func(json.RawMessage)
@@ -72,10 +74,10 @@ type MCPRequest struct {
 
 // MCPReply is the server's answer to a message.
 type MCPReply struct {
-	// Session is the id that initialize minted.
+	// Session is the id of the session that initialize opened.
 	Session string
-	// Response is nil for a message that was merely accepted.
-	Response json.RawMessage
+	// Response is empty for a message that was only accepted, such as a notification.
+	Response protocol.Message
 }
 
 // Post sends a message, and repeats it through a restart of the server. If the
@@ -87,32 +89,16 @@ func (g *Gateway) Post(ctx context.Context, m MCPRequest) (MCPReply, error) {
 		d.request.key = rand.Text()
 	}
 	if m.Call {
-		d.request.patience = callMax
+		d.request.silenceTimeout = callTimeout
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, callMax)
+		ctx, cancel = context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 	}
-	var until time.Time
-	for backoff := backoffFirst; ; backoff = min(2*backoff, backoffMax) {
-		began := time.Now()
-		err := d.attempt(ctx)
-		// A long call may meet more than one restart.
-		if until.IsZero() || (m.Call && time.Since(began) > restartMax/2) {
-			until = time.Now().Add(restartMax)
-		}
-		repeatable := !m.NoRetry && (!g.foreign || !d.inDoubt)
-		if Outage(err) && repeatable && (g.Reached() || d.inDoubt) && time.Now().Before(until) {
-			select {
-			case <-time.After(backoff):
-				continue
-			case <-ctx.Done():
-			}
-		}
-		if err != nil && d.inDoubt {
-			err = &UnsettledError{Err: err}
-		}
-		return d.reply, err
+	err := d.attemptWithRetries(ctx)
+	if err != nil && d.mayBeStored {
+		return d.reply, &UnsettledError{Err: err}
 	}
+	return d.reply, err
 }
 
 // EndSession tells the server, once, that the session named in header is over.
@@ -122,57 +108,98 @@ func (g *Gateway) EndSession(ctx context.Context, header http.Header) error {
 	return d.attempt(ctx)
 }
 
-// delivery is one message on its way.
+// delivery is the state of one message across its attempts.
 type delivery struct {
 	gateway *Gateway
 	message MCPRequest
 	request request
 	reply   MCPReply
-	client  *Client // of the current attempt
+	client  *Client // This is the client of the current attempt.
 
-	// inDoubt says that the server at address, which took token, may have the call.
-	inDoubt        bool
+	// mayBeStored is set once a server may have received the call. address and token are those of that attempt.
+	mayBeStored    bool
 	address, token string
 }
 
-// attempt sends to the known address or, if nothing listens there, to a new one.
-func (d *delivery) attempt(ctx context.Context) error {
-	known := d.gateway.Client()
-	var err error
-	if known != nil {
-		err = d.send(ctx, known)
-		if e, ok := errors.AsType[*ConnectionError](err); !ok || e.Connected || ctx.Err() != nil {
+func (d *delivery) attemptWithRetries(ctx context.Context) error {
+	var until time.Time
+	for backoff := backoffFirst; ; backoff = min(2*backoff, backoffMax) {
+		began := time.Now()
+		err := d.attempt(ctx)
+		// The wait starts again after a long attempt, because a long call may meet more than one restart.
+		if until.IsZero() || (d.message.Call && time.Since(began) > restartWaitMax/2) {
+			until = time.Now().Add(restartWaitMax)
+		}
+		if !d.shouldRetry(err) || time.Now().After(until) {
+			return err
+		}
+		select {
+		case <-time.After(backoff):
+		case <-ctx.Done():
 			return err
 		}
 	}
-	found, findErr := d.gateway.find(ctx)
-	if findErr != nil || (known != nil && found.URL() == known.URL()) {
-		return cmp.Or(err, findErr)
+}
+
+func (d *delivery) shouldRetry(err error) bool {
+	if !Outage(err) || d.message.NoRetry {
+		return false
+	}
+	if d.mayBeStored {
+		return !d.gateway.foreign // Only Tabwire is known to honour the idempotency key.
+	}
+	return d.gateway.Reached() // A server that has never answered is absent, not restarting.
+}
+
+// attempt sends to the known address or, if nothing listens there, to a newly found one.
+func (d *delivery) attempt(ctx context.Context) error {
+	known := d.gateway.Client()
+	if known == nil {
+		found, err := d.gateway.find(ctx)
+		if err != nil {
+			return err
+		}
+		d.gateway.client.Store(found)
+		return d.send(ctx, found)
+	}
+
+	sendErr := d.send(ctx, known)
+	if e, ok := errors.AsType[*ConnectionError](sendErr); !ok || e.Connected || ctx.Err() != nil {
+		return sendErr
+	}
+	found, err := d.gateway.find(ctx)
+	if err != nil || found.URL() == known.URL() {
+		return sendErr
 	}
 	d.gateway.client.Store(found)
 	return d.send(ctx, found)
 }
 
-func (d *delivery) send(parent context.Context, c *Client) (err error) {
+func (d *delivery) send(parent context.Context, c *Client) error {
 	if err := parent.Err(); err != nil {
 		return err
 	}
+	// ctx ends Linger later than parent does.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
 	defer cancel()
-	defer context.AfterFunc(parent, func() { time.AfterFunc(d.message.Linger, cancel) })()
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(d.message.Linger, cancel) })
+	defer stop()
 
 	d.client = c
-	if d.inDoubt && c.URL() != d.address {
-		// Another database would not know the key, and would run the call again.
-		// It would not know the token either.
+	if d.mayBeStored && c.URL() != d.address {
+		// A server with another database would not know the idempotency key, and would run the call again. Such a
+		// server would also refuse the first attempt's token, so only that token is sent.
 		if !c.mayPresent(d.token) {
-			return fault.Unauthorized.New("%s went away, and the server at %s is not known to be the same", d.address, c.URL())
+			return fault.Unauthorized.New("%s went away, and the server at %s is not known to be the same",
+				d.address, c.URL())
 		}
 		return c.exchange(ctx, d.request, d.token, nil)
 	}
 	token, err := c.authorized(ctx, d.request, nil)
-	if d.message.Call && !d.inDoubt && mayHaveArrived(err) {
-		d.inDoubt, d.address, d.token = true, c.URL(), token
+	if d.message.Call && !d.mayBeStored && mayHaveArrived(err) {
+		d.mayBeStored = true
+		d.address = c.URL()
+		d.token = token
 	}
 	return err
 }

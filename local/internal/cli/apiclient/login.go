@@ -15,11 +15,11 @@ import (
 func (c *Client) Account() *login.Account { return c.account }
 
 // UsesLogin reports whether requests carry the stored login. Discovered tokens
-// are then never tried, or a narrowed or revoked login would quietly gain every right.
+// are then never tried, because that would silently give a narrowed or revoked login every right.
 func (c *Client) UsesLogin() bool { return c.config.Token == "" && c.account.Exists() }
 
 // asLogin makes a request with the login's access token, and after a 401 once more with a new one.
-func (c *Client) asLogin(ctx context.Context, r request, into any) (err error) {
+func (c *Client) asLogin(ctx context.Context, r request, into any) error {
 	audience := login.API
 	if r.path == mcpPath {
 		audience = login.MCP
@@ -27,21 +27,23 @@ func (c *Client) asLogin(ctx context.Context, r request, into any) (err error) {
 	header := http.Header{}
 	maps.Copy(header, r.header)
 	r.header = header
-	var token string
-	for range 2 {
-		if token, err = c.account.Token(ctx, audience, token); err != nil {
+	var refused string
+	for {
+		token, err := c.account.Token(ctx, audience, refused)
+		if err != nil {
 			return c.LoginError(err)
 		}
 		header.Set("Authorization", "Bearer "+token)
-		if err = c.exchange(ctx, r, "", into); !fault.Unauthorized.Is(err) {
-			break
+		err = c.exchange(ctx, r, "", into)
+		if !fault.Unauthorized.Is(err) || refused != "" {
+			return err
 		}
+		refused = token
 	}
-	return err
 }
 
-// LoginError makes a [ConnectionError] of an error of the account that means the
-// server is away. It is not Connected, since no request that needed the token was sent.
+// LoginError converts an error from the [login.Account] to a [ConnectionError] if it means that the server is
+// down. Connected is false, since the request that needed the token was never sent.
 func (c *Client) LoginError(err error) error {
 	if _, broken := errors.AsType[*url.Error](err); broken || errors.Is(err, login.ErrBusy) {
 		return &ConnectionError{URL: c.URL(), Err: rootCause(err)}

@@ -1,80 +1,80 @@
 package apiclient
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
 
 	"github.com/tabwire/tabwire/shared/base/fault"
-	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/mcp/protocol"
 )
 
 // replyBytesMax is well above the largest message that a server takes from a tab.
 const replyBytesMax = 64 << 20
 
-// SessionGone is the refusal of a session that the server does not know.
+// SessionGone is the error for a session that the server does not know.
 var SessionGone = fault.Kind{Code: "session_gone", Status: http.StatusNotFound}
 
-// read takes a reply of /mcp, which is JSON, an event stream or nothing.
+// read reads a reply from /mcp, which is JSON, an event stream or nothing.
 func (d *delivery) read(reply *http.Response, body io.Reader) error {
 	status := reply.StatusCode
-	d.reply = MCPReply{Session: reply.Header.Get(server.SessionHeader)}
+	isStream := strings.HasPrefix(reply.Header.Get("Content-Type"), protocol.EventStreamType)
+	d.reply = MCPReply{Session: reply.Header.Get(protocol.SessionHeader)}
 	switch {
 	case status == http.StatusAccepted || status == http.StatusNoContent:
 		return nil
-	case status == http.StatusNotFound && d.request.header.Get(server.SessionHeader) != "":
+	case status == http.StatusNotFound && d.request.header.Get(protocol.SessionHeader) != "":
 		return SessionGone.New("%s does not know the MCP session", d.client.URL())
-	case status == http.StatusOK && strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream"):
+	case status == http.StatusOK && isStream:
 		return d.readEvents(body)
 	}
 	content, err := io.ReadAll(io.LimitReader(body, replyBytesMax))
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case status != http.StatusUnauthorized && status < http.StatusInternalServerError && d.take(content):
+	}
+	// A 401 or a 5xx must reach the retry logic as an error, even if its body is a JSON-RPC response.
+	if status != http.StatusUnauthorized && status < http.StatusInternalServerError {
+		d.receive(content)
+	}
+	switch {
+	case d.answered():
 		return nil
 	case status/100 == 2:
-		return d.client.foreign(status)
+		return d.client.notTabwire(status)
 	}
-	return d.client.refusal(reply, content)
+	return d.client.errorOfReply(reply, content)
 }
 
 // readEvents reads up to the response. A stream that ends without one is broken.
 func (d *delivery) readEvents(body io.Reader) error {
-	lines := bufio.NewScanner(body)
-	lines.Buffer(nil, replyBytesMax)
-	var data []byte
-	for lines.Scan() {
-		if value, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok && len(data) < replyBytesMax {
-			data = append(append(data, value...), '\n')
-		} else if len(lines.Bytes()) == 0 {
-			if d.take(data) {
-				return nil
-			}
-			data = nil
+	events := protocol.NewEventReader(body, replyBytesMax)
+	for !d.answered() {
+		event, err := events.Next()
+		if errors.Is(err, io.EOF) {
+			return io.ErrUnexpectedEOF
 		}
+		if err != nil {
+			return err
+		}
+		d.receive(event.Data)
 	}
-	return cmp.Or(lines.Err(), io.ErrUnexpectedEOF)
+	return nil
 }
 
-// take passes on a JSON-RPC message, and reports whether it was the response.
-func (d *delivery) take(content []byte) bool {
-	var message struct {
-		JSONRPC string `json:"jsonrpc"`
-		Method  string `json:"method"`
-	}
-	if json.Unmarshal(content, &message) != nil || message.JSONRPC != "2.0" {
-		return false
+// receive keeps a response, and passes a request or a notification to OnEvent. It ignores what is not JSON-RPC.
+func (d *delivery) receive(content []byte) {
+	var m protocol.Message
+	if json.Unmarshal(content, &m) != nil || m.JSONRPC != protocol.JSONRPCVersion {
+		return
 	}
 	d.gateway.reached.Store(true)
-	if message.Method == "" {
-		d.reply.Response = content
+	if m.Method == "" {
+		d.reply.Response = m
 	} else if d.message.OnEvent != nil {
 		d.message.OnEvent(content)
 	}
-	return message.Method == ""
 }
+
+func (d *delivery) answered() bool { return d.reply.Response.JSONRPC != "" }

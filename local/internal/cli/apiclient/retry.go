@@ -15,18 +15,19 @@ const (
 	backoffMax   = time.Second
 )
 
-// retry repeats an attempt that is safe to repeat, for as long as its failure
-// may pass. No attempt starts after until. It returns the last one's error.
+// retry repeats an attempt, which must be safe to repeat, while it fails for a temporary reason. No attempt starts
+// after until. It returns the last attempt's error.
 func (c *Client) retry(ctx context.Context, until time.Time, attempt func() error) error {
-	until = until.Round(0) // By the wall clock, which goes on while a laptop sleeps and the server forgets our key.
+	// Use the wall clock. The monotonic one stops while a laptop sleeps, and meanwhile the idempotency key expires.
+	until = until.Round(0)
 	for backoff := backoffFirst; ; backoff = min(2*backoff, backoffMax) {
 		err := attempt()
-		if !c.mayPass(err) {
+		if !c.shouldRetry(err) {
 			return err
 		}
 		pause := backoff/2 + rand.N(backoff/2) //nolint:gosec // Jitter, so that callers do not return together.
 		if errors.Is(err, ErrSilent) {
-			pause = 0 // The attempt was its own pause, and most likely a tool that is still at work.
+			pause = 0 // The attempt has already waited, most likely for a tool that is still running.
 		}
 		if time.Until(until) < pause {
 			return err
@@ -42,14 +43,14 @@ func (c *Client) retry(ctx context.Context, until time.Time, attempt func() erro
 	}
 }
 
-func (c *Client) mayPass(err error) bool {
+func (c *Client) shouldRetry(err error) bool {
 	if _, ok := errors.AsType[*ConnectionError](err); ok && !c.reached.Load() {
-		return false
+		return false // A server that was never reached is absent, not restarting.
 	}
 	return resultWithheld(err) || Outage(err)
 }
 
-// Outage reports whether an error means that the server is away, rather than that it refuses.
+// Outage reports whether an error means that the server is down or unreachable, rather than that it refused.
 func Outage(err error) bool {
 	if _, ok := errors.AsType[*ConnectionError](err); ok {
 		return !errors.Is(err, context.Canceled)

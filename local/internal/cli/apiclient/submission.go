@@ -18,17 +18,16 @@ const detachRetryMax = time.Minute
 // ErrNotSent is returned by [Submission.Cancel] when the server cannot have the command.
 var ErrNotSent = errors.New("the command was not sent")
 
-// Submission is one command on its way. All its requests carry one idempotency
-// key, so however often they are repeated, the command runs at most once.
-// It is for one goroutine.
+// Submission sends one command. All its requests carry one idempotency key, so the command runs at most once
+// however often they are repeated. It is not safe for concurrent use.
 type Submission struct {
 	client  *Client
 	request wire.CommandRequest
 	key     string
 	timeout time.Duration
 
-	id      string // once a reply has named it
-	inDoubt bool   // a request may have been stored without our hearing so
+	id          string // It is empty until a reply has named the command.
+	mayBeStored bool   // A failed request may have stored the command.
 }
 
 // Submission prepares a command, and sends nothing yet. The request's Wait is ignored.
@@ -42,20 +41,16 @@ func (c *Client) Submission(r wire.CommandRequest) *Submission {
 // If the server may have the command and did not say how it ended, the error is
 // an [*UnsettledError].
 func (s *Submission) Wait(ctx context.Context) (wire.Result, error) {
-	// A tool at work and a stalled connection look alike, so the request is
-	// repeated after each silence, and at least once within the grace.
+	// A running tool and a stalled connection look alike, so the request is repeated after each silence, and at
+	// least once within the grace period.
 	config := s.client.config
 	r := s.post(s.request)
-	r.patience = min(config.Patience, s.timeout+config.Grace/2)
+	r.silenceTimeout = min(config.SilenceTimeout, s.timeout+config.Grace/2)
 
 	var result wire.Result
 	err := s.send(ctx, r, s.timeout, &result)
 	if fault.StillRunning.Is(err) && s.id != "" {
-		command, err := s.client.await(ctx, s.id, time.Now().Add(s.timeout), nil)
-		if err != nil {
-			return wire.Result{}, &UnsettledError{s.id, err}
-		}
-		return Outcome(command)
+		return s.awaitResult(ctx, nil)
 	}
 	return result, s.unsettled(err)
 }
@@ -67,7 +62,12 @@ func (s *Submission) Follow(ctx context.Context, report func(wire.Progress)) (wi
 		return wire.Result{}, err
 	}
 	s.id = command.CommandID
-	if command, err = s.client.await(ctx, s.id, time.Now().Add(s.timeout), report); err != nil {
+	return s.awaitResult(ctx, report)
+}
+
+func (s *Submission) awaitResult(ctx context.Context, report func(wire.Progress)) (wire.Result, error) {
+	command, err := s.client.await(ctx, s.id, time.Now().Add(s.timeout), report)
+	if err != nil {
 		return wire.Result{}, &UnsettledError{s.id, err}
 	}
 	return Outcome(command)
@@ -82,26 +82,38 @@ func (s *Submission) Detach(ctx context.Context) (wire.Command, error) {
 
 // Cancel asks the server, once, to cancel a command whose Wait or Detach was interrupted.
 func (s *Submission) Cancel(ctx context.Context) (wire.Command, error) {
+	if s.id == "" && !s.mayBeStored {
+		return wire.Command{}, ErrNotSent
+	}
 	if s.id == "" {
-		if !s.inDoubt {
-			return wire.Command{}, ErrNotSent
+		id, err := s.fetchID(ctx)
+		if err != nil {
+			return wire.Command{}, &UnsettledError{Err: err}
 		}
-		// A blocking request names its command only at the end. A repeat that does
-		// not wait names it now, if only in the conflict over its changed body.
-		var command wire.Command
-		err := s.client.do(ctx, s.postDetached(), &command)
-		if e, ok := errors.AsType[*fault.Error](err); ok {
-			command.CommandID = e.CommandID
-		}
-		if s.id = command.CommandID; s.id == "" {
-			return wire.Command{}, &UnsettledError{Err: cmp.Or[error](err, s.client.foreign(http.StatusAccepted))}
-		}
+		s.id = id
 	}
 	command, err := s.client.CommandCancel(ctx, s.id)
 	if err != nil {
 		return wire.Command{}, &UnsettledError{s.id, err}
 	}
 	return command, nil
+}
+
+// fetchID learns the command's id, which a blocking request returns only at its end. It repeats the request without
+// waiting. The server either accepts that or reports a conflict over the changed body, and both name the command.
+func (s *Submission) fetchID(ctx context.Context) (string, error) {
+	var command wire.Command
+	err := s.client.do(ctx, s.postDetached(), &command)
+	if e, ok := errors.AsType[*fault.Error](err); ok && e.CommandID != "" {
+		return e.CommandID, nil
+	}
+	if err != nil {
+		return "", err
+	}
+	if command.CommandID == "" {
+		return "", s.client.notTabwire(http.StatusAccepted)
+	}
+	return command.CommandID, nil
 }
 
 func (s *Submission) post(body wire.CommandRequest) request {
@@ -117,7 +129,7 @@ func (s *Submission) postDetached() request {
 func (s *Submission) send(ctx context.Context, r request, retryFor time.Duration, into any) error {
 	return s.client.retry(ctx, time.Now().Add(retryFor+s.client.config.Grace), func() error {
 		err := s.client.do(ctx, r, into)
-		s.inDoubt = s.inDoubt || mayHaveArrived(err)
+		s.mayBeStored = s.mayBeStored || mayHaveArrived(err)
 		if e, ok := errors.AsType[*fault.Error](err); ok {
 			s.id = cmp.Or(e.CommandID, s.id)
 		}
@@ -125,10 +137,10 @@ func (s *Submission) send(ctx context.Context, r request, retryFor time.Duration
 	})
 }
 
-// unsettled marks an error that is not the server's last word on a command that it may have.
+// unsettled wraps err in an [UnsettledError] if the server may have the command and err does not say how it ended.
 func (s *Submission) unsettled(err error) error {
 	settled := fault.Expired.Is(err) || fault.Cancelled.Is(err) || fault.Unknown.Is(err) || fault.ClientOffline.Is(err)
-	if err == nil || settled || !s.inDoubt {
+	if err == nil || settled || !s.mayBeStored {
 		return err
 	}
 	return &UnsettledError{s.id, err}

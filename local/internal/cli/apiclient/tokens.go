@@ -38,12 +38,14 @@ func (c *Client) tryTokens(ctx context.Context, r request, into any) (string, er
 			return token, err
 		}
 		refused = append(refused, token)
-		if token = c.nextToken(refused); token == "" {
+		token = c.nextToken(refused)
+		if token == "" {
 			return "", err
 		}
 	}
 }
 
+// nextToken returns the best candidate that has not been refused, or "".
 func (c *Client) nextToken(refused []string) string {
 	if token := c.knownToken(); token != "" && !slices.Contains(refused, token) {
 		return token
@@ -78,7 +80,8 @@ func (c *Client) knownToken() string {
 
 // Token returns the control token that the server accepts, and never a login's token.
 func (c *Client) Token(ctx context.Context) (string, error) {
-	if _, err := c.tryTokens(ctx, request{method: http.MethodGet, path: controlPath + "/clients"}, &struct{}{}); err != nil {
+	r := request{method: http.MethodGet, path: controlPath + "/clients"}
+	if _, err := c.tryTokens(ctx, r, &struct{}{}); err != nil {
 		return "", err
 	}
 	return c.knownToken(), nil

@@ -59,7 +59,7 @@ func (m issuerMetadata) servesHosts() bool {
 
 func checkIssuer(ctx context.Context, public *apiclient.Client, issuer string, server wire.Diagnostics) wire.Finding {
 	var metadata issuerMetadata
-	at, err := public.Stranger(issuer)
+	at, err := public.WithoutToken(issuer)
 	if err == nil {
 		defer at.Close()
 		metadata, err = outbound.Discover(ctx, at.Fetcher(), issuer, issuerMetadata.servesHosts)

@@ -20,7 +20,7 @@ func (d Doctor) checkPublicURL(ctx context.Context, server wire.Diagnostics) (*a
 		return nil, wire.Broken(fmt.Sprintf("The server is reached at %s, but its links and OAuth metadata say %s", d.API.URL(), server.PublicURL),
 			"Set TABWIRE_PUBLIC_URL (--public-url) to the address that others use.")
 	}
-	public, err := d.API.Stranger(server.PublicURL)
+	public, err := d.API.WithoutToken(server.PublicURL)
 	if err == nil {
 		err = public.Health(ctx)
 	}

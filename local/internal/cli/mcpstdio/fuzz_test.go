@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
-
-	"github.com/tabwire/tabwire/shared/mcp/server"
 )
 
 func FuzzALineGetsHeadersThatTheServerAccepts(f *testing.F) {
@@ -26,7 +24,7 @@ func FuzzALineGetsHeadersThatTheServerAccepts(f *testing.F) {
 				t.Errorf("%s is %q", name, values[0])
 			}
 		}
-		if err := server.CheckRouting(m.header(), m.Method, m.params.Name, m.params.URI); err != nil {
+		if err := m.routing().Check(m.header()); err != nil {
 			t.Error(err)
 		}
 	})

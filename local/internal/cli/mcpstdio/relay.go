@@ -1,6 +1,6 @@
-// Package mcpstdio serves MCP on stdio by passing each message on to a server's
-// /mcp. It adds what a long-lived process can: a session that outlasts the
-// server's, and notice of changes to the list of tools.
+// Package mcpstdio serves MCP on stdio, by relaying each message to a server's /mcp. Because the process is
+// long-lived, it adds two things: the host's session survives a restart of the server, and the host is notified
+// when the list of tools changes.
 package mcpstdio
 
 import (
@@ -8,7 +8,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"sync"
@@ -16,33 +15,33 @@ import (
 
 	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
 	"github.com/tabwire/tabwire/shared/base/wire"
-	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/mcp/protocol"
 )
 
 const (
 	inFlightMax = 1000
-	// farewellMax bounds what is still said to the server about something that has ended.
-	farewellMax = 2 * time.Second
+	// cleanupTimeout limits the time for telling the server that a call or a session has ended.
+	cleanupTimeout = 2 * time.Second
 )
 
-// Gateway takes the host's messages: an [apiclient.Gateway], or a [Toolbox] made into one.
+// Gateway is where the host's messages go: an [apiclient.Gateway], or the result of [Serving].
 type Gateway interface {
 	Post(context.Context, apiclient.MCPRequest) (apiclient.MCPReply, error)
 	Reached() bool
 	EndSession(context.Context, http.Header) error
 }
 
-// Config is what a relay runs on.
+// Config configures [Run].
 type Config struct {
 	Gateway Gateway
 	In      io.Reader
 	// Out gets protocol messages and nothing else.
 	Out io.Writer
-	// Poll is how often the list of tools is compared.
+	// Poll is how often the list of tools is checked for changes.
 	Poll time.Duration
-	// Explain words an error for a person, with its cure.
+	// Explain describes an error to a person, with advice on what to do.
 	Explain func(error) string
-	// Log takes what the host cannot be told.
+	// Log reports a problem that no response to the host can carry.
 	Log func(text string)
 }
 
@@ -51,23 +50,28 @@ type relay struct {
 	out     output
 	session session
 	tools   toolWatch
-	// inputOpen ends when the host will say no more.
+	// inputOpen is cancelled when the host's input ends.
 	inputOpen context.Context
 	work      sync.WaitGroup
-	slots     chan struct{}
-	requests  sync.Map // the id's JSON → *context.CancelFunc
-	watching  sync.Once
+	// slots holds one element for each message in flight.
+	slots chan struct{}
+	// cancels maps the JSON of each unanswered request's id to its *context.CancelFunc.
+	cancels    sync.Map
+	startWatch sync.Once
 }
 
-// Run relays until the input ends and all that it asked is answered, or until ctx ends.
+// Run relays messages until the input has ended and every request is answered, or until the context ends.
 func Run(parent context.Context, config Config) error {
 	ctx, abort := context.WithCancelCause(parent)
 	defer abort(nil)
 	inputOpen, closeInput := context.WithCancel(ctx)
-	r := &relay{Config: config, inputOpen: inputOpen, slots: make(chan struct{}, inFlightMax)}
-	r.out.writer, r.out.failed = config.Out, abort
-	r.session.gateway = config.Gateway
-
+	r := &relay{
+		Config:    config,
+		out:       output{writer: config.Out, failed: abort},
+		session:   session{gateway: config.Gateway},
+		inputOpen: inputOpen,
+		slots:     make(chan struct{}, inFlightMax),
+	}
 	if err := r.serve(ctx); !errors.Is(err, io.EOF) {
 		abort(err)
 	}
@@ -75,7 +79,7 @@ func Run(parent context.Context, config Config) error {
 	r.work.Wait()
 	r.session.end(ctx)
 	if parent.Err() != nil {
-		return nil // Being told to stop is no failure.
+		return nil // The caller asked the relay to stop.
 	}
 	return context.Cause(ctx)
 }
@@ -86,8 +90,9 @@ func (r *relay) serve(ctx context.Context) error {
 		err  error
 	}
 	inputs := make(chan input)
-	go func() { // A read of stdin cannot be interrupted.
-		for in := bufio.NewReader(r.In); ; {
+	go func() { // A read of stdin cannot be interrupted, so it needs its own goroutine.
+		in := bufio.NewReader(r.In)
+		for {
 			line, err := readLine(in)
 			select {
 			case inputs <- input{line, err}:
@@ -103,7 +108,9 @@ func (r *relay) serve(ctx context.Context) error {
 		case in := <-inputs:
 			switch {
 			case errors.Is(in.err, errLineTooLong):
-				r.out.answer(nil, failure(server.CodeInvalidRequest, fmt.Sprintf("A message may be %d MB at most", lineBytesMax>>20)))
+				refusal := protocol.Errorf(protocol.CodeInvalidRequest,
+					"A message may be %d MB at most", lineBytesMax>>20)
+				r.out.send(protocol.Message{}.Failure(refusal))
 			case in.err != nil:
 				return in.err
 			case len(in.line) > 0:
@@ -113,27 +120,32 @@ func (r *relay) serve(ctx context.Context) error {
 	}
 }
 
+// receive handles one line from the host.
 func (r *relay) receive(ctx context.Context, line []byte) {
-	m, problem := parse(line)
+	m, refusal := parse(line)
+	legacyRequest := m.IsRequest() && !m.modern()
 	switch {
-	case problem != nil:
-		r.out.answer(m.ID, failure(problem.Code, problem.Message))
-	case m.isRequest() && m.Method == methodInitialize && !m.modern():
-		// Not concurrent, since the next line needs the session.
+	case refusal != nil:
+		r.out.send(m.Failure(refusal))
+	case legacyRequest && m.Method == protocol.MethodInitialize:
+		// This does not run concurrently, because the next line needs the session.
 		response, err := r.session.begin(ctx, m)
-		r.out.answer(m.ID, r.conclude(m, response, err))
-	case m.isRequest() && m.Method == "ping" && !m.modern():
-		// A host ends a process that fails a ping, and this one outlasts outages.
-		r.out.answer(m.ID, success(struct{}{}))
-	case m.isRequest():
-		r.request(ctx, m)
-	case m.Method == methodInitialized: // The session has sent its own.
-		r.watching.Do(func() { r.work.Go(func() { r.watch(r.inputOpen, requestMeta{}, nil) }) })
-	case m.Method == methodCancelled:
-		if cancel, ok := r.requests.Load(string(m.params.RequestID)); ok {
+		r.out.send(r.responseForHost(m, response, err))
+	case legacyRequest && m.Method == protocol.MethodPing:
+		// A host kills a process that fails a ping, so the answer must not depend on the server.
+		r.out.send(m.Success(struct{}{}))
+	case m.IsRequest():
+		r.startRequest(ctx, m)
+	case m.Method == protocol.MethodInitialized:
+		// This is not relayed, because the session has already sent its own.
+		r.startWatch.Do(func() {
+			r.work.Go(func() { r.watch(r.inputOpen, protocol.RequestMeta{}, nil) })
+		})
+	case m.Method == protocol.MethodCancelled:
+		if cancel, ok := r.cancels.Load(string(m.params.RequestID)); ok {
 			(*cancel.(*context.CancelFunc))()
 		}
-		if r.session.begun() { // Otherwise closing the reply has said it.
+		if r.session.begun() { // With no session, closing the connection has cancelled the request.
 			r.notify(ctx, m)
 		}
 	default:
@@ -155,58 +167,65 @@ func (r *relay) spawn(job func()) bool {
 	return true
 }
 
-// request answers a request, unless the host cancels it.
-func (r *relay) request(parent context.Context, m *message) {
+// startRequest answers a request concurrently. A request that the host cancels gets no answer.
+func (r *relay) startRequest(parent context.Context, m *message) {
 	ctx, cancel := context.WithCancel(parent)
-	r.requests.Store(string(m.ID), &cancel)
+	r.cancels.Store(string(m.ID), &cancel)
 	forget := func() {
-		r.requests.CompareAndDelete(string(m.ID), &cancel)
+		r.cancels.CompareAndDelete(string(m.ID), &cancel)
 		cancel()
 	}
 	started := r.spawn(func() {
 		defer forget()
-		if response := r.respond(ctx, m); ctx.Err() == nil {
-			r.out.answer(m.ID, response)
+		response := r.respond(ctx, m)
+		if ctx.Err() == nil {
+			r.out.send(response)
 		}
 	})
 	if !started {
 		forget()
-		r.out.answer(m.ID, failure(server.CodeInternal, fmt.Sprintf("%d requests are unanswered, which is the limit. Wait for one, or cancel it.", inFlightMax)))
+		r.out.send(m.fail(protocol.CodeInternal,
+			"%d requests are unanswered, which is the limit. Wait for one, or cancel it.", inFlightMax))
 	}
 }
 
-func (r *relay) respond(ctx context.Context, m *message) envelope {
-	if m.Method == methodListen && m.modern() {
+func (r *relay) respond(ctx context.Context, m *message) protocol.Message {
+	if m.Method == protocol.MethodListen && m.modern() {
 		return r.listen(ctx, m)
 	}
-	options := apiclient.MCPRequest{Call: m.Method == methodCall, OnEvent: r.out.sendRaw}
+	options := apiclient.MCPRequest{Call: m.Method == protocol.MethodCallTool, OnEvent: r.out.sendRaw}
 	if options.Call && !m.modern() {
-		options.Linger = farewellMax // The server needs the request in order to match the cancellation to it.
+		// The server can match a cancellation only to a request that is still open.
+		options.Linger = cleanupTimeout
 	}
 	response, err := r.session.post(ctx, m, options)
-	response = r.conclude(m, response, err)
-	if m.Method == methodList && m.params.Cursor == "" {
-		r.tools.shown(response)
+	response = r.responseForHost(m, response, err)
+	if m.Method == protocol.MethodListTools && m.params.Cursor == "" {
+		r.tools.recordShown(response)
 	}
 	return response
 }
 
-// conclude turns the outcome of a request into what the host is told.
-func (r *relay) conclude(m *message, response envelope, err error) envelope {
-	if apiclient.Outage(err) && !r.Gateway.Reached() {
-		if result := standIn(m); result != nil {
-			r.Log(r.Explain(err))
-			response, err = success(result), nil
+// responseForHost turns the server's response to m, or the error in getting one, into the response for the host.
+func (r *relay) responseForHost(m *message, response protocol.Message, err error) protocol.Message {
+	if err != nil {
+		// A host gives up for good if one of its opening requests fails, so the relay answers those itself until a
+		// server has started.
+		result, opening := openingResult(m)
+		if !opening || !apiclient.Outage(err) || r.Gateway.Reached() {
+			return m.fail(protocol.CodeInternal, "%s", r.Explain(err))
 		}
+		r.Log(r.Explain(err))
+		response = m.Success(result)
 	}
-	switch {
-	case err != nil:
-		return failure(server.CodeInternal, r.Explain(err))
-	case response.Result == nil && response.Error == nil:
-		return failure(server.CodeInternal, "The server took the request and gave no answer. Check that the address is Tabwire's.")
-	case response.Result != nil && (m.Method == methodInitialize || m.Method == methodDiscover):
+	if !response.IsResponse() {
+		return m.fail(protocol.CodeInternal,
+			"The server took the request and gave no answer. Check that the address is Tabwire's.")
+	}
+	if response.Result != nil && (m.Method == protocol.MethodInitialize || m.Method == protocol.MethodDiscover) {
 		response.Result = withTrue(response.Result, "capabilities", "tools", "listChanged")
 	}
+	response.ID = m.ID // The server's refusal has a null id if it did not read the request's.
 	return response
 }
 
@@ -225,7 +244,7 @@ func (r *relay) notify(ctx context.Context, m *message) {
 	}
 }
 
-// withTrue sets the field at a path, and keeps all else as it came.
+// withTrue returns the object with the nested field at path set to true, and its other fields unchanged.
 func withTrue(object json.RawMessage, path ...string) json.RawMessage {
 	if len(path) == 0 {
 		return json.RawMessage("true")

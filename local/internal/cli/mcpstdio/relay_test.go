@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
-	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/mcp/protocol"
 )
 
 // script plays both the host and the server, for replies that a real server seldom gives.
@@ -84,9 +84,10 @@ func newScript(t *testing.T) *script {
 }
 
 const (
-	initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{"elicitation":{}}}}`
-	call       = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"add"}}`
-	result     = `{"jsonrpc":"2.0","id":1,"result":{"n":18446744073709551615}}`
+	initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize",` +
+		`"params":{"protocolVersion":"2025-06-18","capabilities":{"elicitation":{}}}}`
+	call   = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"add"}}`
+	result = `{"jsonrpc":"2.0","id":1,"result":{"n":18446744073709551615}}`
 )
 
 func (s *script) say(line string) { _, _ = io.WriteString(s.in, line+"\n") }
@@ -101,8 +102,8 @@ func (s *script) hears(text string) {
 func (s *script) gets(session, text string) *exchange {
 	s.t.Helper()
 	x := next(s.t, s.requests)
-	if !strings.Contains(x.Method+" "+x.body, text) || x.Header.Get(server.SessionHeader) != session ||
-		(x.Header.Get(server.VersionHeader) == "2025-06-18") != (session != "") {
+	if !strings.Contains(x.Method+" "+x.body, text) || x.Header.Get(protocol.SessionHeader) != session ||
+		(x.Header.Get(protocol.VersionHeader) == "2025-06-18") != (session != "") {
 		s.t.Fatalf("the server got %s %s with %v, want %s in session %q", x.Method, x.body, x.Header, text, session)
 	}
 	return x
@@ -111,12 +112,12 @@ func (s *script) gets(session, text string) *exchange {
 func (s *script) open(session string) {
 	s.t.Helper()
 	x := s.gets("", initialize)
-	x.w.Header().Set(server.SessionHeader, session)
+	x.w.Header().Set(protocol.SessionHeader, session)
 	x.reply(200, `{"jsonrpc":"2.0","id":0,"result":{"protocolVersion":"2025-06-18"}}`)
-	s.gets(session, methodInitialized).reply(202, "")
+	s.gets(session, protocol.MethodInitialized).reply(202, "")
 }
 
-// ends wants the session deleted at the end of input, and nothing more said to either side.
+// ends closes the input, and checks that the relay deletes the session and writes nothing more.
 func (s *script) ends(session string) {
 	s.t.Helper()
 	_ = s.in.Close()
@@ -142,7 +143,8 @@ func TestEventsReachTheHostAndItsAnswerTheServer(t *testing.T) {
 	s := newScript(t)
 	s.say(call)
 	x := s.gets("first", call)
-	x.stream(": ping\n\nid: 1\ndata:\n\nevent: message\r\ndata: {\"jsonrpc\":\"2.0\",\r\ndata:\"id\":\"q\",\"method\":\"elicitation/create\"}\r\n\r\n")
+	x.stream(": ping\n\nid: 1\ndata:\n\n" +
+		"event: message\r\ndata: {\"jsonrpc\":\"2.0\",\r\ndata:\"id\":\"q\",\"method\":\"elicitation/create\"}\r\n\r\n")
 	s.hears(`{"jsonrpc":"2.0","id":"q","method":"elicitation/create"}`)
 	const answer = `{"jsonrpc":"2.0","id":"q","result":{"action":"accept"}}`
 	s.say(answer)
@@ -195,7 +197,7 @@ func TestACancelledCallIsNeitherAnsweredNorRepeated(t *testing.T) {
 	s.say(call)
 	x := s.gets("first", call)
 	s.say(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`)
-	s.gets("first", methodCancelled).reply(202, "")
+	s.gets("first", protocol.MethodCancelled).reply(202, "")
 	x.reply(503, "")
 	s.ends("first")
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/protocol"
 )
 
 // lineBytesMax is the server's default limit on a message.
@@ -27,6 +28,7 @@ func readLine(in *bufio.Reader) ([]byte, error) {
 		}
 		switch {
 		case errors.Is(err, bufio.ErrBufferFull):
+			continue
 		case len(line) > lineBytesMax:
 			return nil, errLineTooLong
 		case len(line) > 0:
@@ -41,14 +43,11 @@ func readLine(in *bufio.Reader) ([]byte, error) {
 type output struct {
 	mu     sync.Mutex
 	writer io.Writer
-	// failed is told that the host can no longer hear us.
+	// failed is called when a write fails, which means that the host has gone.
 	failed func(error)
 }
 
-func (o *output) send(e envelope) {
-	e.JSONRPC = "2.0"
-	o.sendRaw(wire.Encode(e))
-}
+func (o *output) send(m protocol.Message) { o.sendRaw(wire.Encode(m)) }
 
 func (o *output) sendRaw(message json.RawMessage) {
 	var line bytes.Buffer
@@ -61,12 +60,4 @@ func (o *output) sendRaw(message json.RawMessage) {
 	if _, err := o.writer.Write(line.Bytes()); err != nil {
 		o.failed(err)
 	}
-}
-
-// answer gives a response the request's id, which an early refusal lacks.
-func (o *output) answer(id json.RawMessage, response envelope) {
-	if response.ID = id; id == nil {
-		response.ID = json.RawMessage("null")
-	}
-	o.send(response)
 }

@@ -8,14 +8,13 @@ import (
 	"time"
 
 	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
-	"github.com/tabwire/tabwire/shared/base/wire"
-	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/mcp/protocol"
 )
 
 type digest = [sha256.Size]byte
 
-// digestOf identifies the tools in a response to tools/list. A failure differs from every list.
-func digestOf(response envelope) digest {
+// digestOf hashes the tools in a response to tools/list. An error's digest differs from every list's.
+func digestOf(response protocol.Message) digest {
 	var result struct {
 		Tools json.RawMessage `json:"tools"`
 	}
@@ -23,22 +22,22 @@ func digestOf(response envelope) digest {
 	return sha256.Sum256(result.Tools)
 }
 
-// toolWatch counts the changes to the list of tools, as the host knows it.
+// toolWatch counts how often the list of tools has changed.
 type toolWatch struct {
 	mu      sync.Mutex
-	known   digest // zero before the first list
+	known   digest // It is zero until the first list.
 	changes int
 }
 
-// shown notes the list that the host got, so that a change just after it is not missed.
-func (w *toolWatch) shown(response envelope) {
+// recordShown records the list that the host got, so that a change just after it is not missed.
+func (w *toolWatch) recordShown(response protocol.Message) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.known = digestOf(response)
 }
 
-// polled notes the server's list.
-func (w *toolWatch) polled(response envelope) {
+// recordPolled records the server's list, and counts a change if it differs from the last one.
+func (w *toolWatch) recordPolled(response protocol.Message) {
 	now := digestOf(response)
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -54,18 +53,19 @@ func (w *toolWatch) count() int {
 	return w.changes
 }
 
-// watch announces each change, with these parameters, until ctx ends. An outage
-// is no change: most are restarts, and the tabs come back.
-func (r *relay) watch(ctx context.Context, meta requestMeta, params json.RawMessage) {
-	poll := own("tabwire-poll", methodList, meta)
-	for announced := r.tools.count(); ; {
+// watch polls the list of tools with this _meta until ctx ends, and notifies the host of each change with these
+// params. An outage does not count as a change: most are restarts, after which the tabs come back.
+func (r *relay) watch(ctx context.Context, meta protocol.RequestMeta, params any) {
+	poll := pollRequest(meta)
+	announced := r.tools.count()
+	for {
 		response, err := r.session.post(ctx, poll, apiclient.MCPRequest{NoRetry: true})
 		if err == nil && response.Result != nil {
-			r.tools.polled(response)
+			r.tools.recordPolled(response)
 		}
 		if count := r.tools.count(); count != announced && ctx.Err() == nil {
 			announced = count
-			r.out.send(envelope{Method: "notifications/tools/list_changed", Params: params})
+			r.out.send(protocol.NewNotification("notifications/tools/list_changed", params))
 		}
 		select {
 		case <-ctx.Done():
@@ -75,38 +75,51 @@ func (r *relay) watch(ctx context.Context, meta requestMeta, params json.RawMess
 	}
 }
 
-// subscriptions is the part of a listener's wishes that is served.
+// pollRequest returns a tools/list request of the same era as meta.
+func pollRequest(meta protocol.RequestMeta) *message {
+	var params any
+	if meta.Version != "" {
+		meta.ProgressToken = nil // It belongs to the host's own request.
+		params = struct {
+			Meta protocol.RequestMeta `json:"_meta"`
+		}{meta}
+	}
+	return newMessage(protocol.NewRequest("tabwire-poll", protocol.MethodListTools, params))
+}
+
+// subscriptions lists the notifications of subscriptions/listen that the relay supports.
 type subscriptions struct {
 	ToolsListChanged bool `json:"toolsListChanged,omitempty"`
 }
 
-// tagged marks a message as belonging to one subscriptions/listen.
-type tagged struct {
+// subscriptionTag marks a message as belonging to one subscriptions/listen request.
+type subscriptionTag struct {
 	Meta struct {
 		ID json.RawMessage `json:"io.modelcontextprotocol/subscriptionId"`
 	} `json:"_meta"`
 }
 
 // listen serves subscriptions/listen, until the host cancels it or closes the input.
-func (r *relay) listen(ctx context.Context, m *message) envelope {
+func (r *relay) listen(ctx context.Context, m *message) protocol.Message {
 	wanted := m.params.Notifications
 	if wanted == nil {
-		return failure(server.CodeInvalidParams, "params.notifications must be an object")
+		return m.fail(protocol.CodeInvalidParams, "params.notifications must be an object")
 	}
-	var tag tagged
+	var tag subscriptionTag
 	tag.Meta.ID = m.ID
-	r.out.send(envelope{Method: "notifications/subscriptions/acknowledged", Params: wire.Encode(struct {
-		tagged
+	r.out.send(protocol.NewNotification("notifications/subscriptions/acknowledged", struct {
+		subscriptionTag
 		Notifications subscriptions `json:"notifications"`
-	}{tag, *wanted})})
+	}{tag, *wanted}))
 	if wanted.ToolsListChanged {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		defer context.AfterFunc(r.inputOpen, cancel)()
-		r.watch(ctx, m.params.Meta, wire.Encode(tag))
+		stop := context.AfterFunc(r.inputOpen, cancel)
+		defer stop()
+		r.watch(ctx, m.params.Meta, tag)
 	}
-	return success(struct {
-		tagged
+	return m.Success(struct {
+		subscriptionTag
 		ResultType string `json:"resultType"`
-	}{tag, "complete"})
+	}{tag, protocol.ResultComplete})
 }

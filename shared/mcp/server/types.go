@@ -19,7 +19,7 @@ type Tool struct {
 	Annotations Annotations     `json:"annotations,omitzero"`
 }
 
-// Annotations are hints about a tool. A host assumes the worst of one that is absent.
+// Annotations are hints about a tool. For an absent hint, a host assumes the less safe value.
 type Annotations struct {
 	ReadOnlyHint    *bool `json:"readOnlyHint,omitempty"`
 	DestructiveHint *bool `json:"destructiveHint,omitempty"`
