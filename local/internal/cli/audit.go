@@ -33,8 +33,10 @@ func (a *app) auditCommand() *cobra.Command {
 	flags.StringVar(&query.Subject, "subject", "", "only this caller")
 	flags.StringVar(&query.Client, "client", "", "only this calling application (not a tab)")
 	flags.StringVar(&query.Tool, "tool", "", "only this tool, or a route such as \"POST /api/control/command\"")
-	flags.StringVar(&query.Outcome, "outcome", "", "only started, ok, error, denied, input_required, running or abandoned")
-	flags.Var((*moment)(&query.Since), "since", "only from then on: 90m, 7d, 2026-01-31, \"2026-01-31 09:00\" or RFC 3339")
+	flags.StringVar(&query.Outcome, "outcome", "",
+		"only started, ok, error, denied, input_required, running or abandoned")
+	flags.Var((*timeFlag)(&query.Since), "since",
+		"only from then on: 90m, 7d, 2026-01-31, \"2026-01-31 09:00\" or RFC 3339")
 	flags.StringVar(&query.Before, "before", "", "continue after an earlier page")
 	flags.IntVar(&query.Limit, "limit", 50, "entries in a page, up to 500")
 	return cmd
@@ -66,32 +68,32 @@ func actingFor(caller, other string) string {
 	return clip(caller, labelWidth)
 }
 
-// moment is a time written as a date, local unless it names a zone, or as how long ago it was.
-type moment time.Time
+// timeFlag is a time given either as how long ago it was, or as a date. A date is local unless it names a zone.
+type timeFlag time.Time
 
-func (m *moment) Type() string { return "when" }
+func (m *timeFlag) Type() string { return "when" }
 
-func (m *moment) String() string {
+func (m *timeFlag) String() string {
 	if time.Time(*m).IsZero() {
 		return ""
 	}
 	return time.Time(*m).Format(time.RFC3339)
 }
 
-func (m *moment) Set(text string) error {
+func (m *timeFlag) Set(text string) error {
 	if ago, err := time.ParseDuration(text); err == nil && ago > 0 {
-		*m = moment(time.Now().Add(-ago))
+		*m = timeFlag(time.Now().Add(-ago))
 		return nil
 	}
 	if number, ok := strings.CutSuffix(text, "d"); ok {
 		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
-			*m = moment(time.Now().AddDate(0, 0, -int(days)))
+			*m = timeFlag(time.Now().AddDate(0, 0, -int(days)))
 			return nil
 		}
 	}
 	for _, layout := range []string{time.DateOnly, "2006-01-02 15:04", time.DateTime, time.RFC3339} {
 		if at, err := time.ParseInLocation(layout, text, time.Local); err == nil {
-			*m = moment(at)
+			*m = timeFlag(at)
 			return nil
 		}
 	}

@@ -23,7 +23,8 @@ func (a *app) backupDownloadCommand() *cobra.Command {
 		// Ctrl-C must not end the process before the unfinished file is removed.
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		switch err := a.download(ctx, backup, folder); {
+		err := a.download(ctx, backup, folder)
+		switch {
 		case err != nil && ctx.Err() != nil:
 			return advise(errInterrupted, "Run it again to fetch the files that are missing.")
 		case errors.Is(err, backupdir.ErrOccupied):
@@ -44,15 +45,16 @@ func (a *app) download(ctx context.Context, backup wire.Backup, folder string) e
 	if err != nil {
 		return err
 	}
-	before, total := map[string]int64{}, int64(0)
+	bytesBefore := map[string]int64{} // For each file, this is the size of those that come before it.
+	var total int64
 	for _, file := range files {
-		before[file.Path] = total
+		bytesBefore[file.Path] = total
 		total += file.Size
 	}
 	meter := a.out.meter()
 	defer meter.erase()
 	return backupdir.Write(folder, files, func(path string, offset int64, part []byte) error {
-		meter.show(wire.Progress{Progress: float64(before[path] + offset), Total: float64(total), Message: path})
+		meter.show(wire.Progress{Progress: float64(bytesBefore[path] + offset), Total: float64(total), Message: path})
 		return a.api.BackupRead(ctx, backup, path, offset, part)
 	})
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// approvals is the words for [wire.Binding.RequireApproval].
+// approvals maps each value of --approval to its [wire.Binding.RequireApproval].
 var approvals = map[string]*bool{"auto": nil, "always": new(true), "never": new(false)}
 
 func (a *app) bindingsCommand() *cobra.Command {
@@ -25,7 +25,7 @@ func (a *app) bindingsCommand() *cobra.Command {
 		RunE: a.connected(func(ctx context.Context, args []string) error {
 			list, err := a.api.Bindings(ctx, args[0])
 			if err != nil {
-				return listedBy("personas", err)
+				return adviseListing("personas", err)
 			}
 			a.out.either(list, func() { a.showBindings(args[0], list.Bindings) })
 			return nil
@@ -42,14 +42,9 @@ func (a *app) bindingsCommand() *cobra.Command {
 		Short: "Replace all of a persona's bindings with a JSON file's, or stdin's for -",
 		Example: `  tabwire bindings shopper --json > shopper.json
   tabwire bindings set shopper shopper.json`,
-		Args: takes(2, 2),
-		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-			if len(args) > 0 {
-				return nil, cobra.ShellCompDirectiveDefault
-			}
-			return a.completeBinding(cmd, args, typed)
-		},
-		RunE: a.connected(a.setBindings),
+		Args:              takes(2, 2),
+		ValidArgsFunction: a.completePersonaThenFile,
+		RunE:              a.connected(a.setBindings),
 	})
 	return cmd
 }
@@ -63,7 +58,8 @@ func (a *app) addBindingCommand() *cobra.Command {
 		Args:              takes(2, unlimited),
 		ValidArgsFunction: a.completeBinding,
 	}
-	cmd.Flags().StringVar(&approval, "approval", "auto", "whether the host asks first: always, never, or auto to leave it to the policy")
+	cmd.Flags().StringVar(&approval, "approval", "auto",
+		"whether the host asks first: always, never, or auto to leave it to the policy")
 	completeFlag(cmd, "approval", choices("auto", "always", "never"))
 	cmd.RunE = a.connected(func(ctx context.Context, args []string) error {
 		required, ok := approvals[approval]
@@ -75,7 +71,8 @@ func (a *app) addBindingCommand() *cobra.Command {
 			return err
 		}
 		if i < 0 {
-			i, list.Bindings = len(list.Bindings), append(list.Bindings, wire.Binding{ServerSlug: args[1]})
+			i = len(list.Bindings)
+			list.Bindings = append(list.Bindings, wire.Binding{ServerSlug: args[1]})
 		}
 		binding := &list.Bindings[i]
 		for _, tool := range args[2:] {
@@ -97,7 +94,7 @@ func (a *app) addBindingCommand() *cobra.Command {
 	return cmd
 }
 
-// warnOfAbsentTools catches misspellings, which the server takes for tools of a tab that is closed.
+// warnOfAbsentTools catches misspelt names, which the server accepts because a closed tab might offer them.
 func (a *app) warnOfAbsentTools(ctx context.Context, tools []string) {
 	offered, err := a.serverTools(ctx, wire.TabsSlug)
 	if err != nil { // The binding is stored all the same.
@@ -105,7 +102,8 @@ func (a *app) warnOfAbsentTools(ctx context.Context, tools []string) {
 	}
 	for _, tool := range tools {
 		if tool != access.EveryTool && !slices.Contains(offered, tool) {
-			a.out.warn(fmt.Sprintf("no connected tab offers %q now; if its page is open, check the name with `tabwire tools`", tool))
+			a.out.warn(fmt.Sprintf("no connected tab offers %q now; "+
+				"if its page is open, check the name with `tabwire tools`", tool))
 		}
 	}
 }
@@ -114,31 +112,36 @@ func (a *app) warnOfAbsentTools(ctx context.Context, tools []string) {
 func (a *app) findBinding(ctx context.Context, persona, slug string) (wire.BindingList, int, error) {
 	list, err := a.api.Bindings(ctx, persona)
 	i := slices.IndexFunc(list.Bindings, func(b wire.Binding) bool { return b.ServerSlug == slug })
-	return list, i, listedBy("personas", err)
+	return list, i, adviseListing("personas", err)
 }
 
 func (a *app) removeBinding(ctx context.Context, args []string) error {
-	list, i, err := a.findBinding(ctx, args[0], args[1])
+	persona, slug, tools := args[0], args[1], args[2:]
+	list, i, err := a.findBinding(ctx, persona, slug)
 	if err != nil {
 		return err
 	}
+	const listAdvice = "`tabwire bindings %s` lists them."
 	if i < 0 {
-		return advise(fmt.Errorf("%s has no binding to %q", args[0], args[1]), "`tabwire bindings %s` lists them.", shellWord(args[0]))
+		return advise(fmt.Errorf("%s has no binding to %q", persona, slug), listAdvice, shellWord(persona))
 	}
-	binding, tools := &list.Bindings[i], args[2:]
+	binding := &list.Bindings[i]
 	for _, tool := range tools {
 		if binding.ToolAllow == nil || slices.Contains(binding.ToolAllow, access.EveryTool) {
-			return advise(fmt.Errorf("%s has all of %s, not a list of its tools", args[0], args[1]), "Remove the server, then add the tools to keep.")
+			return advise(fmt.Errorf("%s has all of %s, not a list of its tools", persona, slug),
+				"Remove the server, then add the tools to keep.")
 		}
 		if !slices.Contains(binding.ToolAllow, tool) {
-			return advise(fmt.Errorf("%s has no tool %q of %s", args[0], tool, args[1]), "`tabwire bindings %s` lists them.", shellWord(args[0]))
+			return advise(fmt.Errorf("%s has no tool %q of %s", persona, tool, slug), listAdvice, shellWord(persona))
 		}
 	}
-	binding.ToolAllow = slices.DeleteFunc(binding.ToolAllow, func(tool string) bool { return slices.Contains(tools, tool) })
+	binding.ToolAllow = slices.DeleteFunc(binding.ToolAllow, func(tool string) bool {
+		return slices.Contains(tools, tool)
+	})
 	if len(tools) == 0 || len(binding.ToolAllow) == 0 {
 		list.Bindings = slices.Delete(list.Bindings, i, i+1)
 	}
-	return a.storeBindings(ctx, args[0], list)
+	return a.storeBindings(ctx, persona, list)
 }
 
 func (a *app) setBindings(ctx context.Context, args []string) error {
@@ -149,23 +152,28 @@ func (a *app) setBindings(ctx context.Context, args []string) error {
 	list, err := parseBindings(text)
 	if err != nil {
 		return advise(fmt.Errorf("bad bindings: %w", err),
-			`Write them as {"bindings": [{"server_slug": "tabs", "tool_allow": ["add_item"], "require_approval": null}]}.`)
+			`Write them as `+
+				`{"bindings": [{"server_slug": "tabs", "tool_allow": ["add_item"], "require_approval": null}]}.`)
 	}
 	return a.storeBindings(ctx, args[0], list)
 }
 
 // parseBindings refuses unknown fields, since a misspelt tool_allow would give every tool.
-func parseBindings(text string) (list wire.BindingList, err error) {
-	if err = wire.DecodeStrict([]byte(text), &list); err == nil && list.Bindings == nil {
-		err = errors.New("the list named bindings is missing")
+func parseBindings(text string) (wire.BindingList, error) {
+	var list wire.BindingList
+	if err := wire.DecodeStrict([]byte(text), &list); err != nil {
+		return wire.BindingList{}, err
 	}
-	return list, err
+	if list.Bindings == nil {
+		return wire.BindingList{}, errors.New("the list named bindings is missing")
+	}
+	return list, nil
 }
 
 func (a *app) storeBindings(ctx context.Context, persona string, list wire.BindingList) error {
 	stored, err := a.api.BindingsSet(ctx, persona, list)
 	if err != nil {
-		return listedBy("personas", err)
+		return adviseListing("personas", err)
 	}
 	a.out.either(stored, func() { a.showBindings(persona, stored.Bindings) })
 	return nil
@@ -173,7 +181,8 @@ func (a *app) storeBindings(ctx context.Context, persona string, list wire.Bindi
 
 func (a *app) showBindings(persona string, bindings []wire.Binding) {
 	if len(bindings) == 0 {
-		a.out.line("It has no tools. Give it some with `tabwire bindings add %s tabs TOOL...`, or those of another of `tabwire servers`.", shellWord(persona))
+		a.out.line("It has no tools. Give it some with `tabwire bindings add %s tabs TOOL...`, "+
+			"or those of another of `tabwire servers`.", shellWord(persona))
 		return
 	}
 	rows := [][]string{{"SERVER", "APPROVAL", "TOOLS"}}
@@ -208,6 +217,15 @@ func (a *app) completeBinding(cmd *cobra.Command, args []string, typed string) (
 		}
 		return a.serverTools(ctx, args[1])
 	})(cmd, args, typed)
+}
+
+func (a *app) completePersonaThenFile(
+	cmd *cobra.Command, args []string, typed string,
+) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	return a.completeBinding(cmd, args, typed)
 }
 
 func (a *app) serverTools(ctx context.Context, slug string) ([]string, error) {

@@ -21,7 +21,7 @@ type app struct {
 	out    printer
 	// api is set before the function given to [app.connected] runs.
 	api *apiclient.Client
-	// tabs is set before the function given to [app.reaching] runs. It is api, or else peers.
+	// tabs is set before the function given to [app.reaching] runs. It is peers over WebRTC, and otherwise api.
 	tabs  tabDirectory
 	peers *direct.Link
 	// status is the exit status of a program that a subcommand ran.
@@ -36,7 +36,7 @@ func Main() int {
 		err = a.out.err
 	}
 	if err != nil {
-		a.out.failure(err, a.cure(err))
+		a.out.failure(err, a.advice(err))
 		return 1
 	}
 	return a.status
@@ -64,18 +64,24 @@ func (a *app) root() *cobra.Command {
 	}
 	group("Use a tab", a.toolsCommand(), a.callCommand(), a.sendCommand(), a.stateCommand(), a.tasksCommand(),
 		a.resultCommand(), a.cancelCommand(), a.notifyCommand(), a.backupCommand(), a.mcpCommand())
-	group("Run the bridge", serveCommand(), a.consoleCommand(), a.clientsCommand(), a.pairCommand(), a.devicesCommand(), a.tokenCommand(),
-		a.auditCommand(), a.settingsCommand(), a.doctorCommand())
+	group("Run the bridge", serveCommand(), a.consoleCommand(), a.clientsCommand(), a.pairCommand(), a.devicesCommand(),
+		a.tokenCommand(), a.auditCommand(), a.settingsCommand(), a.doctorCommand())
 	group("Reach a tab over WebRTC", a.webrtcCommand(), a.peerIDCommand())
-	group("Launch agents", a.launchCommand(), a.serversCommand(), a.vaultCommand(), a.personasCommand(), a.bindingsCommand(),
-		a.sessionsCommand())
+	group("Launch agents", a.launchCommand(), a.serversCommand(), a.vaultCommand(), a.personasCommand(),
+		a.bindingsCommand(), a.sessionsCommand())
 	group("Log in", a.loginCommand(), a.logoutCommand(), a.grantsCommand(), a.passwordCommand(), a.keysCommand())
 	root.AddCommand(a.versionCommand(), a.launchedCommand())
 	return root
 }
 
+// runFunc is the body of a subcommand.
+type runFunc = func(ctx context.Context, args []string) error
+
+// runE is the type of [cobra.Command.RunE].
+type runE = func(*cobra.Command, []string) error
+
 // connected makes the RunE of a subcommand that calls a server.
-func (a *app) connected(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) connected(run runFunc) runE {
 	return func(cmd *cobra.Command, args []string) error {
 		if err := a.connect(cmd.Context()); err != nil {
 			return err
@@ -86,8 +92,8 @@ func (a *app) connected(run func(ctx context.Context, args []string) error) func
 
 const unlimited = math.MaxInt
 
-// takes accepts between least and most arguments, none of them empty: an unset
-// shell variable should be an error, not another route.
+// takes accepts between least and most arguments. It refuses an empty one, which usually comes from an unset shell
+// variable and could change the URL that is requested.
 func takes(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least {

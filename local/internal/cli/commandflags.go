@@ -32,10 +32,12 @@ func (f *commandFlags) addTimeout(cmd *cobra.Command, defaults string) {
 
 func (f *commandFlags) addDetach(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.noWait, "no-wait", false, "print the command's id instead of waiting")
-	cmd.Flags().BoolVar(&f.queue, "queue", false, "like --no-wait, and keep the command for an offline tab (24 h unless --timeout)")
+	cmd.Flags().BoolVar(&f.queue, "queue", false,
+		"like --no-wait, and keep the command for an offline tab (24 h unless --timeout)")
 }
 
-// clientName refuses to be empty, or an unset shell variable would pick the default tab.
+// clientName is the value of --client. It refuses an empty name, so that an unset shell variable does not select
+// the default tab.
 type clientName string
 
 func (c *clientName) Type() string   { return "name" }
@@ -70,6 +72,7 @@ func (s *seconds) Set(text string) error {
 	return nil
 }
 
+// or returns the duration, or fallback if the flag was not given.
 func (s *seconds) or(fallback time.Duration) time.Duration {
 	if *s == 0 {
 		return fallback

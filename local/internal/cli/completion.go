@@ -10,13 +10,13 @@ import (
 	"github.com/spf13/cobra"
 )
 
-const completionPatience = 2 * time.Second
+const completionTimeout = 2 * time.Second
 
-// plainWord matches what means nothing special to any shell, nor to our flag parser.
+// plainWord matches a word that has no special meaning to any shell, or to the flag parser.
 var plainWord = regexp.MustCompile(`^\w[\w.:-]*$`)
 
-// shellWord is how an id goes into a command that a person will paste. A page
-// chooses its id, and quoting differs between shells, so an odd one is left out.
+// shellWord returns an id as it should appear in a command that the user will paste. A page chooses its own id,
+// and quoting differs between shells, so an id that needs quoting is replaced with "ID".
 func shellWord(id string) string {
 	if plainWord.MatchString(id) {
 		return id
@@ -28,11 +28,11 @@ func shellWord(id string) string {
 // completions, and pages choose these words, so only plain ones are offered.
 func (a *app) completing(list func(context.Context) ([]string, error)) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		ctx, cancel := context.WithTimeout(cmd.Context(), completionPatience)
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 		defer cancel()
 		var words []string
-		if a.connect(ctx) == nil {
-			words, _ = list(ctx) // A prompt is no place for an error.
+		if err := a.connect(ctx); err == nil {
+			words, _ = list(ctx) // Completion cannot show an error.
 		}
 		words = slices.DeleteFunc(words, func(word string) bool {
 			return !plainWord.MatchString(word) || !strings.HasPrefix(word, typed)
@@ -57,5 +57,5 @@ func choices(words ...string) cobra.CompletionFunc {
 }
 
 func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
-	_ = cmd.RegisterFlagCompletionFunc(name, complete) // Fails only for a flag that is not there.
+	_ = cmd.RegisterFlagCompletionFunc(name, complete) // This fails only if there is no such flag.
 }

@@ -6,7 +6,8 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// consoleCommand starts no browser, whose arguments would show the code to every user of the machine.
+// consoleCommand does not open a browser, because every user of the machine could read the link in the browser's
+// arguments.
 func (a *app) consoleCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "console",

@@ -15,26 +15,29 @@ import (
 	"github.com/tabwire/tabwire/shared/base/origin"
 )
 
-// probeTimeout allows for a busy machine. A stopped runner refuses at once.
+// probeTimeout allows for a busy machine. The port of a stopped runner refuses the connection at once.
 const probeTimeout = 3 * time.Second
 
 // findRunner returns the address of the local runner that started last and is still there.
 func (f *serverFlags) findRunner(ctx context.Context) string {
 	token := f.givenToken()
-	addresses := localAddresses(preferring(f.tokenFiles(), func(file tokenfile.File) bool { return file.Token == token }))
+	files := matchesFirst(f.tokenFiles(), func(file tokenfile.File) bool { return file.Token == token })
+	addresses := localAddresses(files)
 	fallback := urlDefault
-	if f.folders() != nil && len(addresses) > 0 {
+	if f.folders().given() && len(addresses) > 0 {
 		fallback = addresses[0]
 	}
 	return cmp.Or(firstAlive(ctx, addresses, f.insecure), fallback)
 }
 
-// localAddresses leaves out other machines, since a token file can come with a checkout.
+// localAddresses returns the loopback addresses in the files. It leaves out other machines, because a token file
+// may have come with a cloned repository.
 func localAddresses(files []tokenfile.File) []string {
 	var addresses []string
 	for _, file := range files {
 		address := addressOf(file)
-		if o, ok := origin.Parse(address); ok && origin.IsLoopback(o.WebHostname()) && !slices.Contains(addresses, address) {
+		o, ok := origin.Parse(address)
+		if ok && origin.IsLoopback(o.WebHostname()) && !slices.Contains(addresses, address) {
 			addresses = append(addresses, address)
 		}
 	}
@@ -48,8 +51,8 @@ func addressOf(file tokenfile.File) string {
 	return joinAddress(false, file.BindHost, strconv.Itoa(file.Port))
 }
 
-// firstAlive asks all the addresses at once, since each stopped runner leaves a
-// file behind. One that is merely slow is chosen only if no other answers.
+// firstAlive returns the first address at which a runner answers, or "". It probes them all at once, since each
+// stopped runner leaves a file behind. An address that times out is chosen only if no other answers.
 func firstAlive(ctx context.Context, addresses []string, insecure bool) string {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -82,12 +85,12 @@ func probe(ctx context.Context, address string, insecure bool) error {
 	return api.Health(ctx)
 }
 
-// tokensFor puts the tokens written for an address first, so that the others
-// are seldom shown to it. An address that the user did not give gets no token
-// written for another, or a stale or planted file could collect a live runner's.
-func tokensFor(address string, discovered bool, files []tokenfile.File) []string {
+// candidateTokens lists the tokens to try at an address. Those written for that address come first, so that it
+// seldom sees the others. A discovered address never gets a token written for another, because a stale or planted
+// file could then collect a live runner's token.
+func candidateTokens(address string, discovered bool, files []tokenfile.File) []string {
 	var tokens []string
-	for _, file := range preferring(files, func(file tokenfile.File) bool { return addressOf(file) == address }) {
+	for _, file := range matchesFirst(files, func(file tokenfile.File) bool { return addressOf(file) == address }) {
 		if named := addressOf(file); !discovered || named == address || named == "" {
 			tokens = append(tokens, file.Token)
 		}
@@ -95,8 +98,8 @@ func tokensFor(address string, discovered bool, files []tokenfile.File) []string
 	return tokens
 }
 
-// preferring moves the files that match to the front, and otherwise keeps their order.
-func preferring(files []tokenfile.File, match func(tokenfile.File) bool) []tokenfile.File {
+// matchesFirst moves the files that match to the front, and otherwise keeps their order.
+func matchesFirst(files []tokenfile.File, match func(tokenfile.File) bool) []tokenfile.File {
 	var first, rest []tokenfile.File
 	for _, file := range files {
 		if match(file) {

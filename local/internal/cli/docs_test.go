@@ -33,7 +33,8 @@ func flagsIn(text string) (names []string) {
 	return names
 }
 
-// documented returns each command in the tables of cli.md, with the flags in its rows. It reports those that do not exist.
+// documented returns each command in the tables of cli.md, with the flags in its rows.
+// It fails the test for a command or a flag that does not exist.
 func documented(t *testing.T, root *cobra.Command) map[*cobra.Command][]string {
 	flagsOf := map[*cobra.Command][]string{}
 	for _, table := range commandTable.FindAllStringSubmatch(readDoc(t, "cli.md"), -1) {

@@ -18,13 +18,14 @@ func (a *app) doctorCommand() *cobra.Command {
 		Args:  takes(0, 0),
 	}
 	page := cmd.Flags().String("origin", "", "also check that a page at this `origin` can be a tab")
-	onlyReady := cmd.Flags().Bool("ready", false, "only ask whether the server is ready, with no token, as a container's health check")
+	onlyReady := cmd.Flags().Bool("ready", false,
+		"only ask whether the server is ready, with no token, as a container's health check")
 	cmd.MarkFlagsMutuallyExclusive("origin", "ready")
 	cmd.RunE = a.connected(func(ctx context.Context, _ []string) error {
 		if *onlyReady {
 			return a.askReady(ctx)
 		}
-		examiner := doctor.Doctor{API: a.api, Cure: a.cure}
+		examiner := doctor.Doctor{API: a.api, Advice: a.advice}
 		if parsed, ok := origin.Parse(*page); ok {
 			examiner.Origin = parsed.String()
 		} else if cmd.Flags().Changed("origin") {

@@ -23,7 +23,7 @@ func (a *app) grantsCommand() *cobra.Command {
 	return cmd
 }
 
-// showGrants puts the client's id beside its name, which the client chose itself.
+// showGrants puts the client's id beside its name, because a client can choose any name.
 func (a *app) showGrants(list wire.GrantList) {
 	if len(list.Grants) == 0 {
 		a.out.line("Nothing has been authorized.")

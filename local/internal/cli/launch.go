@@ -12,7 +12,6 @@ import (
 
 	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
 	"github.com/tabwire/tabwire/local/internal/cli/launch"
-	"github.com/tabwire/tabwire/local/internal/cli/launched"
 	"github.com/tabwire/tabwire/local/internal/cli/mcpstdio"
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
@@ -25,13 +24,15 @@ func (a *app) launchCommand() *cobra.Command {
 		Example: `  tabwire launch --persona shopper -- claude "Add milk to the list"`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if persona == "" {
-				return advise(errors.New("--persona is missing"), "Give it before the command. `tabwire personas` lists them.")
+				return advise(errors.New("--persona is missing"),
+					"Give it before the command. `tabwire personas` lists them.")
 			}
-			return takes(1, 1)(cmd, args[:min(1, len(args))]) // The rest is the command's business.
+			return takes(1, 1)(cmd, args[:min(1, len(args))]) // The agent's own arguments may be anything.
 		},
 		RunE: a.connected(func(ctx context.Context, args []string) (err error) {
-			a.status, err = launch.Run(ctx, launch.Config{API: a.api, Persona: persona, Command: args, Warn: a.out.warn})
-			return listedBy("personas", err)
+			config := launch.Config{API: a.api, Persona: persona, Command: args, Warn: a.out.warn}
+			a.status, err = launch.Run(ctx, config)
+			return adviseListing("personas", err)
 		}),
 	}
 	cmd.Flags().SetInterspersed(false)
@@ -40,7 +41,7 @@ func (a *app) launchCommand() *cobra.Command {
 	return cmd
 }
 
-// launchedCommand is what the entries of a launch's file run. It never connects as the user.
+// launchedCommand is run by the entries of a launch's .mcp.json. It never uses the user's credentials.
 func (a *app) launchedCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: wire.LaunchedCommand, Hidden: true}
 	cmd.AddCommand(&cobra.Command{
@@ -50,10 +51,8 @@ func (a *app) launchedCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			return cureLaunched(launched.Connect(ctx, args[0], args[1], mcpstdio.Config{
-				In: os.Stdin, Out: a.out.stdout, Poll: pollRemote,
-				Log:     func(text string) { a.out.note("tabwire: %s", text) },
-				Explain: explainLaunched,
+			return adviseLaunched(launch.Connect(ctx, args[0], args[1], mcpstdio.Config{
+				In: os.Stdin, Out: a.out.stdout, Poll: pollRemote, Log: a.out.log, Explain: explainLaunched,
 			}))
 		},
 	}, &cobra.Command{
@@ -61,26 +60,26 @@ func (a *app) launchedCommand() *cobra.Command {
 		Short: "Run a stdio server with its secret",
 		Args:  takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			a.status, err = launched.Exec(cmd.Context(), args[0])
-			return cureLaunched(err)
+			a.status, err = launch.Exec(cmd.Context(), args[0])
+			return adviseLaunched(err)
 		},
 	})
 	return cmd
 }
 
-const launchedCure = "If the agent's session has ended, start it again with `tabwire launch`."
+const launchedAdvice = "If the agent's session has ended, start it again with `tabwire launch`."
 
 func explainLaunched(err error) string {
 	text := strings.TrimSuffix(err.Error(), ".") + ". "
 	if _, ok := errors.AsType[*apiclient.UnsettledError](err); ok {
 		return text + "The call may have run."
 	}
-	return text + launchedCure
+	return text + launchedAdvice
 }
 
-func cureLaunched(err error) error {
+func adviseLaunched(err error) error {
 	if err == nil {
 		return nil
 	}
-	return advise(err, launchedCure)
+	return advise(err, launchedAdvice)
 }

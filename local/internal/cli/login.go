@@ -14,7 +14,7 @@ import (
 	"github.com/tabwire/tabwire/local/internal/cli/login"
 )
 
-// loginFolder is empty for a user with no home, who can still give a token.
+// loginFolder returns "" if the user has no home folder. A token can still be given then.
 func loginFolder() string {
 	config, err := os.UserConfigDir()
 	if err != nil {
@@ -33,12 +33,14 @@ func (a *app) loginCommand() *cobra.Command {
 	}
 	cmd.RunE = a.connected(func(ctx context.Context, _ []string) error {
 		scopes = strings.Fields(strings.Join(scopes, " "))
-		if cmd.Flags().Changed("scope") && len(scopes) == 0 { // An unset shell variable must not ask for everything.
+		// An unset shell variable must not ask for every scope.
+		if cmd.Flags().Changed("scope") && len(scopes) == 0 {
 			return usageError(cmd, errors.New("--scope is empty"))
 		}
 		return a.login(ctx, scopes, !noBrowser)
 	})
-	cmd.Flags().StringSliceVar(&scopes, "scope", nil, "the scopes to ask for, such as tabs:read,tabs:call (default: all)")
+	cmd.Flags().StringSliceVar(&scopes, "scope", nil,
+		"the scopes to ask for, such as tabs:read,tabs:call (default: all)")
 	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "only print the address of the login page")
 	return cmd
 }
@@ -57,14 +59,17 @@ func (a *app) login(ctx context.Context, scopes []string, browse bool) error {
 	a.out.either(struct {
 		URL    string   `json:"url"`
 		Scopes []string `json:"scopes"`
-	}{a.api.URL(), granted}, func() { a.out.line("Logged in to %s with %s.", a.api.URL(), strings.Join(granted, ", ")) })
+	}{a.api.URL(), granted}, func() {
+		a.out.line("Logged in to %s with %s.", a.api.URL(), strings.Join(granted, ", "))
+	})
 	if a.server.givenToken() != "" {
-		a.out.note("A token in --token, TABWIRE_CONTROL_TOKEN or SHADOWCLAW_CONTROL_TOKEN is used instead of the login.")
+		a.out.note(
+			"A token in --token, TABWIRE_CONTROL_TOKEN or SHADOWCLAW_CONTROL_TOKEN is used instead of the login.")
 	}
 	return nil
 }
 
-// openBrowser may fail in silence, since the address has been printed.
+// openBrowser ignores a failure, since the address has been printed.
 func openBrowser(address string) {
 	opener := exec.Command("xdg-open", address)
 	switch runtime.GOOS {
@@ -88,13 +93,15 @@ func (a *app) logoutCommand() *cobra.Command {
 func (a *app) logout(ctx context.Context, _ []string) error {
 	err := a.api.Account().Logout(ctx)
 	if err != nil && !errors.Is(err, login.ErrNone) {
-		return advise(a.api.LoginError(err), "The login is kept. Try again, or delete %s to forget it without revoking it.", a.api.Account().Path())
+		return advise(a.api.LoginError(err),
+			"The login is kept. Try again, or delete %s to forget it without revoking it.", a.api.Account().Path())
 	}
+	revoked := err == nil
 	a.out.either(struct {
 		URL     string `json:"url"`
 		Revoked bool   `json:"revoked"`
-	}{a.api.URL(), err == nil}, func() {
-		if err == nil {
+	}{a.api.URL(), revoked}, func() {
+		if revoked {
 			a.out.line("Logged out of %s.", a.api.URL())
 		} else {
 			a.out.line("Not logged in to %s.", a.api.URL())

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,17 +13,15 @@ import (
 	"github.com/tabwire/tabwire/local/internal/cli/mcpstdio"
 )
 
-// Each poll is a request, which a deployment may be billed for.
+// A remote server is polled for changed tools less often, because a deployment may be billed for each request.
 const (
 	pollLocal  = 2 * time.Second
 	pollRemote = 30 * time.Second
 )
 
-// mcpFlags are mostly ShadowClaw's, taken so that a copied entry gets a useful answer.
 type mcpFlags struct {
-	poll                seconds
-	transport, client   string
-	relayTools, noRelay bool
+	poll   seconds
+	client string
 }
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -37,44 +34,39 @@ func (a *app) mcpCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.Var(&f.poll, "poll", "how often to look for changed tools (default 2, or 30 for another machine)")
-	flags.StringVar(&f.transport, "mcp-transport", "stdio", "")
 	flags.StringVar(&f.client, "client", "", "with --transport webrtc, the tab's peer id")
-	flags.BoolVar(&f.relayTools, "relay-client-tools", true, "")
-	flags.BoolVar(&f.noRelay, "no-relay-client-tools", false, "")
-	for _, name := range []string{"mcp-transport", "relay-client-tools", "no-relay-client-tools"} {
-		flags.Lookup(name).Hidden = true
-	}
+	// Entries copied from ShadowClaw spell out these two defaults.
+	flags.Func("mcp-transport", "", onlyValue("stdio"))
+	flags.BoolFunc("relay-client-tools", "", onlyValue("true"))
+	flags.Lookup("mcp-transport").Hidden = true
+	flags.Lookup("relay-client-tools").Hidden = true
 	cmd.AddCommand(a.mcpConfigCommand())
 	return cmd
 }
 
-func (f mcpFlags) check(transport string) error {
-	switch {
-	case f.transport != "stdio":
-		return advise(fmt.Errorf("--mcp-transport must be stdio, not %q", f.transport),
-			"For HTTP, point the host at /mcp of the server that `tabwire serve` runs.")
-	case f.client != "" && transport != transportWebRTC:
-		return advise(errors.New("--client is not available, since the server keeps the active tab"),
-			"Give a tool its clientId, or call shadowclaw_server_set_active_client.")
-	case f.noRelay || !f.relayTools:
-		return advise(errors.New("the tabs' tools cannot be left out, since the server decides what is listed"),
-			"Leave out the flag, and turn off unwanted tools in the host.")
+// onlyValue parses a flag that has one possible value.
+func onlyValue(want string) func(string) error {
+	return func(got string) error {
+		if got != want {
+			return fmt.Errorf("it must be %s", want)
+		}
+		return nil
 	}
-	return nil
 }
 
 func (a *app) relayMCP(ctx context.Context, f mcpFlags) error {
-	if err := f.check(a.server.transport); err != nil {
-		return err
-	}
 	ctx, stop := untilSignalled(ctx)
 	defer stop()
-	config := mcpstdio.Config{In: os.Stdin, Out: a.out.stdout, Log: func(text string) { a.out.note("tabwire: %s", text) }}
+	config := mcpstdio.Config{In: os.Stdin, Out: a.out.stdout, Log: a.out.log}
 	if a.server.transport == transportWebRTC {
 		return a.servePeerTools(ctx, f, config)
 	}
-	// Bad flags end it now. A server that is away may still come.
-	api, err := a.server.awaitedClient(ctx)
+	if f.client != "" {
+		return advise(errors.New("--client is not available, since the server keeps the active tab"),
+			"Give a tool its clientId, or call shadowclaw_server_set_active_client.")
+	}
+	// Bad flags fail now. A server that is down does not, because it may start later.
+	api, err := a.server.clientOnceStarted(ctx)
 	if err != nil && !apiclient.Outage(err) {
 		return err
 	}
@@ -82,27 +74,30 @@ func (a *app) relayMCP(ctx context.Context, f mcpFlags) error {
 	if api != nil && !api.Local() {
 		poll = pollRemote
 	}
-	gateway := apiclient.NewGateway(a.server.awaitedClient)
-	config.Gateway, config.Poll = gateway, f.poll.or(poll)
+	gateway := apiclient.NewGateway(a.server.clientOnceStarted)
+	config.Gateway = gateway
+	config.Poll = f.poll.or(poll)
 	config.Explain = func(err error) string {
-		now := app{server: a.server, api: gateway.Client()}
-		return now.explain(err)
+		current := app{server: a.server, api: gateway.Client()} // The server may have moved since the start.
+		return current.explain(err)
 	}
 	return mcpstdio.Run(ctx, config)
 }
 
-// explain puts an error and its cure on one line.
-func (a *app) explain(err error) string {
-	return strings.TrimSpace(strings.TrimSuffix(err.Error(), ".") + ". " + a.cure(err))
-}
-
-// awaitedClient is [serverFlags.client], except that a named folder in which no
-// runner has started yet means no server, rather than whichever has the default port.
-func (f *serverFlags) awaitedClient(ctx context.Context) (*apiclient.Client, error) {
+// clientOnceStarted is like [serverFlags.client], but reports an outage if the user named only a folder and no runner
+// has started there yet. Otherwise the relay would use whichever server has the default port.
+func (f *serverFlags) clientOnceStarted(ctx context.Context) (*apiclient.Client, error) {
+	if err := f.checkTransport(); err != nil {
+		return nil, err
+	}
 	address, err := f.address()
-	if err == nil && f.checkTransport() == nil && address == "" && f.givenToken() == "" && f.folders() != nil && len(f.tokenFiles()) == 0 {
-		return nil, advise(&apiclient.ConnectionError{URL: "the runner", Err: errors.New("its folder has no token file")},
-			"Start it with `tabwire serve`, or check --data-dir.")
+	if err != nil {
+		return nil, err
+	}
+	onlyFolder := address == "" && f.givenToken() == "" && f.folders().given()
+	if onlyFolder && len(f.tokenFiles()) == 0 {
+		absent := &apiclient.ConnectionError{URL: "the runner", Err: errors.New("its folder has no token file")}
+		return nil, advise(absent, "Start it with `tabwire serve`, or check --data-dir.")
 	}
 	return f.client(ctx)
 }

@@ -52,19 +52,22 @@ func (a *app) printMCPConfig(host hosts.Host) error {
 			return fmt.Errorf("%q contains ${, which a host would replace with a variable", word)
 		}
 	}
-	if entry := host.StdioEntry(program, append([]string{"mcp"}, flags...)); json.Valid(entry) {
+	entry := host.StdioEntry(program, append([]string{"mcp"}, flags...))
+	if json.Valid(entry) {
 		a.out.json(entry)
 	} else {
 		a.out.write(escape(string(entry), "\n") + "\n")
 	}
 	a.out.note("Merge this into %s.", host.File)
 	if remote || a.server.givenToken() != "" {
-		a.out.note("The entry holds no token. Run `tabwire login` for that server, or have the host set TABWIRE_CONTROL_TOKEN.")
+		a.out.note("The entry holds no token. " +
+			"Run `tabwire login` for that server, or have the host set TABWIRE_CONTROL_TOKEN.")
 	}
 	return nil
 }
 
-// asArguments names the same server to a process that has neither our variables nor our folder.
+// asArguments returns the flags that name the same server to a process with another environment and working
+// folder. remote reports whether that server is on another machine.
 func (f *serverFlags) asArguments() (args []string, remote bool, err error) {
 	if err := f.checkTransport(); err != nil {
 		return nil, false, err
@@ -78,16 +81,19 @@ func (f *serverFlags) asArguments() (args []string, remote bool, err error) {
 		if err != nil {
 			return nil, false, err
 		}
-		args, remote = []string{"--url", api.URL()}, !api.Local()
+		args = []string{"--url", api.URL()}
+		remote = !api.Local()
 	}
-	for i, folder := range f.folders() {
-		if folder == "" {
+	named := f.folders()
+	for _, folder := range []struct{ flag, path string }{{"--data-dir", named.data}, {"--cache-dir", named.cache}} {
+		if folder.path == "" {
 			continue
 		}
-		if folder, err = filepath.Abs(folder); err != nil {
+		absolute, err := filepath.Abs(folder.path)
+		if err != nil {
 			return nil, false, err
 		}
-		args = append(args, []string{"--data-dir", "--cache-dir"}[i], folder)
+		args = append(args, folder.flag, absolute)
 	}
 	if f.insecure {
 		args = append(args, "--insecure")

@@ -42,7 +42,9 @@ func (m meter) erase() {
 }
 
 // wait is [apiclient.Submission.Wait] that shows the tab's progress.
-func (m meter) wait(s *apiclient.Submission, ctx context.Context) (wire.Result, error) { //nolint:revive // The order of a method expression.
+//
+//nolint:revive // The parameters are in the order of the method expression that this stands in for.
+func (m meter) wait(s *apiclient.Submission, ctx context.Context) (wire.Result, error) {
 	if m.terminal == nil {
 		return s.Wait(ctx)
 	}
@@ -51,10 +53,14 @@ func (m meter) wait(s *apiclient.Submission, ctx context.Context) (wire.Result, 
 }
 
 func byteSize(bytes int64) string {
-	for i, unit := range []string{"GB", "MB", "KB"} {
-		if one := int64(1) << (30 - 10*i); bytes >= one {
-			return fmt.Sprintf("%.1f %s", float64(bytes)/float64(one), unit)
-		}
+	const kb, mb, gb = 1 << 10, 1 << 20, 1 << 30
+	switch {
+	case bytes >= gb:
+		return fmt.Sprintf("%.1f GB", float64(bytes)/gb)
+	case bytes >= mb:
+		return fmt.Sprintf("%.1f MB", float64(bytes)/mb)
+	case bytes >= kb:
+		return fmt.Sprintf("%.1f KB", float64(bytes)/kb)
 	}
 	return fmt.Sprintf("%d B", bytes)
 }

@@ -44,14 +44,16 @@ func (a *app) notifyCommand() *cobra.Command {
 	return cmd
 }
 
-// noteWake says whether anyone was asked to open the page of a queued command.
+// noteWake reports whether a push notification was sent about a queued command.
 func (a *app) noteWake(wake wire.Wake) {
 	switch wake {
 	case wire.WakeSent:
 		a.out.note("The tab is not connected. A notification asks its user to open the page.")
 	case wire.WakeNoSubscription:
-		a.out.note("The tab is not connected, and has notifications off. The command runs when the page is next opened.")
+		a.out.note("The tab is not connected, and has notifications off. " +
+			"The command runs when the page is next opened.")
 	case wire.WakeFailed:
-		a.out.note("The tab is not connected, and could not be notified. The command runs when the page is next opened.")
+		a.out.note("The tab is not connected, and could not be notified. " +
+			"The command runs when the page is next opened.")
 	}
 }

@@ -19,7 +19,7 @@ func (a *app) passwordCommand() *cobra.Command {
 		Use:   "password",
 		Short: "Set the password of the login page, from a prompt or stdin",
 		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 { // Unlike takes, this does not repeat it.
+			if len(args) > 0 { // The error from takes would print the password.
 				return usageError(cmd, errors.New("the password is never an argument, which other users could read"))
 			}
 			return nil
@@ -56,13 +56,16 @@ func (a *app) readPassword(ctx context.Context) (string, error) {
 		return "", err
 	}
 	again, err := a.askHidden(ctx, "Again: ")
-	if err == nil && again != password {
-		err = errors.New("the two passwords differ, so nothing was changed")
+	if err != nil {
+		return "", err
 	}
-	return password, err
+	if again != password {
+		return "", errors.New("the two passwords differ, so nothing was changed")
+	}
+	return password, nil
 }
 
-// askHidden catches Ctrl-C, which would otherwise leave the terminal without echo.
+// askHidden reads a line without echoing it. It catches Ctrl-C, which would otherwise leave the terminal without echo.
 func (a *app) askHidden(ctx context.Context, prompt string) (string, error) {
 	terminal := int(os.Stdin.Fd())
 	before, err := term.GetState(terminal)

@@ -25,23 +25,28 @@ func (a *app) peerIDCommand() *cobra.Command {
 		ValidArgs: []string{"renew", "generate", "new"}, // ShadowClaw's words for --renew.
 		Args:      cobra.MatchAll(takes(0, 1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			f, sets := &a.server, cmd.Flags().Changed("set")
-			if f.renewPeerID = f.renewPeerID || len(args) > 0; sets && f.renewPeerID {
+			if len(args) > 0 {
+				a.server.renewPeerID = true
+			}
+			hasSet := cmd.Flags().Changed("set")
+			if hasSet && a.server.renewPeerID {
 				return usageError(cmd, errors.New("--set and --renew exclude each other"))
 			}
-			folder, err := f.peerFolder()
-			if err == nil && sets {
-				err = storePeerID(folder, set)
-			}
+			folder, err := a.server.peerFolder()
 			if err != nil {
 				return err
 			}
-			return a.showPeerID(folder, sets || f.renewPeerID)
+			if hasSet {
+				if err := storePeerID(folder, set); err != nil {
+					return err
+				}
+			}
+			return a.showPeerID(folder, hasSet || a.server.renewPeerID)
 		},
 	}
 	cmd.Flags().BoolVarP(&a.server.renewPeerID, "renew", "r", false, "replace the id with a new one")
 	cmd.Flags().StringVar(&set, "set", "", "replace the id with this one")
-	cmd.Flags().BoolP("quiet", "q", false, "") // ShadowClaw's, for what is always so here.
+	cmd.Flags().BoolP("quiet", "q", false, "") // ShadowClaw has this flag. Here the output is always just the id.
 	cmd.Flags().Lookup("quiet").Hidden = true
 	return cmd
 }
@@ -66,7 +71,7 @@ func (f *serverFlags) givenPeerID() string {
 	return cmp.Or(f.peerID, variable("TABWIRE_CLI_PEER_ID", "SHADOWCLAW_CLI_PEER_ID"))
 }
 
-// ownPeerID is the id that was given, else the stored one, which is made on first use.
+// ownPeerID returns the id that was given, or else the stored one, which it creates on first use.
 func (f *serverFlags) ownPeerID(folder string) (string, error) {
 	if f.renewPeerID {
 		if err := storePeerID(folder, newPeerID()); err != nil {
@@ -77,7 +82,10 @@ func (f *serverFlags) ownPeerID(folder string) (string, error) {
 		return id, wire.CheckPeerID("A peer id", id)
 	}
 	id, err := privatefile.Secret(folder, peerIDFile, newPeerID)
-	if err = cmp.Or(err, wire.CheckPeerID("A peer id", id)); err != nil {
+	if err == nil {
+		err = wire.CheckPeerID("A peer id", id)
+	}
+	if err != nil {
 		return "", advise(fmt.Errorf("%s: %w", peerIDFile, err), "Make a new one with `tabwire peer-id --renew`.")
 	}
 	return id, nil

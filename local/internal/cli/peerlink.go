@@ -19,7 +19,7 @@ import (
 )
 
 // reaching is [app.connected] for a subcommand that needs only tabs, and so works over WebRTC too.
-func (a *app) reaching(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) reaching(run runFunc) runE {
 	return func(cmd *cobra.Command, args []string) error {
 		if a.server.transport != transportWebRTC {
 			return a.connected(run)(cmd, args)
@@ -35,7 +35,7 @@ func (a *app) reaching(run func(ctx context.Context, args []string) error) func(
 // settingWithoutServer matches the server's settings that apply to a run over WebRTC.
 var settingWithoutServer = regexp.MustCompile(`^TABWIRE_(MCP_GATEWAY_|MAX_TOOL|MAX_CATALOG|ICE_SERVERS|TRUSTED_PEERS)`)
 
-// peerSettings reads those as the runner does. The flags for trusted peers, if any, replace their variable.
+// peerSettings reads the settings that apply over WebRTC. trusted, unless nil, replaces TABWIRE_TRUSTED_PEERS.
 func peerSettings(trusted []string) (config.Config, error) {
 	variables := env.ToMap(os.Environ())
 	maps.DeleteFunc(variables, func(name, _ string) bool { return !settingWithoutServer.MatchString(name) })
@@ -45,32 +45,42 @@ func peerSettings(trusted []string) (config.Config, error) {
 	return config.Load(config.Runner, variables)
 }
 
-// link prepares the way to the tabs, and contacts nothing yet.
+// link sets a.peers and a.tabs to reach tabs over WebRTC, and returns the settings. It makes no connection yet.
 func (a *app) link() (config.Config, error) {
 	f := &a.server
-	settings, settingsErr := peerSettings(nil)
-	address, addressErr := f.address()
+	settings, err := peerSettings(nil)
+	if err != nil {
+		return config.Config{}, err
+	}
+	address, err := f.address()
+	if err != nil {
+		return config.Config{}, err
+	}
 	folder, err := f.peerFolder()
-	if err = cmp.Or(settingsErr, addressErr, err); err != nil {
-		return settings, err
+	if err != nil {
+		return config.Config{}, err
 	}
 	id, err := f.ownPeerID(folder)
+	if err != nil {
+		return config.Config{}, err
+	}
 	a.peers = &direct.Link{
 		Folder: folder, SignalURL: signalURL(address), Limits: settings.Limits,
-		Options: func(ctx context.Context) (peer.Options, error) { return f.peerOptions(ctx, id, settings.ICEServers) },
+		Options: func(ctx context.Context) (peer.Options, error) {
+			return f.peerOptions(ctx, id, settings.ICEServers)
+		},
 	}
-	if a.tabs = a.peers; f.givenPeerID() != "" || f.renewPeerID {
+	if f.givenPeerID() != "" || f.renewPeerID {
 		a.peers.PeerID = id
 	}
-	return settings, err
+	a.tabs = a.peers
+	return settings, nil
 }
 
-// peerFolder holds the peer id and the listener's socket.
+// peerFolder returns the folder that holds the peer id and the listener's socket, and creates it if needed.
 func (f *serverFlags) peerFolder() (string, error) {
-	folder := f.defaultDataDir
-	for _, named := range f.folders() { // The cache folder comes last.
-		folder = cmp.Or(named, folder)
-	}
+	named := f.folders()
+	folder := cmp.Or(named.cache, named.data, f.defaultDataDir)
 	if folder == "" {
 		return "", errors.New("there is no home folder to keep the peer id in: pass --cache-dir")
 	}
@@ -79,13 +89,16 @@ func (f *serverFlags) peerFolder() (string, error) {
 
 func (f *serverFlags) peerOptions(ctx context.Context, id string, iceServers []string) (peer.Options, error) {
 	address, err := f.address()
-	if err == nil && address == "" {
+	if err != nil {
+		return peer.Options{}, err
+	}
+	if address == "" {
 		address = f.findRunner(ctx)
 	}
-	return peer.Options{SignalURL: signalURL(address), Insecure: f.insecure, ID: id, ICEServers: iceServers}, err
+	return peer.Options{SignalURL: signalURL(address), Insecure: f.insecure, ID: id, ICEServers: iceServers}, nil
 }
 
-// signalURL is the signalling server at an address, which may be a ws: or wss: one already.
+// signalURL turns an http or https address into a ws or wss one, and accepts those too.
 func signalURL(address string) string {
 	if rest, ok := strings.CutPrefix(address, "http"); ok {
 		address = "ws" + rest

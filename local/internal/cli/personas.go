@@ -54,10 +54,11 @@ func (a *app) setPersonaCommand() *cobra.Command {
 		}
 		switch {
 		case flags.Changed("prompt-file"):
-			if prompt, err = readText(promptFile); err != nil {
+			text, err := readText(promptFile)
+			if err != nil {
 				return err
 			}
-			prompt = strings.ReplaceAll(prompt, "\r\n", "\n")
+			prompt = strings.ReplaceAll(text, "\r\n", "\n")
 		case !flags.Changed("prompt"):
 			prompt = old.BootPrompt
 		}
@@ -77,14 +78,16 @@ func (a *app) showPersonas(list wire.PersonaList) {
 		for _, binding := range p.Bindings {
 			slugs = append(slugs, binding.ServerSlug)
 		}
-		rows = append(rows, []string{p.ID, clip(p.Name, labelWidth), clip(strings.Join(slugs, " "), labelWidth), clip(p.BootPrompt, proseWidth)})
+		rows = append(rows, []string{
+			p.ID, clip(p.Name, labelWidth), clip(strings.Join(slugs, " "), labelWidth), clip(p.BootPrompt, proseWidth),
+		})
 	}
 	a.out.table(rows)
 }
 
 func (a *app) showPersona(p wire.Persona, err error) error {
 	if err != nil {
-		return listedBy("personas", err)
+		return adviseListing("personas", err)
 	}
 	a.out.either(p, func() {
 		a.out.table([][]string{{"Persona", p.ID}, {"Name", p.Name}})

@@ -14,12 +14,12 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// printer is the only way out to the terminal. Any web page may have written
+// printer writes all output. Any web page may have written
 // the text, so every method escapes what a terminal would act on.
 type printer struct {
 	stdout, stderr io.Writer
 	wantsJSON      bool
-	// err is the first failed write: a result lost to a full disk is a failure.
+	// err is the error of the first failed write, so that losing a result to a full disk fails the command.
 	err error
 }
 
@@ -38,7 +38,7 @@ func (p *printer) either(value any, forPeople func()) {
 }
 
 // json indents valid JSON without parsing its values, so numbers keep every
-// digit. What it escapes can only be inside a string, where the meaning stays.
+// digit. Characters that need escaping occur only inside strings, where an escape means the same.
 func (p *printer) json(raw []byte) {
 	var indented bytes.Buffer
 	if err := json.Indent(&indented, raw, "", "  "); err != nil {
@@ -50,15 +50,16 @@ func (p *printer) json(raw []byte) {
 
 // value prints a string as its text, and other JSON as JSON.
 func (p *printer) value(raw json.RawMessage) {
-	var text string
-	switch {
-	case wire.Absent(raw):
-	case json.Unmarshal(raw, &text) == nil:
-		text = strings.ReplaceAll(text, "\r\n", "\n")
-		p.write(escape(strings.TrimSuffix(text, "\n"), "\n\t") + "\n")
-	default:
-		p.json(raw)
+	if wire.Absent(raw) {
+		return
 	}
+	var text string
+	if err := json.Unmarshal(raw, &text); err != nil {
+		p.json(raw)
+		return
+	}
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	p.write(escape(strings.TrimSuffix(text, "\n"), "\n\t") + "\n")
 }
 
 // line prints exactly one line.
@@ -66,10 +67,13 @@ func (p *printer) line(format string, args ...any) {
 	p.write(escape(fmt.Sprintf(format, args...), "") + "\n")
 }
 
-// note prints one line that is not part of the answer.
+// note prints one line to stderr.
 func (p *printer) note(format string, args ...any) {
-	_, _ = fmt.Fprintln(p.stderr, escape(fmt.Sprintf(format, args...), "")) // There is nowhere else to complain.
+	_, _ = fmt.Fprintln(p.stderr, escape(fmt.Sprintf(format, args...), "")) // A failure here cannot be reported.
 }
+
+// log prints one line to stderr under the program's name.
+func (p *printer) log(text string) { p.note("tabwire: %s", text) }
 
 func (p *printer) warn(warnings ...string) {
 	for _, warning := range warnings {
@@ -77,15 +81,16 @@ func (p *printer) warn(warnings ...string) {
 	}
 }
 
-// failure indents the further lines of an error, so that a tab's cannot pass for the cure.
-func (p *printer) failure(err error, cure string) {
+// failure prints an error and its advice. It indents the error's later lines, so that text from a tab cannot pose
+// as advice.
+func (p *printer) failure(err error, advice string) {
 	prefix := "tabwire: "
 	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
 		p.note("%s%s", prefix, strings.ReplaceAll(line, "\t", "  "))
 		prefix = "  "
 	}
-	if cure != "" {
-		p.note("%s", cure)
+	if advice != "" {
+		p.note("%s", advice)
 	}
 }
 
@@ -109,8 +114,8 @@ func (p *printer) table(rows [][]string) {
 func escape(text, keep string) string {
 	var out strings.Builder
 	for _, r := range text {
-		acts := unicode.IsControl(r) || (r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp))
-		if acts && !strings.ContainsRune(keep, r) {
+		changesLayout := r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+		if (unicode.IsControl(r) || changesLayout) && !strings.ContainsRune(keep, r) {
 			fmt.Fprintf(&out, `\u%04x`, r)
 		} else {
 			out.WriteRune(r)

@@ -28,7 +28,7 @@ func (a *app) resultCommand() *cobra.Command {
 			}
 			command, err := fetch(ctx, args[0])
 			if err != nil {
-				return explainMissing(err)
+				return adviseMissingCommand(err)
 			}
 			if !command.State.Ended() {
 				a.out.either(command, func() {
@@ -49,7 +49,7 @@ func (a *app) resultCommand() *cobra.Command {
 	return cmd
 }
 
-// await only watches, so Ctrl-C leaves the command alone.
+// await waits for a command to end. Ctrl-C stops the wait, and does not cancel the command.
 func (a *app) await(ctx context.Context, id string) (wire.Command, error) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
@@ -69,7 +69,7 @@ func (a *app) cancelCommand() *cobra.Command {
 		RunE: a.connected(func(ctx context.Context, args []string) error {
 			command, err := a.api.CommandCancel(ctx, args[0])
 			if err != nil {
-				return explainMissing(err)
+				return adviseMissingCommand(err)
 			}
 			tooLate := command.State == wire.Succeeded || command.State == wire.Failed || command.State == wire.Unknown
 			a.out.either(command, func() {
@@ -100,9 +100,10 @@ func afterCancel(command wire.Command) string {
 	}
 }
 
-func explainMissing(err error) error {
+func adviseMissingCommand(err error) error {
 	if fault.NotFound.Is(err) {
-		return advise(err, "Check the id. A command is erased an hour after it ends, or after 24 h if nobody waited for it.")
+		return advise(err,
+			"Check the id. A command is erased an hour after it ends, or after 24 h if nobody waited for it.")
 	}
 	return err
 }

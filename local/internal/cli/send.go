@@ -53,13 +53,16 @@ func (a *app) sendCommand() *cobra.Command {
 				text = args[0]
 			}
 			if file == "" {
-				return a.dispatch(ctx, &f, order{action: wire.ActionSendMessage, args: sendMessageArgs{text, f.group}, timeout: sendTimeout})
+				message := sendMessageArgs{Text: text, GroupID: f.group}
+				return a.dispatch(ctx, &f, order{action: wire.ActionSendMessage, args: message, timeout: sendTimeout})
 			}
 			data, err := os.ReadFile(file)
 			if err != nil {
 				return err
 			}
-			upload := sendFileArgs{FileName: filepath.Base(file), Data: data, FileSize: len(data), Prompt: text, GroupID: f.group}
+			upload := sendFileArgs{
+				FileName: filepath.Base(file), Data: data, FileSize: len(data), Prompt: text, GroupID: f.group,
+			}
 			return a.dispatch(ctx, &f, order{action: actionSendFile, args: upload, timeout: sendTimeout})
 		}),
 	}
@@ -71,6 +74,7 @@ func (a *app) sendCommand() *cobra.Command {
 	return cmd
 }
 
+// showReply prints a tab's answer to a message. It returns false, and prints nothing, for an unknown shape.
 func (a *app) showReply(data json.RawMessage) bool {
 	var answer struct {
 		Reply   json.RawMessage `json:"reply"`

@@ -9,8 +9,8 @@ import (
 	"github.com/tabwire/tabwire/local/internal/runner"
 )
 
-// serveCommand is the runner. It would inherit the caller's flags and ignore
-// them, so they are hidden and refused: `serve --token T` must not seem to work.
+// serveCommand starts the runner. It inherits the flags that say which server to call, and has no use for them.
+// They are hidden and refused, so that `serve --token T` does not seem to work.
 func serveCommand() *cobra.Command {
 	serve := runner.Command()
 	serve.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {

@@ -44,13 +44,14 @@ type serverFlags struct {
 
 func (f *serverFlags) register(set *pflag.FlagSet) {
 	f.set = set
-	f.defaultDataDir, _ = datadir.Default() // With no home folder, the other places remain.
+	f.defaultDataDir, _ = datadir.Default() // It is empty if the user has no home folder.
 	set.StringVar(&f.url, "url", "", "the server's address (default: the runner on this machine)")
 	set.StringVar(&f.host, "host", "", "the server's host, instead of --url")
 	set.StringVar(&f.port, "port", "", "the server's port, instead of --url")
 	set.BoolVar(&f.https, "https", false, "use TLS with --host and --port")
 	set.BoolVarP(&f.insecure, "insecure", "k", false, "accept any TLS certificate")
-	set.StringVar(&f.token, "token", "", "the control token; TABWIRE_CONTROL_TOKEN keeps it out of the process list")
+	set.StringVar(&f.token, "token", "",
+		"the control token; TABWIRE_CONTROL_TOKEN keeps it out of the process list")
 	set.StringVar(&f.dataDir, "data-dir", "", "use the runner that has this data folder")
 	set.StringVar(&f.cacheDir, "cache-dir", "", "use the runner that has this cache folder")
 	set.StringVar(&f.transport, "transport", transportHTTP, "how to reach the tab: http or webrtc")
@@ -65,7 +66,7 @@ func (a *app) connect(ctx context.Context) (err error) {
 	return err
 }
 
-// client is for the server that the flags name, or else the one that runs now.
+// client returns a client of the server that the flags name, or else of the local runner.
 func (f *serverFlags) client(ctx context.Context) (*apiclient.Client, error) {
 	if err := f.checkTransport(); err != nil {
 		return nil, err
@@ -82,7 +83,7 @@ func (f *serverFlags) client(ctx context.Context) (*apiclient.Client, error) {
 		URL:      address,
 		Token:    f.givenToken(),
 		Logins:   loginFolder(),
-		Discover: func() []string { return tokensFor(address, discovered, f.tokenFiles()) },
+		Discover: func() []string { return candidateTokens(address, discovered, f.tokenFiles()) },
 		Insecure: f.insecure,
 	})
 }
@@ -90,7 +91,8 @@ func (f *serverFlags) client(ctx context.Context) (*apiclient.Client, error) {
 func (f *serverFlags) checkTransport() error {
 	switch {
 	case f.transport == transportWebRTC:
-		return advise(errors.New("this command needs a server, so it does not work over WebRTC"), "Leave out --transport.")
+		return advise(errors.New("this command needs a server, so it does not work over WebRTC"),
+			"Leave out --transport.")
 	case f.transport != transportHTTP:
 		return fmt.Errorf("--transport must be http or webrtc, not %q", f.transport)
 	case f.peerID != "" || f.renewPeerID:
@@ -99,7 +101,7 @@ func (f *serverFlags) checkTransport() error {
 	return nil
 }
 
-// address is the one that flags or variables name, or empty if they name none.
+// address returns the server's address from the flags or variables, or "" if they name none.
 // Any flag beats any variable.
 func (f *serverFlags) address() (string, error) {
 	if f.url != "" {
@@ -111,13 +113,14 @@ func (f *serverFlags) address() (string, error) {
 	}
 	host := cmp.Or(f.host, variable("TABWIRE_HOST", "SHADOWCLAW_HOST"))
 	port := f.port
-	// A shell that runs the server on port 0, "any", says nothing about where it is.
+	// Port 0 tells a server to take any free port, so it does not say where that server is.
 	if fromEnv := variable("TABWIRE_PORT", "SHADOWCLAW_PORT"); port == "" && fromEnv != "0" {
 		port = fromEnv
 	}
 	https := f.https
 	if !httpsFlag {
-		https = slices.Contains([]string{"1", "t", "true", "yes"}, strings.ToLower(variable("TABWIRE_HTTPS", "SHADOWCLAW_HTTPS")))
+		fromEnv := strings.ToLower(variable("TABWIRE_HTTPS", "SHADOWCLAW_HTTPS"))
+		https = slices.Contains([]string{"1", "t", "true", "yes"}, fromEnv)
 	}
 	if host == "" && port == "" && !https {
 		return "", nil
@@ -129,7 +132,7 @@ func (f *serverFlags) address() (string, error) {
 	return joinAddress(https, host, port), nil
 }
 
-// joinAddress reads a host of "every interface", as a server is told to bind, as loopback.
+// joinAddress builds a URL. It replaces a bind address for every interface, such as 0.0.0.0, with loopback.
 func joinAddress(https bool, host, port string) string {
 	host = strings.Trim(host, "[]")
 	if ip, err := netip.ParseAddr(host); host == "" || (err == nil && ip.IsUnspecified()) {
@@ -145,23 +148,26 @@ func (f *serverFlags) givenToken() string {
 	return cmp.Or(strings.TrimSpace(f.token), variable("TABWIRE_CONTROL_TOKEN", "SHADOWCLAW_CONTROL_TOKEN"))
 }
 
-// folders are the ones that the user named. They confine discovery, so that a
-// command meant for one runner never goes to another.
-func (f *serverFlags) folders() []string {
-	if f.dataDir != "" || f.cacheDir != "" {
-		return []string{f.dataDir, f.cacheDir}
+// namedFolders are a runner's folders, as the user named them. Either may be empty.
+type namedFolders struct{ data, cache string }
+
+func (n namedFolders) given() bool { return n != namedFolders{} }
+
+// folders returns the folders that the flags name, or else those that the variables name. Discovery then looks only
+// there, so that a command meant for one runner never goes to another.
+func (f *serverFlags) folders() namedFolders {
+	if fromFlags := (namedFolders{data: f.dataDir, cache: f.cacheDir}); fromFlags.given() {
+		return fromFlags
 	}
-	dataDir := variable("TABWIRE_DATA_DIR", "SHADOWCLAW_DATABASE_DIR")
-	cacheDir := variable("TABWIRE_CACHE_DIR", "SHADOWCLAW_CACHE_DIR")
-	if dataDir != "" || cacheDir != "" {
-		return []string{dataDir, cacheDir}
+	return namedFolders{
+		data:  variable("TABWIRE_DATA_DIR", "SHADOWCLAW_DATABASE_DIR"),
+		cache: variable("TABWIRE_CACHE_DIR", "SHADOWCLAW_CACHE_DIR"),
 	}
-	return nil
 }
 
 func (f *serverFlags) tokenFiles() []tokenfile.File {
-	if folders := f.folders(); folders != nil {
-		return tokenfile.In(folders...)
+	if named := f.folders(); named.given() {
+		return tokenfile.In(named.data, named.cache)
 	}
 	return tokenfile.Discover(f.defaultDataDir)
 }

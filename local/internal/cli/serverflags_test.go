@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -13,13 +12,15 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tabwire/tabwire/local/internal/datadir/tokenfile"
+	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
 // parse reads NAME=value words as the whole environment, and the rest as flags.
 func parse(t *testing.T, line string) *serverFlags {
 	t.Helper()
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "TABWIRE_") || strings.HasPrefix(name, "SHADOWCLAW_") {
+		name, _, _ := strings.Cut(entry, "=")
+		if strings.HasPrefix(name, "TABWIRE_") || strings.HasPrefix(name, "SHADOWCLAW_") {
 			t.Setenv(name, "")
 		}
 	}
@@ -122,7 +123,9 @@ func TestDiscoveredAddressGetsNoTokenOfAnother(t *testing.T) {
 	}
 	live := httptest.NewServer(http.NotFoundHandler())
 	defer live.Close()
-	for i, file := range []tokenfile.File{{Token: "planted", URL: planted.URL}, {Token: "live", URL: live.URL}, {Token: "bare"}} {
+	for i, file := range []tokenfile.File{
+		{Token: "planted", URL: planted.URL}, {Token: "live", URL: live.URL}, {Token: "bare"},
+	} {
 		file.CreatedAt = int64(100 - i)
 		writeTokenFile(t, filepath.Join(home, "shadow-claw", fmt.Sprintf("control-token-%d.json", i)), file)
 	}
@@ -161,14 +164,10 @@ func TestTokenFileCannotNameAnotherMachine(t *testing.T) {
 
 func writeTokenFile(t *testing.T, path string, file tokenfile.File) {
 	t.Helper()
-	content, err := json.Marshal(file)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o700)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
 	}
-	if err == nil {
-		err = os.WriteFile(path, content, 0o600)
-	}
-	if err != nil {
+	if err := os.WriteFile(path, wire.Encode(file), 0o600); err != nil {
 		t.Fatal(err)
 	}
 }

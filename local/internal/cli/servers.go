@@ -49,7 +49,8 @@ func (a *app) addServerCommand() *cobra.Command {
 			if err := takes(1, 1)(cmd, own); err != nil {
 				return err
 			}
-			if (len(args) > 1) == (spec.Endpoint != "") {
+			hasCommand, hasEndpoint := len(args) > 1, spec.Endpoint != ""
+			if hasCommand == hasEndpoint {
 				return advise(errors.New("give either --endpoint URL, or a command after --"),
 					"--url names the Tabwire server, here as everywhere. See `%s --help`.", cmd.CommandPath())
 			}
@@ -58,7 +59,8 @@ func (a *app) addServerCommand() *cobra.Command {
 		RunE: a.connected(func(ctx context.Context, args []string) error {
 			spec.Slug = args[0]
 			if len(args) > 1 {
-				spec.Transport, spec.Command, spec.Args = cmp.Or(spec.Transport, wire.TransportStdio), args[1], args[2:]
+				spec.Transport = cmp.Or(spec.Transport, wire.TransportStdio)
+				spec.Command, spec.Args = args[1], args[2:]
 			}
 			spec.Transport = cmp.Or(spec.Transport, wire.TransportHTTP)
 			if spec.Credential != "" {
@@ -97,7 +99,9 @@ func (a *app) showServers(list wire.ServerList) {
 			count = "unknown"
 		}
 		target := cmp.Or(s.Endpoint, s.Command+" "+strings.Join(s.Args, " "))
-		rows = append(rows, []string{s.Slug, s.Source, s.Freshness, s.TrustTier, count, s.Credential, s.Transport, clip(target, proseWidth)})
+		rows = append(rows, []string{
+			s.Slug, s.Source, s.Freshness, s.TrustTier, count, s.Credential, s.Transport, clip(target, proseWidth),
+		})
 	}
 	a.out.table(rows)
 }

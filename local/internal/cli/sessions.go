@@ -59,24 +59,33 @@ func (a *app) showSessions(sessions []wire.Session) {
 			slugs = append(slugs, server.Slug)
 		}
 		state, until := sessionEnd(s)
-		rows = append(rows, []string{s.ID, s.PersonaID, state, clip(strings.Join(slugs, " "), labelWidth), localTime(s.CreatedAt), until})
+		rows = append(rows, []string{
+			s.ID, s.PersonaID, state, clip(strings.Join(slugs, " "), labelWidth), localTime(s.CreatedAt), until,
+		})
 	}
 	a.out.table(rows)
 }
 
 func (a *app) showSession(s wire.Session, err error) error {
 	if err != nil {
-		return listedBy("sessions --all", err)
+		return adviseListing("sessions --all", err)
 	}
 	a.out.either(s, func() {
 		state, until := sessionEnd(s)
 		a.out.table([][]string{
-			{"Session", s.ID}, {"Persona", s.PersonaID}, {"State", state}, {"Started", localTime(s.CreatedAt)}, {"Until", until},
+			{"Session", s.ID},
+			{"Persona", s.PersonaID},
+			{"State", state},
+			{"Started", localTime(s.CreatedAt)},
+			{"Until", until},
 			{"Pending revocations", strconv.Itoa(s.PendingRevocations)},
 		})
 		rows := [][]string{{"SERVER", "APPROVAL", "WHY", "SCOPES"}}
 		for _, server := range s.Servers {
-			rows = append(rows, []string{server.Slug, approvalWord(&server.RequireApproval), server.ApprovalReason, strings.Join(server.Scopes, " ")})
+			rows = append(rows, []string{
+				server.Slug, approvalWord(&server.RequireApproval), server.ApprovalReason,
+				strings.Join(server.Scopes, " "),
+			})
 		}
 		if len(s.Servers) > 0 {
 			a.out.line("")

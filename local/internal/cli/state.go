@@ -18,7 +18,9 @@ func (a *app) stateCommand() *cobra.Command {
 		Short: "Show what a tab is doing",
 		Args:  takes(0, 0),
 		RunE: a.reaching(func(ctx context.Context, _ []string) error {
-			return a.dispatch(ctx, &f, order{action: wire.ActionReadState, args: struct{}{}, timeout: wire.CommandTimeout})
+			return a.dispatch(ctx, &f, order{
+				action: wire.ActionReadState, args: struct{}{}, timeout: wire.CommandTimeout,
+			})
 		}),
 	}
 	a.addClientFlag(cmd, &f)

@@ -22,7 +22,9 @@ func (a *app) tasksCommand() *cobra.Command {
 		Short: "List a tab's scheduled tasks",
 		Args:  takes(0, 0),
 		RunE: a.reaching(func(ctx context.Context, _ []string) error {
-			return a.dispatch(ctx, &f, order{action: wire.ActionListTasks, args: groupArgs{f.group}, timeout: wire.CommandTimeout})
+			return a.dispatch(ctx, &f, order{
+				action: wire.ActionListTasks, args: groupArgs{f.group}, timeout: wire.CommandTimeout,
+			})
 		}),
 	}
 	a.addClientFlag(cmd, &f)

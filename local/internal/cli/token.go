@@ -34,18 +34,19 @@ func (a *app) tokenCommand() *cobra.Command {
 
 func (a *app) showToken(ctx context.Context, _ []string) error {
 	token, err := a.api.Token(ctx)
-	// The token outlasts its runner, and may be wanted for a host's settings before that starts.
+	// The token stays valid while the runner is stopped, and the user may need it then to configure a host.
 	if e, ok := errors.AsType[*apiclient.ConnectionError](err); ok && !e.Connected && a.server.givenToken() == "" {
 		for _, file := range a.server.tokenFiles() {
 			if addressOf(file) == a.api.URL() {
 				a.out.note("Not checked, since %v", err)
-				token, err = file.Token, nil
-				break
+				a.printToken(file.Token)
+				return nil
 			}
 		}
 	}
 	if fault.Unauthorized.Is(err) && a.api.UsesLogin() {
-		return advise(err, "A login cannot read the control token. Run this on the runner's machine, or make a new one with `tabwire token rotate`.")
+		return advise(err, "A login cannot read the control token. "+
+			"Run this on the runner's machine, or make a new one with `tabwire token rotate`.")
 	}
 	if err != nil {
 		return err

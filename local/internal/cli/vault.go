@@ -34,10 +34,12 @@ func (a *app) setSecretCommand() *cobra.Command {
 		Example: `  tabwire vault set docs-key --origin https://docs.example.com
   tabwire vault set notes-key --server notes --env NOTES_KEY < key.txt`,
 		Args: func(cmd *cobra.Command, args []string) error {
+			forOrigin := entry.Origin != "" && entry.Server == "" && entry.Env == ""
+			forServer := entry.Origin == "" && entry.Server != "" && entry.Env != ""
 			switch {
-			case len(args) > 1: // Unlike takes, this does not repeat it.
+			case len(args) > 1: // The error from takes would print the secret.
 				return usageError(cmd, errors.New("the value is never an argument, which other users could read"))
-			case (entry.Origin == "") == (entry.Server == "") || (entry.Server == "") != (entry.Env == ""):
+			case !forOrigin && !forServer:
 				return usageError(cmd, errors.New("give either --origin, or --server and --env"))
 			}
 			return takes(1, 1)(cmd, args)
@@ -80,7 +82,9 @@ func (a *app) showVault(list wire.VaultList) {
 	}
 	rows := [][]string{{"NAME", "PINNED TO", "GIVEN AS", "SET"}}
 	for _, e := range list.Entries {
-		rows = append(rows, []string{e.Name, cmp.Or(e.Origin, e.Server), cmp.Or(e.Env, e.Header, "bearer token"), localTime(e.UpdatedAt)})
+		rows = append(rows, []string{
+			e.Name, cmp.Or(e.Origin, e.Server), cmp.Or(e.Env, e.Header, "bearer token"), localTime(e.UpdatedAt),
+		})
 	}
 	a.out.table(rows)
 }

@@ -18,8 +18,10 @@ type listenFlags struct {
 }
 
 func (a *app) webrtcCommand() *cobra.Command {
-	cmd := a.peerIDCommand() // ShadowClaw's `webrtc` is also that.
-	cmd.Use, cmd.Aliases, cmd.Short = "webrtc", nil, "Listen for tabs, or print the peer id"
+	cmd := a.peerIDCommand() // As in ShadowClaw, `webrtc` by itself does what `peer-id` does.
+	cmd.Use = "webrtc"
+	cmd.Aliases = nil
+	cmd.Short = "Listen for tabs, or print the peer id"
 	var f listenFlags
 	listen := &cobra.Command{
 		Use:   "listen",
@@ -28,7 +30,8 @@ func (a *app) webrtcCommand() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return a.listen(cmd.Context(), f) },
 	}
 	flags := listen.Flags()
-	flags.StringArrayVar(&f.trusted, "trusted-peer", nil, "an id that may dial, or a prefix ending in *; repeatable (default: nobody)")
+	flags.StringArrayVar(&f.trusted, "trusted-peer", nil,
+		"an id that may dial, or a prefix ending in *; repeatable (default: nobody)")
 	flags.StringVar(&f.path, "path", "/", "the signalling server's path")
 	flags.BoolVar(&f.secure, "secure", false, "the same as --https")
 	flags.BoolVar(&f.verbose, "verbose", false, "log why each connection ends")
@@ -43,7 +46,8 @@ func (a *app) listen(ctx context.Context, f listenFlags) error {
 	if err != nil {
 		return err
 	}
-	socket, err := direct.OpenSocket(ctx, folder) // First, so that a live listener's id is not renewed.
+	// This fails if a listener is running. It comes first so that the id of that listener is not renewed.
+	socket, err := direct.OpenSocket(ctx, folder)
 	if err != nil {
 		return err
 	}
@@ -71,7 +75,7 @@ func (a *app) listen(ctx context.Context, f listenFlags) error {
 
 func (a *app) listenerOptions(ctx context.Context, f listenFlags, folder string) (peer.Options, error) {
 	if f.secure {
-		_ = a.server.set.Set("https", "true") // Fails only for a flag that is not there.
+		_ = a.server.set.Set("https", "true") // This fails only if there is no such flag.
 	}
 	settings, err := peerSettings(f.trusted)
 	if err != nil {
@@ -82,12 +86,15 @@ func (a *app) listenerOptions(ctx context.Context, f listenFlags, folder string)
 		return peer.Options{}, err
 	}
 	options, err := a.server.peerOptions(ctx, id, settings.ICEServers)
+	if err != nil {
+		return peer.Options{}, err
+	}
 	options.SignalURL = signalURL(options.SignalURL + "/" + strings.TrimLeft(f.path, "/"))
 	options.Trusted = settings.TrustedPeers
 	var logging slog.HandlerOptions
 	if f.verbose {
 		logging.Level = slog.LevelDebug
 	}
-	options.Log = slog.New(slog.NewTextHandler(a.out.stderr, &logging)) // It escapes what does not print.
-	return options, err
+	options.Log = slog.New(slog.NewTextHandler(a.out.stderr, &logging)) // The handler escapes control characters.
+	return options, nil
 }

@@ -16,14 +16,14 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// ErrOccupied means that something else has a file's name.
+// ErrOccupied means that a different file, or a folder, already has a file's path.
 var ErrOccupied = errors.New("something else is there already")
 
 // Source fills part with the bytes of a file from offset on.
 type Source func(path string, offset int64, part []byte) error
 
-// Write makes the folder if need be, and puts the files in it. One that is there with
-// the right bytes is not fetched, so a second run finishes what the first began.
+// Write creates the folder if needed, and puts the files in it. It does not fetch a file that is already there
+// with the right bytes, so a second run finishes an interrupted one.
 func Write(folder string, files []wire.BackupFile, source Source) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
@@ -56,7 +56,7 @@ func (w writer) write(file wire.BackupFile) error {
 	if file.Folder {
 		return w.root.MkdirAll(name, 0o700)
 	}
-	if there, err := w.holds(name, file); there || err != nil {
+	if done, err := w.alreadyWritten(name, file); done || err != nil {
 		return err
 	}
 	if err := w.root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
@@ -67,18 +67,19 @@ func (w writer) write(file wire.BackupFile) error {
 	if err := w.fetch(draft, file); err != nil {
 		return err
 	}
-	// Unlike a rename, a link never replaces what has appeared meanwhile. But some file systems have none.
-	if w.root.Link(draft, name) == nil {
+	// Unlike a rename, a hard link never replaces a file that has appeared meanwhile.
+	if err := w.root.Link(draft, name); err == nil {
 		return nil
 	}
-	if there, err := w.holds(name, file); there || err != nil {
+	// Either such a file has appeared, or the file system has no hard links.
+	if done, err := w.alreadyWritten(name, file); done || err != nil {
 		return err
 	}
 	return w.root.Rename(draft, name)
 }
 
-// holds reports whether the file is there. If something else is, it returns [ErrOccupied].
-func (w writer) holds(name string, file wire.BackupFile) (bool, error) {
+// alreadyWritten reports whether the file is there. If something else is, it returns [ErrOccupied].
+func (w writer) alreadyWritten(name string, file wire.BackupFile) (bool, error) {
 	info, err := w.root.Lstat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

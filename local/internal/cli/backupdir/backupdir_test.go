@@ -16,7 +16,8 @@ import (
 const content = "saved"
 
 func write(folder, path string, source backupdir.Source) error {
-	file := wire.BackupFile{Path: path, Size: int64(len(content)), SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(content)))}
+	sum := fmt.Sprintf("%x", sha256.Sum256([]byte(content)))
+	file := wire.BackupFile{Path: path, Size: int64(len(content)), SHA256: sum}
 	return backupdir.Write(folder, []wire.BackupFile{file}, source)
 }
 
@@ -42,7 +43,9 @@ func TestNothingIsWrittenOutside(t *testing.T) {
 	if err := errors.Join(os.Mkdir(folder, 0o700), os.Symlink(outside, filepath.Join(folder, "link"))); err != nil {
 		t.Fatal(err)
 	}
-	for _, path := range []string{"../file", "a/../../file", filepath.Join(outside, "file"), "link/file", "link", ".", ""} {
+	for _, path := range []string{
+		"../file", "a/../../file", filepath.Join(outside, "file"), "link/file", "link", ".", "",
+	} {
 		if write(folder, path, serving(content)) == nil {
 			t.Errorf("%q was accepted", path)
 		}

@@ -1,10 +1,11 @@
-// Package doctor owns finding out what is wrong with a deployment. It joins the
-// server's own checks to those that can be made only from outside.
+// Package doctor finds out what is wrong with a deployment. It combines the server's own checks with those that
+// can be made only from outside.
 package doctor
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
@@ -22,7 +23,8 @@ const (
 	checkStream    = "stream"
 )
 
-var order = []string{
+// reportOrder lists every check.
+var reportOrder = []string{
 	checkServer, checkToken, wire.CheckDatabase, wire.CheckListen, wire.CheckMigrations,
 	checkPublicURL, checkOAuth, wire.CheckCORS, wire.CheckAdmission, checkStream,
 }
@@ -30,10 +32,10 @@ var order = []string{
 // Doctor examines one server.
 type Doctor struct {
 	API *apiclient.Client
-	// Origin is that of a page which is to be a tab, or "".
+	// Origin is the origin of a page that should be able to connect, or "".
 	Origin string
-	// Cure is the CLI's usual advice for an error from API, or "".
-	Cure func(error) string
+	// Advice returns the CLI's usual advice for an error from API, or "".
+	Advice func(error) string
 }
 
 // Report has every check, always in the same order.
@@ -43,42 +45,46 @@ type Report struct {
 	Checks []wire.Check `json:"checks"`
 }
 
-// findings are by the check's name.
+// findings maps the name of each check to its result.
 type findings map[string]wire.Finding
 
-// Examine changes nothing on the server.
+// Examine runs the checks. It changes nothing on the server.
 func (d Doctor) Examine(ctx context.Context) Report {
 	found := findings{}
 	blocker := d.examine(ctx, found)
 	report := Report{URL: d.API.URL()}
-	for _, name := range order {
-		report.Checks = append(report.Checks, wire.Check{Name: name, Finding: cmp.Or(found[name], wire.Needs(blocker))})
+	for _, name := range reportOrder {
+		finding := cmp.Or(found[name], wire.Needs(blocker))
+		report.Checks = append(report.Checks, wire.Check{Name: name, Finding: finding})
 	}
 	report.OK = !slices.ContainsFunc(report.Checks, func(c wire.Check) bool { return c.Status == wire.CheckFailed })
 	return report
 }
 
-// examine returns the failed check that kept it from making all the others, if any.
+// examine fills in found. If a failed check stops it from making the others, it returns the name of that check.
 func (d Doctor) examine(ctx context.Context, found findings) (blocker string) {
-	if found[checkServer] = d.checkServer(ctx); found[checkServer].Status == wire.CheckFailed {
+	found[checkServer] = d.checkServer(ctx)
+	if found[checkServer].Status == wire.CheckFailed {
 		return checkServer
 	}
 	server, err := d.API.Diagnostics(ctx, d.Origin)
 	switch {
-	case fault.Unavailable.Is(err): // Checking a token takes the database.
+	case fault.Unavailable.Is(err): // Checking a token needs the database.
 		found[wire.CheckDatabase] = wire.Broken("The server cannot reach its database", health.DatabaseCure)
 		return wire.CheckDatabase
-	case fault.HostRefused.Is(err): // The health check takes any address.
+	case fault.HostRefused.Is(err): // The health check passed because it accepts any Host header.
 		found[checkPublicURL] = d.broken(err)
 		return checkPublicURL
 	case err != nil:
 		found[checkToken] = d.broken(err)
 		return checkToken
 	}
-	found[checkServer] = wire.Passed("Tabwire " + server.Version + " (" + server.Platform + ") answers at " + d.API.URL())
+	found[checkServer] = wire.Passed(
+		fmt.Sprintf("Tabwire %s (%s) answers at %s", server.Version, server.Platform, d.API.URL()))
 	found[checkToken] = wire.Passed("The server takes it, with the scope admin")
 	noOrigin := wire.Finding{Status: wire.CheckSkipped, Detail: "Name a page with --origin"}
-	found[wire.CheckCORS], found[wire.CheckAdmission] = noOrigin, noOrigin
+	found[wire.CheckCORS] = noOrigin
+	found[wire.CheckAdmission] = noOrigin
 	for _, check := range server.Checks {
 		found[check.Name] = check.Finding
 	}
@@ -87,8 +93,8 @@ func (d Doctor) examine(ctx context.Context, found findings) (blocker string) {
 }
 
 func (d Doctor) examineFromOutside(ctx context.Context, server wire.Diagnostics, found findings) {
-	var public *apiclient.Client
-	public, found[checkPublicURL] = d.checkPublicURL(ctx, server)
+	public, finding := d.checkPublicURL(ctx, server)
+	found[checkPublicURL] = finding
 	found[checkOAuth] = wire.Needs(checkPublicURL)
 	if public != nil {
 		defer public.Close()
@@ -116,5 +122,6 @@ func (d Doctor) checkServer(ctx context.Context) wire.Finding {
 }
 
 func (d Doctor) broken(err error) wire.Finding {
-	return wire.Broken(err.Error(), cmp.Or(d.Cure(err), "Look in the server's log, and check that any proxy passes on every path."))
+	const fallback = "Look in the server's log, and check that any proxy passes on every path."
+	return wire.Broken(err.Error(), cmp.Or(d.Advice(err), fallback))
 }

@@ -16,33 +16,38 @@ import (
 
 const (
 	resourceMetadataPath = "/.well-known/oauth-protected-resource/mcp"
-	wellKnownCure        = "Have the proxy pass /.well-known/ on to the server, from the root of the host."
+	wellKnownAdvice      = "Have the proxy pass /.well-known/ on to the server, from the root of the host."
 )
 
-// checkDiscovery takes an MCP host's steps to the login page: the 401, the resource's metadata, and the issuer's.
+// checkDiscovery follows an MCP host's steps to the login page: the 401, then the resource's metadata, then the
+// issuer's.
 func checkDiscovery(ctx context.Context, public *apiclient.Client, server wire.Diagnostics) wire.Finding {
 	status, header, err := public.Headers(ctx, http.MethodPost, "/mcp", nil)
 	challenge := header.Get("WWW-Authenticate")
-	const challengeCure = "Have the proxy pass on /mcp and its WWW-Authenticate header, and check that the public URL leads to this server and no other."
+	const challengeAdvice = "Have the proxy pass on /mcp and its WWW-Authenticate header, " +
+		"and check that the public URL leads to this server and no other."
+	namesMetadata := strings.Contains(challenge, `"`+server.PublicURL+resourceMetadataPath+`"`)
 	switch {
 	case err != nil:
-		return wire.Broken(err.Error(), challengeCure)
+		return wire.Broken(err.Error(), challengeAdvice)
 	case status == http.StatusServiceUnavailable && server.LacksDatabase():
 		return wire.Needs(wire.CheckDatabase)
-	case status != http.StatusUnauthorized || !strings.Contains(challenge, `"`+server.PublicURL+resourceMetadataPath+`"`):
-		return wire.Broken(fmt.Sprintf("/mcp does not tell a host where to log in here: it got status %d and WWW-Authenticate %.300q", status, challenge), challengeCure)
+	case status != http.StatusUnauthorized || !namesMetadata:
+		return wire.Broken(fmt.Sprintf("/mcp does not tell a host where to log in here: "+
+			"it got status %d and WWW-Authenticate %.300q", status, challenge), challengeAdvice)
 	}
 
 	var resource struct {
 		Issuers []string `json:"authorization_servers"`
 	}
-	switch err := public.Document(ctx, resourceMetadataPath, &resource); {
+	err = public.Document(ctx, resourceMetadataPath, &resource)
+	switch {
 	case apiclient.Outage(err) && server.LacksDatabase():
 		return wire.Needs(wire.CheckDatabase)
 	case err != nil:
-		return wire.Broken(resourceMetadataPath+" cannot be read: "+err.Error(), wellKnownCure)
+		return wire.Broken(resourceMetadataPath+" cannot be read: "+err.Error(), wellKnownAdvice)
 	case len(resource.Issuers) == 0:
-		return wire.Broken(resourceMetadataPath+" names no issuer", wellKnownCure)
+		return wire.Broken(resourceMetadataPath+" names no issuer", wellKnownAdvice)
 	}
 	return checkIssuer(ctx, public, resource.Issuers[0], server)
 }
@@ -53,32 +58,44 @@ type issuerMetadata struct {
 	Challenges    []string `json:"code_challenge_methods_supported"`
 }
 
-func (m issuerMetadata) servesHosts() bool {
+func (m issuerMetadata) supportsCodeFlow() bool {
 	return m.Authorization != "" && m.Token != "" && slices.Contains(m.Challenges, "S256")
 }
 
 func checkIssuer(ctx context.Context, public *apiclient.Client, issuer string, server wire.Diagnostics) wire.Finding {
-	var metadata issuerMetadata
-	at, err := public.WithoutToken(issuer)
-	if err == nil {
-		defer at.Close()
-		metadata, err = outbound.Discover(ctx, at.Fetcher(), issuer, issuerMetadata.servesHosts)
+	client, err := public.WithoutToken(issuer)
+	if err != nil {
+		return unreadableIssuer(issuer, server, err)
 	}
+	defer client.Close()
+	metadata, err := outbound.Discover(ctx, client.Fetcher(), issuer, issuerMetadata.supportsCodeFlow)
 	switch {
-	case err == nil && metadata.servesHosts() && issuer == server.PublicURL && server.NoPassword:
-		return wire.Doubted("An MCP host finds the login, but there is no password to log in with", "Set one with `tabwire password`.")
-	case err == nil && metadata.servesHosts():
-		return wire.Passed("An MCP host finds the login at " + metadata.Authorization)
-	case err == nil:
-		return wire.Broken(issuer+" does not offer the code flow with PKCE S256", "Turn that on at the issuer: MCP hosts refuse to log in without it.")
-	case issuer != server.PublicURL:
-		return wire.Broken("The metadata of "+issuer+" cannot be read: "+err.Error(), "Check that the issuer is up, and that TABWIRE_OAUTH_ISSUER is spelled as its metadata spells it.")
-	case server.Platform == config.Lambda.String() && hasPath(issuer):
-		return wire.Doubted("An MCP host cannot log in at a stage's URL, and needs a token", "Deploy with a DomainName.")
-	case hasPath(issuer):
-		return wire.Broken("An MCP host looks for the server's metadata at the root of the host, and it is not there", "Use a public URL with no path.")
+	case err != nil:
+		return unreadableIssuer(issuer, server, err)
+	case !metadata.supportsCodeFlow():
+		return wire.Broken(issuer+" does not offer the code flow with PKCE S256",
+			"Turn that on at the issuer: MCP hosts refuse to log in without it.")
+	case issuer == server.PublicURL && server.NoPassword:
+		return wire.Doubted("An MCP host finds the login, but there is no password to log in with",
+			"Set one with `tabwire password`.")
 	}
-	return wire.Broken("/.well-known/oauth-authorization-server cannot be read", wellKnownCure)
+	return wire.Passed("An MCP host finds the login at " + metadata.Authorization)
+}
+
+// unreadableIssuer explains why the issuer's metadata could not be fetched.
+func unreadableIssuer(issuer string, server wire.Diagnostics, err error) wire.Finding {
+	switch {
+	case issuer != server.PublicURL:
+		return wire.Broken("The metadata of "+issuer+" cannot be read: "+err.Error(),
+			"Check that the issuer is up, and that TABWIRE_OAUTH_ISSUER is spelled as its metadata spells it.")
+	case server.Platform == config.Lambda.String() && hasPath(issuer):
+		return wire.Doubted("An MCP host cannot log in at a stage's URL, and needs a token",
+			"Deploy with a DomainName.")
+	case hasPath(issuer):
+		return wire.Broken("An MCP host looks for the server's metadata at the root of the host, and it is not there",
+			"Use a public URL with no path.")
+	}
+	return wire.Broken("/.well-known/oauth-authorization-server cannot be read", wellKnownAdvice)
 }
 
 func hasPath(address string) bool {

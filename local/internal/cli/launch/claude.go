@@ -11,8 +11,9 @@ import (
 
 const claudePackage = "@anthropic-ai/claude-code"
 
-// claudeAt returns the index of the word that Claude Code's arguments follow, or -1 for another program.
-func claudeAt(command []string) int {
+// claudeIndex returns the index of the word that names Claude Code, which its own arguments follow. It returns -1
+// if the command runs another program.
+func claudeIndex(command []string) int {
 	name := strings.ToLower(filepath.Base(command[0]))
 	switch strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd") {
 	case "claude":
@@ -32,10 +33,10 @@ func claudeAt(command []string) int {
 	return -1
 }
 
-// forClaude adds the launch's flags to a command that runs Claude Code, and
-// leaves any other as it is. program is the file that the command starts.
-func forClaude(command []string, program string, launch *wire.Launch, folder folder) ([]string, error) {
-	at := claudeAt(command)
+// withClaudeFlags adds the launch's flags to a command that runs Claude Code, and returns any other command
+// unchanged. program is the file that the command starts.
+func withClaudeFlags(command []string, program string, launch *wire.Launch, folder folder) ([]string, error) {
+	at := claudeIndex(command)
 	if at < 0 {
 		return command, nil
 	}
@@ -54,27 +55,35 @@ func forClaude(command []string, program string, launch *wire.Launch, folder fol
 		}
 		flags = append(flags, "--settings", path)
 	}
-	switch {
-	case launch.BootPrompt == "":
-	case strings.EqualFold(filepath.Ext(program), ".cmd"): // cmd.exe would read the prompt as commands.
-		path, err := folder.add("boot-prompt.txt", []byte(launch.BootPrompt))
-		if err != nil {
-			return nil, err
-		}
-		flags = append(flags, "--append-system-prompt-file", path)
-	default:
-		flags = append(flags, "--append-system-prompt", launch.BootPrompt)
+	promptFlags, err := bootPromptFlags(launch.BootPrompt, program, folder)
+	if err != nil {
+		return nil, err
 	}
-	// The last takes no value, so no list of ours swallows the user's prompt.
-	return slices.Concat(command[:at+1], flags, []string{"--strict-mcp-config"}, command[at+1:]), nil
+	// The last flag takes no value, so that the user's prompt is not read as one more value of a list.
+	return slices.Concat(command[:at+1], flags, promptFlags, []string{"--strict-mcp-config"}, command[at+1:]), nil
+}
+
+func bootPromptFlags(prompt, program string, folder folder) ([]string, error) {
+	if prompt == "" {
+		return nil, nil
+	}
+	if !strings.EqualFold(filepath.Ext(program), ".cmd") {
+		return []string{"--append-system-prompt", prompt}, nil
+	}
+	// cmd.exe would run a prompt in its arguments as commands.
+	path, err := folder.add("boot-prompt.txt", []byte(prompt))
+	if err != nil {
+		return nil, err
+	}
+	return []string{"--append-system-prompt-file", path}, nil
 }
 
 type claudeSettings struct {
 	Permissions claudeRules `json:"permissions"`
 }
 
-// claudeRules holds the approval policy against the user's own settings files
-// and --allowedTools: a rule to ask beats any that allows.
+// claudeRules enforces the approval policy even against the user's own settings files and --allowedTools, because
+// in Claude Code a rule to ask beats any rule that allows.
 type claudeRules struct {
 	Ask           []string `json:"ask,omitempty"`
 	Deny          []string `json:"deny,omitempty"`
@@ -92,7 +101,7 @@ func rulesOf(launch *wire.Launch) *claudeRules {
 	return rules
 }
 
-// checkClaudeArgs refuses the user's flags that would undo ours.
+// checkClaudeArgs refuses the user's flags that would override the launch's.
 func checkClaudeArgs(args []string, launch *wire.Launch, hasRules bool) error {
 	for i, arg := range args {
 		flag, value, joined := strings.Cut(arg, "=")
@@ -101,12 +110,14 @@ func checkClaudeArgs(args []string, launch *wire.Launch, hasRules bool) error {
 		}
 		skips := flag == "--dangerously-skip-permissions" || flag == "--allow-dangerously-skip-permissions"
 		if flag == "--permission-mode" && strings.EqualFold(strings.TrimSpace(value), "bypassPermissions") {
-			skips, flag = true, flag+" "+value
+			skips = true
+			flag += " " + value
 		}
 		var why string
 		switch {
 		case skips && launch.BlocksDangerousSkip:
-			why = "the persona has tools that need approval. Leave it out, or waive approval with `tabwire bindings add PERSONA SLUG --approval never`"
+			why = "the persona has tools that need approval. " +
+				"Leave it out, or waive approval with `tabwire bindings add PERSONA SLUG --approval never`"
 		case flag == "--mcp-config":
 			why = "the agent gets only its persona's servers. Use `tabwire servers add` and `tabwire bindings add`"
 		case flag == "--settings" && hasRules:

@@ -11,8 +11,8 @@ import (
 	"github.com/tabwire/tabwire/shared/broker/launchfile"
 )
 
-// folder holds one session's files. Its launch keeps a lock from before the
-// folder exists, and the system drops that lock however the process ends.
+// folder holds one session's files. The launch locks it before creating it, and the system releases the lock
+// however the process ends, so a folder that is not locked is abandoned.
 type folder struct {
 	root, sessionID string
 	lock            *flock.Flock
@@ -22,7 +22,7 @@ func folderOf(root, sessionID string) folder {
 	return folder{root, sessionID, flock.New(launchfile.Folder(root, sessionID) + ".lock")}
 }
 
-// claimFolder also removes the folders of launches that were killed.
+// claimFolder locks the session's folder. It first removes the folders of launches that were killed.
 func claimFolder(sessionID string) (folder, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
@@ -34,7 +34,8 @@ func claimFolder(sessionID string) (folder, error) {
 	}
 	for _, id := range launchfile.Sessions(root) {
 		other := folderOf(root, id)
-		if abandoned, _ := other.lock.TryLock(); abandoned {
+		abandoned, _ := other.lock.TryLock()
+		if abandoned {
 			_ = other.remove() // The next launch tries again.
 		}
 	}
@@ -58,6 +59,6 @@ func (f folder) add(name string, content []byte) (string, error) {
 
 func (f folder) remove() error {
 	err := errors.Join(launchfile.Remove(f.root, f.sessionID), f.lock.Unlock())
-	_ = os.Remove(f.lock.Path()) // It is empty, and another launch may have been first.
+	_ = os.Remove(f.lock.Path()) // Another launch may have removed this empty file already.
 	return err
 }

@@ -1,4 +1,8 @@
 // Package launch runs an agent for the length of one session of the broker.
+//
+// [Run] is `tabwire launch`. [Connect] and [Exec] are `tabwire launched`, which the agent's host starts for the entries
+// of its .mcp.json that need a key or a secret. Those two use only what the launch was given, and never the user's
+// credentials.
 package launch
 
 import (
@@ -10,7 +14,6 @@ import (
 	"os/exec"
 
 	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
-	"github.com/tabwire/tabwire/local/internal/cli/child"
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
@@ -21,7 +24,7 @@ type Config struct {
 	Persona string
 	// Command is the program and its arguments.
 	Command []string
-	// Warn tells the user what does not stop the launch.
+	// Warn reports problems that do not stop the launch.
 	Warn func(...string)
 }
 
@@ -31,13 +34,13 @@ type session struct {
 }
 
 // Run opens a session, runs the command to its end, and tears the session down.
-// It returns the exit status. The process must end soon after: its signals stay caught.
+// It returns the exit status. The process must exit soon afterwards, because its signals stay caught.
 func Run(ctx context.Context, config Config) (status int, err error) {
 	program, err := exec.LookPath(config.Command[0])
 	if err != nil {
 		return 0, err
 	}
-	signals := child.Signals()
+	signals := catchSignals()
 	s := session{config, wire.NewID()}
 
 	launch, interruption, err := s.open(ctx, signals)
@@ -45,7 +48,7 @@ func Run(ctx context.Context, config Config) (status int, err error) {
 		defer s.end(ctx)
 	}
 	if interruption != nil {
-		return child.Status(interruption), nil
+		return exitStatusOf(interruption), nil
 	}
 	if err != nil {
 		return 0, err
@@ -65,18 +68,22 @@ func Run(ctx context.Context, config Config) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	defer s.holdLease(ctx, launch.Lease)()
-	return child.Run(agent, signals)
+	stopRenewing := s.holdLease(ctx, launch.Lease)
+	defer stopRenewing()
+	return runChild(agent, signals)
 }
 
 // open asks for the session, unless a signal comes first.
-func (s session) open(ctx context.Context, signals <-chan os.Signal) (launch wire.Launch, interruption os.Signal, err error) {
+func (s session) open(
+	ctx context.Context, signals <-chan os.Signal,
+) (launch wire.Launch, interruption os.Signal, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	answered := make(chan struct{})
 	go func() {
 		defer close(answered)
-		launch, err = s.API.SessionLaunch(ctx, s.id, wire.LaunchRequest{PersonaID: s.Persona, Lease: true, NoFile: true})
+		request := wire.LaunchRequest{PersonaID: s.Persona, Lease: true, NoFile: true}
+		launch, err = s.API.SessionLaunch(ctx, s.id, request)
 	}()
 	select {
 	case <-answered:
@@ -101,7 +108,7 @@ func (s session) prepare(program string, launch *wire.Launch, folder folder) (*e
 	if err := folder.writeLaunch(launch); err != nil {
 		return nil, err
 	}
-	command, err := forClaude(s.Command, program, launch, folder)
+	command, err := withClaudeFlags(s.Command, program, launch, folder)
 	if err != nil {
 		return nil, err
 	}
@@ -109,11 +116,12 @@ func (s session) prepare(program string, launch *wire.Launch, folder folder) (*e
 	if launch.BootPrompt != "" {
 		env = append(env, "TABWIRE_BOOT_PROMPT="+launch.BootPrompt)
 	}
-	return child.Command(command[0], command[1:], env...), nil
+	return childCommand(command[0], command[1:], env...), nil
 }
 
 func (s session) end(ctx context.Context) {
 	if _, err := s.API.SessionEnd(ctx, s.id); err != nil && !fault.NotFound.Is(err) {
-		s.Warn(fmt.Sprintf("the session was not torn down: %v. It ends when its lease lapses, or by `tabwire sessions end %s`.", err, s.id))
+		s.Warn(fmt.Sprintf("the session was not torn down: %v. "+
+			"It ends when its lease lapses, or by `tabwire sessions end %s`.", err, s.id))
 	}
 }

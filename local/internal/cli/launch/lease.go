@@ -16,8 +16,9 @@ const (
 	renewalsPerLease = 4
 	shortestPause    = 100 * time.Millisecond
 	retryPause       = 2 * time.Second
-	// The ceiling is announced noticeMax ahead, or halfway if it is near.
-	noticeMax = 10 * time.Minute
+	// warnBeforeMax is how long before the session's time limit the user is warned. A short session is warned of
+	// at half its length instead.
+	warnBeforeMax = 10 * time.Minute
 )
 
 // holdLease renews the lease until release is called.
@@ -31,12 +32,15 @@ func (s session) holdLease(ctx context.Context, lease wire.Lease) (release func(
 	}
 }
 
-// renew outlasts every failure but the session's end: only the server knows whether the lease has lapsed.
+// renew keeps trying after any failure but the session's end, because only the server knows whether the lease has
+// lapsed.
 func (s session) renew(ctx context.Context, lease wire.Lease) {
-	period, left := milliseconds(lease.LeaseMs)/renewalsPerLease, milliseconds(lease.ExpiresInMs)
-	notice := min(noticeMax, left/2)
-	for failing := false; ; {
-		pause := min(period, left-notice)
+	period := milliseconds(lease.LeaseMs) / renewalsPerLease
+	left := milliseconds(lease.ExpiresInMs)
+	warnBefore := min(warnBeforeMax, left/2) // It becomes zero once the warning is given.
+	failing := false
+	for {
+		pause := min(period, left-warnBefore)
 		if failing {
 			pause = min(period, retryPause)
 		}
@@ -55,9 +59,11 @@ func (s session) renew(ctx context.Context, lease wire.Lease) {
 		case err != nil && !failing:
 			s.Warn(fmt.Sprintf("the session's lease was not renewed, and we keep trying: %v", err))
 		case err == nil:
-			if left = milliseconds(renewed.ExpiresInMs); notice > 0 && left <= notice {
-				s.Warn(fmt.Sprintf("the session reaches its ceiling in %v, and the agent then loses its tools.", left.Round(time.Second)))
-				notice = 0
+			left = milliseconds(renewed.ExpiresInMs)
+			if warnBefore > 0 && left <= warnBefore {
+				s.Warn(fmt.Sprintf("the session reaches its ceiling in %v, and the agent then loses its tools.",
+					left.Round(time.Second)))
+				warnBefore = 0
 			}
 		}
 		failing = err != nil

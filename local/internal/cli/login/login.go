@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// Audience is the part of a server at which an access token is good.
+// Audience is the part of a server that an access token is valid for.
 type Audience string
 
 // The audiences, as paths under the server's address.
@@ -21,7 +21,7 @@ const (
 	MCP Audience = "/mcp"
 )
 
-// expiryMargin renews a token before it can lapse on its way.
+// expiryMargin is how long before its expiry a token is renewed, so that it cannot expire in transit.
 const expiryMargin = time.Minute
 
 var (
@@ -63,17 +63,18 @@ func (a *Account) Token(ctx context.Context, audience Audience, refused string) 
 		return "", err
 	}
 	defer unlock()
-	// Another process may have renewed it meanwhile, and a refresh token is good once.
-	if stored, err = a.load(); err != nil {
+	// Another process may have renewed it meanwhile, and a refresh token works only once.
+	stored, err = a.load()
+	if err != nil {
 		return "", err
 	}
 	if token := stored.Access[audience]; token.usable(refused) {
 		return token.Value, nil
 	}
-	// Hanging up now would lose the next refresh token, and with it the login.
-	_, err = a.obtain(context.WithoutCancel(ctx), &stored, audience,
+	// Cancelling this request could lose the next refresh token, and with it the login.
+	_, err = a.requestTokens(context.WithoutCancel(ctx), &stored, audience,
 		url.Values{"grant_type": {"refresh_token"}, "refresh_token": {stored.RefreshToken}})
-	if e, ok := errors.AsType[*refusal](err); ok && e.Code == "invalid_grant" {
+	if e, ok := errors.AsType[*oauthError](err); ok && e.Code == "invalid_grant" {
 		return "", ErrEnded
 	}
 	if err != nil {
@@ -82,7 +83,7 @@ func (a *Account) Token(ctx context.Context, audience Audience, refused string) 
 	return stored.Access[audience].Value, a.save(stored)
 }
 
-// Logout revokes the login and then forgets it. One that could not be revoked is kept.
+// Logout revokes the login and then forgets it. If revoking fails, the login is kept.
 func (a *Account) Logout(ctx context.Context) error {
 	if !a.Exists() {
 		return ErrNone

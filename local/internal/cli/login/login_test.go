@@ -14,7 +14,7 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// issuer is a server that can say what ours never would. Each of its refresh tokens is good once.
+// issuer is a fake authorization server that can misbehave. Each of its refresh tokens works once.
 type issuer struct {
 	metadata metadata
 	// outside, if set, is the issuer that it trusts instead.
@@ -95,12 +95,19 @@ func TestLoginRefuses(t *testing.T) {
 		"an answer with no iss":   {nil, "state=STATE&code=good", "names the issuer"},
 		"a denial":                {nil, "state=STATE&iss=ISSUER&error=access_denied", "access_denied"},
 		"another public URL":      {func(i *issuer) { i.metadata.Issuer = other }, approved, "public URL is"},
-		"a login page elsewhere":  {func(i *issuer) { i.metadata.AuthorizationEndpoint = other }, approved, "own origin"},
-		"tokens elsewhere":        {func(i *issuer) { i.metadata.TokenEndpoint = other }, approved, "own origin"},
-		"revocation elsewhere":    {func(i *issuer) { i.metadata.RevocationEndpoint = other }, approved, "own origin"},
-		"an outside issuer":       {func(i *issuer) { i.outside = other }, approved, "outside issuer " + other},
+		"a login page elsewhere": {
+			func(i *issuer) { i.metadata.AuthorizationEndpoint = other }, approved, "own origin",
+		},
+		"tokens elsewhere": {func(i *issuer) { i.metadata.TokenEndpoint = other }, approved, "own origin"},
+		"revocation elsewhere": {
+			func(i *issuer) { i.metadata.RevocationEndpoint = other }, approved, "own origin",
+		},
+		"an outside issuer": {func(i *issuer) { i.outside = other }, approved, "outside issuer " + other},
 		// With no client, any request would panic.
-		"plain http": {func(i *issuer) { i.account = At(i.account.folder, parse(t, "http://tabs.invalid"), nil) }, approved, "use https"},
+		"plain http": {
+			func(i *issuer) { i.account = At(i.account.folder, parse(t, "http://tabs.invalid"), nil) },
+			approved, "use https",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			i := newIssuer(t)
@@ -119,7 +126,8 @@ func TestLoginRefuses(t *testing.T) {
 
 func TestLoginOutlastsAVisitWithAnotherState(t *testing.T) {
 	i := newIssuer(t)
-	if err := i.login(t, "state=guess&iss=ISSUER&code=planted", "iss=ISSUER&error=access_denied", approved); err != nil {
+	err := i.login(t, "state=guess&iss=ISSUER&code=planted", "iss=ISSUER&error=access_denied", approved)
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -161,7 +169,10 @@ func TestLoginOutlastsAnOutage(t *testing.T) {
 func TestEachServerHasItsOwnFile(t *testing.T) {
 	path := func(address string) string { return At("logins", parse(t, address), nil).Path() }
 	for address, same := range map[string]bool{
-		"https://TABS.invalid:443/": true, "http://tabs.invalid": false, "https://tabs.invalid:8443": false, "https://tabs.invalid/b": false,
+		"https://TABS.invalid:443/": true,
+		"http://tabs.invalid":       false,
+		"https://tabs.invalid:8443": false,
+		"https://tabs.invalid/b":    false,
 	} {
 		if got := path(address) == path("https://tabs.invalid"); got != same {
 			t.Errorf("%s shares the file: %v", address, got)

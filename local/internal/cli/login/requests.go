@@ -16,25 +16,25 @@ import (
 )
 
 const (
-	requestPatience = 20 * time.Second
-	replyBytesMax   = 1 << 20
+	requestTimeout = 20 * time.Second
+	replyBytesMax  = 1 << 20
 )
 
-// refusal is an OAuth error. A reply that holds none has its status for a code.
-type refusal struct {
+// oauthError is an OAuth error reply. If the reply has no error code, Code is its HTTP status.
+type oauthError struct {
 	Code        string `json:"error"`
 	Description string `json:"error_description"`
 }
 
-func (r *refusal) Error() string {
+func (r *oauthError) Error() string {
 	if r.Description == "" {
 		return r.Code
 	}
 	return r.Description + " (" + r.Code + ")"
 }
 
-// obtain trades a code or a refresh token for tokens, puts them into r, and returns their scopes.
-func (a *Account) obtain(ctx context.Context, r *record, audience Audience, form url.Values) ([]string, error) {
+// requestTokens trades a code or a refresh token for tokens, puts them into r, and returns their scopes.
+func (a *Account) requestTokens(ctx context.Context, r *record, audience Audience, form url.Values) ([]string, error) {
 	form.Set("resource", a.issuer+string(audience))
 	var reply struct {
 		AccessToken  string `json:"access_token"`
@@ -56,14 +56,16 @@ func (a *Account) obtain(ctx context.Context, r *record, audience Audience, form
 
 // revoke ends the whole grant, with its access tokens.
 func (a *Account) revoke(ctx context.Context, r record) error {
-	return a.request(ctx, r.RevocationEndpoint, url.Values{"token": {r.RefreshToken}, "token_type_hint": {"refresh_token"}}, nil)
+	form := url.Values{"token": {r.RefreshToken}, "token_type_hint": {"refresh_token"}}
+	return a.request(ctx, r.RevocationEndpoint, form, nil)
 }
 
 // request posts a form as the CLI's client, or with no form makes a GET.
 func (a *Account) request(ctx context.Context, address string, form url.Values, into any) error {
-	ctx, cancel := context.WithTimeout(ctx, requestPatience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	method, header := http.MethodGet, http.Header{"User-Agent": {"tabwire/" + wire.Version}}
+	method := http.MethodGet
+	header := http.Header{"User-Agent": {"tabwire/" + wire.Version}}
 	if form != nil {
 		method = http.MethodPost
 		header.Set("Content-Type", "application/x-www-form-urlencoded")
@@ -87,11 +89,14 @@ func (a *Account) request(ctx context.Context, address string, form url.Values, 
 		(reply.StatusCode >= http.StatusInternalServerError && reply.StatusCode != http.StatusNotImplemented):
 		return fmt.Errorf("%w (%s)", ErrBusy, reply.Status)
 	case reply.StatusCode != http.StatusOK:
-		refused := &refusal{Code: reply.Status}
-		_ = json.Unmarshal(body, refused) // A proxy's page leaves the status.
+		refused := &oauthError{Code: reply.Status}
+		_ = json.Unmarshal(body, refused) // A proxy's error page is not JSON, and leaves the status as the code.
 		return refused
-	case into != nil && json.Unmarshal(body, into) != nil:
-		return &refusal{Code: "the reply is not the JSON that OAuth prescribes"}
+	case into == nil:
+		return nil
+	}
+	if err := json.Unmarshal(body, into); err != nil {
+		return &oauthError{Code: "the reply is not the JSON that OAuth prescribes"}
 	}
 	return nil
 }

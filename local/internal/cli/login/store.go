@@ -18,8 +18,8 @@ import (
 
 const (
 	lockPoll = 20 * time.Millisecond
-	// lockPatience outlasts the requests of whoever holds the lock.
-	lockPatience = 3 * requestPatience
+	// lockTimeout is longer than the lock holder's requests can take.
+	lockTimeout = 3 * requestTimeout
 )
 
 // record is the content of a login's file.
@@ -47,7 +47,7 @@ func (a *Account) Path() string {
 	return filepath.Join(a.folder, fmt.Sprintf("%x.json", sum[:16]))
 }
 
-// Exists reports whether a login is stored, be it good or not.
+// Exists reports whether a login is stored, even an expired one.
 func (a *Account) Exists() bool {
 	if a.folder == "" {
 		return false
@@ -77,9 +77,10 @@ func (a *Account) save(r record) error {
 	if err != nil {
 		return fmt.Errorf("store the login: %w", err)
 	}
-	_, err = draft.Write(wire.Encode(r))
-	// After a crash the old refresh token would be of no use, hence the sync.
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
+	_, writeErr := draft.Write(wire.Encode(r))
+	// The old refresh token no longer works, so the new one must survive a crash.
+	err = errors.Join(writeErr, draft.Sync(), draft.Close())
+	if err == nil {
 		err = os.Rename(draft.Name(), a.Path())
 	}
 	if err != nil {
@@ -88,12 +89,12 @@ func (a *Account) save(r record) error {
 	return nil
 }
 
-// forget leaves the lock's file, on which another process may be waiting.
+// forget deletes the login. It leaves the lock's file, on which another process may be waiting.
 func (a *Account) forget() error { return os.Remove(a.Path()) }
 
 // lock excludes other writers, in this process or another.
 func (a *Account) lock(ctx context.Context) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	file := flock.New(a.Path() + ".lock")
 	if _, err := file.TryLockContext(ctx, lockPoll); err != nil {

@@ -13,22 +13,28 @@ import (
 	"github.com/tabwire/tabwire/shared/base/fault"
 )
 
-// advisedError is an error that knows its own cure.
+// advisedError is an error with advice for the user on what to do about it.
 type advisedError struct {
 	error
-	cure string
+	advice string
 }
 
 func (e advisedError) Unwrap() error { return e.error }
 
+// advise attaches advice to an error. [Main] prints it on a line of its own.
 func advise(err error, format string, args ...any) error {
 	return advisedError{err, fmt.Sprintf(format, args...)}
 }
 
-// cure says what a person can do about an error, if the error does not.
-func (a *app) cure(err error) string {
+// explain puts an error and its advice on one line.
+func (a *app) explain(err error) string {
+	return strings.TrimSpace(strings.TrimSuffix(err.Error(), ".") + ". " + a.advice(err))
+}
+
+// advice says what the user can do about an error. It is "" if there is nothing to add to the error's own text.
+func (a *app) advice(err error) string {
 	if e, ok := errors.AsType[advisedError](err); ok {
-		return e.cure
+		return e.advice
 	}
 	if e, ok := errors.AsType[*apiclient.UnsettledError](err); ok {
 		if e.CommandID == "" {
@@ -37,21 +43,21 @@ func (a *app) cure(err error) string {
 		return fmt.Sprintf("The command may have run, or may still run. Ask with `tabwire result %s`.", e.CommandID)
 	}
 	if e, ok := errors.AsType[*apiclient.ConnectionError](err); ok {
-		return a.cureConnection(e)
+		return a.connectionAdvice(e)
 	}
 	if errors.Is(err, peer.ErrIDTaken) {
 		return "Another run may hold it. Run `tabwire webrtc listen` for all to share, or pass another --peer-id."
 	}
 	if errors.Is(err, login.ErrEnded) {
-		return a.cureLogin()
+		return a.loginAdvice()
 	}
 	if e, ok := errors.AsType[*fault.Error](err); ok && a.api != nil {
-		return a.cureRefusal(e)
+		return a.refusalAdvice(e)
 	}
 	return ""
 }
 
-func (a *app) cureConnection(e *apiclient.ConnectionError) string {
+func (a *app) connectionAdvice(e *apiclient.ConnectionError) string {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](e)
 	_, plain := errors.AsType[tls.RecordHeaderError](e)
 	switch {
@@ -60,7 +66,7 @@ func (a *app) cureConnection(e *apiclient.ConnectionError) string {
 	case plain || errors.Is(e, http.ErrSchemeMismatch):
 		return "The server does not use TLS: use http:// in --url, or leave out --https."
 	case errors.Is(e, login.ErrBusy):
-		return "Try again in a moment."
+		return "Try again in a timeFlag."
 	case e.Connected:
 		return "Check that the server is running, and try again."
 	case a.api.Local():
@@ -70,19 +76,10 @@ func (a *app) cureConnection(e *apiclient.ConnectionError) string {
 	}
 }
 
-func (a *app) cureRefusal(e *fault.Error) string {
+func (a *app) refusalAdvice(e *fault.Error) string {
 	switch e.Code {
 	case fault.Unauthorized.Code:
-		switch {
-		case a.server.givenToken() != "":
-			return "Check --token, TABWIRE_CONTROL_TOKEN and SHADOWCLAW_CONTROL_TOKEN: a token given there is the only one tried."
-		case a.api.UsesLogin():
-			return a.cureLogin()
-		case a.api.Local():
-			return "No token file on this machine fits " + a.api.URL() + ". Pass the runner's --data-dir, set TABWIRE_CONTROL_TOKEN, or run " + a.loginLine() + "."
-		default:
-			return "Run " + a.loginLine() + ", or set TABWIRE_CONTROL_TOKEN: tokens found on this machine are sent to loopback only."
-		}
+		return a.unauthorizedAdvice()
 	case fault.Forbidden.Code:
 		if a.api.UsesLogin() {
 			return "Run " + a.loginLine() + " again and allow that scope, or set TABWIRE_CONTROL_TOKEN."
@@ -101,15 +98,32 @@ func (a *app) cureRefusal(e *fault.Error) string {
 	case fault.ClientOffline.Code:
 		return "Open the tab again, or use --queue with `call` or `send` to keep the command until it is back."
 	case fault.Unavailable.Code:
-		return "Try again in a moment."
-	case "":
+		return "Try again in a timeFlag."
+	case "": // The reply came from some other program, such as a proxy.
 		return "Check the address, with its scheme and path prefix, and that the server behind it is running."
 	}
 	return ""
 }
 
-func (a *app) cureLogin() string {
-	return "Run " + a.loginLine() + " again, or `tabwire logout --url " + a.api.URL() + "` to go back to the control token."
+func (a *app) unauthorizedAdvice() string {
+	switch {
+	case a.server.givenToken() != "":
+		return "Check --token, TABWIRE_CONTROL_TOKEN and SHADOWCLAW_CONTROL_TOKEN: " +
+			"a token given there is the only one tried."
+	case a.api.UsesLogin():
+		return a.loginAdvice()
+	case a.api.Local():
+		return "No token file on this machine fits " + a.api.URL() + ". " +
+			"Pass the runner's --data-dir, set TABWIRE_CONTROL_TOKEN, or run " + a.loginLine() + "."
+	default:
+		return "Run " + a.loginLine() + ", or set TABWIRE_CONTROL_TOKEN: " +
+			"tokens found on this machine are sent to loopback only."
+	}
+}
+
+func (a *app) loginAdvice() string {
+	return "Run " + a.loginLine() + " again, " +
+		"or `tabwire logout --url " + a.api.URL() + "` to go back to the control token."
 }
 
 func (a *app) loginLine() string { return "`tabwire login --url " + a.api.URL() + "`" }

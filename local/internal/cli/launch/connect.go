@@ -1,4 +1,4 @@
-package launched
+package launch
 
 import (
 	"context"
@@ -16,9 +16,9 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// Connect relays stdio to an MCP server until the input ends. It supplies the relay's Gateway.
+// Connect relays stdio to an MCP server until the input ends. It sets the relay's Gateway itself.
 func Connect(ctx context.Context, transport, endpoint string, relay mcpstdio.Config) error {
-	client, err := holderClient(endpoint)
+	client, err := dpopClient(endpoint)
 	if err != nil {
 		return err
 	}
@@ -32,12 +32,13 @@ func Connect(ctx context.Context, transport, endpoint string, relay mcpstdio.Con
 	return fmt.Errorf("the transport must be http or sse, not %q", transport)
 }
 
-func holderClient(endpoint string) (*http.Client, error) {
+// dpopClient returns a client that sends the launch's token to the endpoint's origin, with a DPoP proof.
+func dpopClient(endpoint string) (*http.Client, error) {
 	target, ok := origin.Parse(endpoint)
 	if !ok {
 		return nil, fmt.Errorf("%q is not a server's URL", endpoint)
 	}
-	token, err := variable(wire.EnvLaunchToken)
+	token, err := requiredVariable(wire.EnvLaunchToken)
 	if err != nil {
 		return nil, err
 	}
@@ -45,17 +46,18 @@ func holderClient(endpoint string) (*http.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	proving, err := dpop.Transport(keys.Holder)
+	withProof, err := dpop.Transport(keys.Holder)
 	if err != nil {
 		return nil, err
 	}
 	return &http.Client{
-		Transport:     tokenTransport{target, token, proving},
+		Transport:     tokenTransport{target, token, withProof},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}, nil
 }
 
-// tokenTransport presents the token at one origin and goes to no other, which an sse server could name.
+// tokenTransport sends the token to one origin and refuses every other, since an SSE server can name any URL as
+// its endpoint.
 type tokenTransport struct {
 	target origin.Origin
 	token  string
@@ -93,7 +95,7 @@ func relaySSE(ctx context.Context, transport mcp.Transport) error {
 		}
 	}
 	if ctx.Err() != nil {
-		return nil // Being told to stop is no failure.
+		return nil // The caller asked the relay to stop.
 	}
 	return err
 }
@@ -104,10 +106,10 @@ func copyMessages(ctx context.Context, to, from mcp.Connection) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err == nil {
-			err = to.Write(ctx, message)
-		}
 		if err != nil {
+			return err
+		}
+		if err := to.Write(ctx, message); err != nil {
 			return err
 		}
 	}

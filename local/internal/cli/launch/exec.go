@@ -1,6 +1,4 @@
-// Package launched does for an agent's host what a static entry of a .mcp.json
-// cannot. It holds only what the launch was given, never the user's credentials.
-package launched
+package launch
 
 import (
 	"context"
@@ -8,12 +6,11 @@ import (
 	"os"
 
 	"github.com/tabwire/tabwire/local/internal/cli/apiclient"
-	"github.com/tabwire/tabwire/local/internal/cli/child"
 	"github.com/tabwire/tabwire/shared/base/wire"
 	"github.com/tabwire/tabwire/shared/broker/launchfile"
 )
 
-// Exec becomes the stdio server that the broker names, with its secret.
+// Exec replaces this process with the stdio server that the broker names for slug, and gives it its secret.
 func Exec(ctx context.Context, slug string) (status int, err error) {
 	keys, err := readKeys()
 	if err != nil {
@@ -23,18 +20,18 @@ func Exec(ctx context.Context, slug string) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	return child.Become(child.Command(secret.Command, secret.Args, secret.Env+"="+secret.Value))
+	return replaceProcess(childCommand(secret.Command, secret.Args, secret.Env+"="+secret.Value))
 }
 
 func readKeys() (wire.LaunchKeys, error) {
-	path, err := variable(wire.EnvLaunchKeys)
+	path, err := requiredVariable(wire.EnvLaunchKeys)
 	if err != nil {
 		return wire.LaunchKeys{}, err
 	}
 	return launchfile.ReadKeys(path)
 }
 
-func variable(name string) (string, error) {
+func requiredVariable(name string) (string, error) {
 	value := os.Getenv(name)
 	if value == "" {
 		return "", fmt.Errorf("%s is not set: this command is for the entries of a launch's .mcp.json", name)
