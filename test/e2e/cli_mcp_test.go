@@ -452,7 +452,7 @@ func TestRelayNamesTheCure(t *testing.T) {
 	}
 
 	for flag, want := range map[string]string{
-		"--mcp-transport=http": "/mcp", "--client=tab": "clientId", "--no-relay-client-tools": "in the host",
+		"--mcp-transport=http": "must be stdio", "--client=tab": "clientId", "--no-relay-client-tools": "unknown flag",
 		"--transport=pigeon": "http or webrtc", "--url=tabs": "must look like",
 	} {
 		cliPrints(t, cliFails(t, s.CLI("mcp", flag), want).Stdout, "")
