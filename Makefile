@@ -8,15 +8,15 @@ GOTEST := go test -count=1 -parallel 6 -timeout 30m
 
 test: ## Needs only Go. A test whose program is missing says how to get it, and is skipped.
 	$(GOTEST) ./...
-	TABWIRE_TEST_TARGET=lambda $(GOTEST) ./test/e2e
 
 test-all: test test-slow
 
 # One package at a time, since the conformance suite has time limits of its own.
 test-slow: ## What test-all adds.
-	TABWIRE_TEST_TARGET=sam-local $(GOTEST) ./test/e2e
+	TABWIRE_TEST_TARGET=lambda $(GOTEST) ./...
+	TABWIRE_TEST_TARGET=sam-local $(GOTEST) ./...
 	$(GOTEST) -p 1 -tags slow ./test/conformance ./test/deploy ./test/overload
-	$(GOTEST) -tags slow -run TestLambda ./test/e2e
+	$(GOTEST) -tags slow -run TestLambda ./test/lambda
 	$(GOTEST) -tags slow ./test/chaos
 	$(GOTEST) -race ./...
 
@@ -60,8 +60,8 @@ DIST_DIR := dist
 dist: ## The CLI's archives and their checksums. Takes VERSION, PLATFORMS and DIST_DIR.
 	infra/dist.sh "$(DIST_DIR)" "$(VERSION)" $(PLATFORMS)
 
-stored-release: ## Stores a database of this version in test/e2e/testdata/releases, for later ones to open.
-	$(GOTEST) ./test/e2e -run TestStoreThisRelease -store
+stored-release: ## Stores a database of this version in test/api/testdata/releases, for later ones to open.
+	$(GOTEST) ./test/api -run TestStoreThisRelease -store
 
 node_modules: package-lock.json
 	npm ci --no-audit --no-fund

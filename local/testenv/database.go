@@ -2,10 +2,8 @@ package testenv
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -14,80 +12,99 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/tabwire/tabwire/local/internal/postgres"
+	"github.com/tabwire/tabwire/migrations"
 )
 
-const statementTimeout = time.Minute
+const (
+	statementTimeout = time.Minute
+	emptyTemplate    = "template1"
+	migratedTemplate = "migrated"
+)
 
-// shared is the one PostgreSQL behind every [Database] of a test binary.
-var shared struct {
-	inRun     bool
-	databases atomic.Int64
+var databaseCount atomic.Int64
 
-	once   sync.Once // Sets the fields below.
-	dir    string
-	server *postgres.Server
-	err    error
-}
-
-// Main is the whole TestMain of a package that calls [Database]:
-//
-//	func TestMain(m *testing.M) { testenv.Main(m) }
-func Main(m *testing.M) { os.Exit(Run(m)) }
-
-// Run is [Main] for a TestMain with more to do. It runs the tests, removes the
-// shared PostgreSQL if one was started, and returns the exit code.
-func Run(m *testing.M) int {
-	shared.inRun = true
-	code := m.Run()
-	var err error
-	if shared.server != nil {
-		err = shared.server.Stop()
+// sharedPostgres starts the one PostgreSQL that holds all the databases of a test binary.
+var sharedPostgres = sync.OnceValues(func() (*postgres.Server, error) {
+	dir, err := newDataDir()
+	if err != nil {
+		return nil, err
 	}
-	if err := errors.Join(err, os.RemoveAll(shared.dir)); err != nil {
-		fmt.Fprintln(os.Stderr, "testenv:", err)
-		return max(code, 1)
+	server, err := startPostgres(dir, 0, false)
+	if err != nil {
+		return nil, err
 	}
-	return code
-}
+	AtExit(server.Stop)
+	return server, nil
+})
 
-// Database returns the URL of a new, empty database, which is dropped after the
-// test. The package's TestMain must call [Main] or [Run].
+var createMigratedTemplate = sync.OnceValue(func() error {
+	address, err := createDatabase(migratedTemplate, emptyTemplate)
+	if err != nil {
+		return err
+	}
+	return migrations.Apply(context.Background(), address)
+})
+
+// Database returns the URL of a new, empty database. It is removed when the test binary ends.
 func Database(t testing.TB) string {
 	t.Helper()
-	if !shared.inRun {
-		t.Fatal("testenv.Database needs: func TestMain(m *testing.M) { testenv.Main(m) }")
+	needSharedPostgres(t)
+	return copyOf(t, emptyTemplate)
+}
+
+// MigratedDatabase is [Database] with every migration applied, which is quicker than applying them.
+func MigratedDatabase(t testing.TB) string {
+	t.Helper()
+	needSharedPostgres(t)
+	if err := createMigratedTemplate(); err != nil {
+		t.Fatal(err)
+	}
+	return copyOf(t, migratedTemplate)
+}
+
+func needSharedPostgres(t testing.TB) {
+	t.Helper()
+	if !inMain {
+		t.Fatal("this package needs: func TestMain(m *testing.M) { testenv.Main(m) }")
 	}
 	NeedPostgres(t)
-	shared.once.Do(func() {
-		if shared.dir, shared.err = newDataDir(); shared.err == nil {
-			shared.server, shared.err = startPostgres(shared.dir, 0, false)
-		}
-	})
-	if shared.err != nil {
-		t.Fatal(shared.err)
-	}
+}
 
-	name := fmt.Sprintf("test_%d", shared.databases.Add(1))
-	administer(t, "CREATE DATABASE "+name)
-	t.Cleanup(func() { administer(t, "DROP DATABASE "+name+" WITH (FORCE)") })
-	u, err := url.Parse(shared.server.URL())
+func copyOf(t testing.TB, template string) string {
+	t.Helper()
+	address, err := createDatabase(fmt.Sprintf("test_%d", databaseCount.Add(1)), template)
 	if err != nil {
 		t.Fatal(err)
 	}
-	u.Path = "/" + name
-	return u.String()
+	return address
 }
 
-func administer(t testing.TB, statement string) {
-	t.Helper()
-	// Not t.Context, which has ended by the time of a cleanup.
+func createDatabase(name, template string) (address string, err error) {
+	server, err := sharedPostgres()
+	if err != nil {
+		return "", err
+	}
+	if err := execute(server.URL(), "CREATE DATABASE "+name+" TEMPLATE "+template); err != nil {
+		return "", err
+	}
+	parsed, err := url.Parse(server.URL())
+	if err != nil {
+		return "", err
+	}
+	parsed.Path = "/" + name
+	return parsed.String(), nil
+}
+
+func execute(address, statement string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), statementTimeout)
 	defer cancel()
-	conn, err := pgconn.Connect(ctx, shared.server.URL())
-	if err == nil {
-		err = errors.Join(conn.Exec(ctx, statement).Close(), conn.Close(ctx))
-	}
+	conn, err := pgconn.Connect(ctx, address)
 	if err != nil {
-		t.Fatalf("%s: %v", statement, err)
+		return err
 	}
+	defer func() { _ = conn.Close(ctx) }()
+	if err := conn.Exec(ctx, statement).Close(); err != nil {
+		return fmt.Errorf("%s: %w", statement, err)
+	}
+	return nil
 }

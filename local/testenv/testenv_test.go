@@ -22,21 +22,14 @@ func execute(ctx context.Context, url, statement string) error {
 	return err
 }
 
-func TestDatabasesAreSeparateAndDropped(t *testing.T) {
+func TestDatabasesAreSeparate(t *testing.T) {
 	t.Parallel()
-	testenv.NeedPostgres(t)
-	var urls []string
-	t.Run("use", func(t *testing.T) {
-		urls = []string{testenv.Database(t), testenv.Database(t)}
-		for _, url := range urls {
-			if err := execute(t.Context(), url, "CREATE TABLE notes ()"); err != nil {
-				t.Error(err)
-			}
+	for range 2 {
+		if err := execute(t.Context(), testenv.Database(t), "CREATE TABLE commands ()"); err != nil {
+			t.Errorf("in an empty database: %v", err)
 		}
-	})
-	for _, url := range urls {
-		if execute(t.Context(), url, "SELECT") == nil {
-			t.Error("a database outlived its test")
+		if err := execute(t.Context(), testenv.MigratedDatabase(t), "ALTER TABLE commands RENAME TO moved"); err != nil {
+			t.Errorf("in a migrated database: %v", err)
 		}
 	}
 }

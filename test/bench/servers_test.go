@@ -32,7 +32,7 @@ func durably(b *testing.B) rig.Options {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { _ = stop() })
-	return rig.Options{DatabaseURL: url, Env: []string{"TABWIRE_PASSWORD=" + password}}
+	return rig.Options{Production: true, DatabaseURL: url, Env: []string{"TABWIRE_PASSWORD=" + password}}
 }
 
 func siteOf(s *rig.Server) site { return site{s.URL, s.Token, s.PID()} }

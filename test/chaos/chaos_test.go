@@ -124,7 +124,7 @@ func play(t *testing.T, s scenario) []history {
 func (w *world) startServers() {
 	w.postgres = testenv.DurablePostgres(w.t)
 	for range runnerCount {
-		runner := rig.Runner(w.t, rig.Options{DatabaseURL: w.postgres.URL()})
+		runner := rig.Runner(w.t, rig.Options{Production: true, DatabaseURL: w.postgres.URL()})
 		w.runners, w.urls = append(w.runners, runner), append(w.urls, runner.URL)
 	}
 	if got := w.runners[0].SQL(`SELECT current_setting('fsync'), current_setting('synchronous_commit')`)[0]; got != "on on" {

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/tabwire/tabwire/test/internal/browser"
-	"github.com/tabwire/tabwire/test/internal/node"
 	"github.com/tabwire/tabwire/test/rig"
+	"github.com/tabwire/tabwire/test/rig/node"
 )
 
 func TestAuthorizationConformance(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 	"testing"
 
 	"github.com/tabwire/tabwire/test/internal/browser"
-	"github.com/tabwire/tabwire/test/internal/node"
 	"github.com/tabwire/tabwire/test/rig"
+	"github.com/tabwire/tabwire/test/rig/node"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

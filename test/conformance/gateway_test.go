@@ -23,7 +23,7 @@ const masterKey = "Y29uZm9ybWFuY2Uta2V5LWNvbmZvcm1hbmNlLWtleSE="
 
 func startRunner(t *testing.T) *rig.Server {
 	t.Helper()
-	return rig.Runner(t, rig.Options{Env: []string{"TABWIRE_MASTER_KEY=" + masterKey}})
+	return rig.Runner(t, rig.Options{Production: true, Env: []string{"TABWIRE_MASTER_KEY=" + masterKey}})
 }
 
 // openFixtureTab pairs a page with the runner. Its `fixtures` is the module testdata/fixtures.js.

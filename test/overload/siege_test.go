@@ -37,7 +37,7 @@ type siege struct {
 
 func newSiege(t testing.TB, messageMax int, env []string) *siege {
 	limits := []string{fmt.Sprint("TABWIRE_MAX_MESSAGE=", messageMax), fmt.Sprint("TABWIRE_MAX_BODIES_IN_FLIGHT=", 16*messageMax)}
-	return &siege{Server: rig.Runner(t, rig.Options{Env: slices.Concat(limits, env, []string{"TABWIRE_SERVICE_TOKEN=" + serviceToken})}), t: t, messageMax: messageMax}
+	return &siege{Server: rig.Runner(t, rig.Options{Production: true, Env: slices.Concat(limits, env, []string{"TABWIRE_SERVICE_TOKEN=" + serviceToken})}), t: t, messageMax: messageMax}
 }
 
 // largest is the size of a value that just fits in a message.
@@ -178,7 +178,7 @@ func (s *siege) dial(out *http.Request) (net.Conn, error) {
 		return nil, err
 	}
 	out.Header.Set("X-Control-Token", s.Token)
-	_ = conn.SetDeadline(time.Now().Add(5 * rig.Patience))
+	_ = conn.SetDeadline(time.Now().Add(5 * rig.Timeout))
 	go out.Write(conn) //nolint:errcheck // The reply, or the lack of one, says what happened.
 	return conn, nil
 }

@@ -76,7 +76,7 @@ func S3(t testing.TB) []string {
 func s3Client(settings []string) *s3.Client {
 	_, endpoint, _ := strings.Cut(settings[0], "=")
 	return s3.New(s3.Options{
-		BaseEndpoint: &endpoint, UsePathStyle: true, Region: "us-east-1", Retryer: aws.NopRetryer{}, HTTPClient: &http.Client{Timeout: Patience},
+		BaseEndpoint: &endpoint, UsePathStyle: true, Region: "us-east-1", Retryer: aws.NopRetryer{}, HTTPClient: &http.Client{Timeout: Timeout},
 		Credentials: credentials.NewStaticCredentialsProvider("runner", "dummy", ""),
 	})
 }

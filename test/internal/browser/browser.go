@@ -61,18 +61,12 @@ func (p *Profile) SetPermission(origin, name string, granted bool) {
 	}
 }
 
-// process is a Chromium that runs while any test uses it.
-type process struct {
-	ctx   context.Context
-	stop  func()
-	users int
-}
-
 var (
 	mu        sync.Mutex
-	processes = map[string]*process{} // by flags
+	processes = map[string]context.Context{} // by flags
 )
 
+// acquire returns the context of a Chromium with these flags, which runs until the last test has ended.
 func acquire(t testing.TB, flags []string) context.Context {
 	t.Helper()
 	path := find(t)
@@ -80,24 +74,14 @@ func acquire(t testing.TB, flags []string) context.Context {
 
 	mu.Lock()
 	defer mu.Unlock()
-	p := processes[key]
-	if p == nil {
-		var err error
-		if p, err = start(path, flags); err != nil {
+	if processes[key] == nil {
+		ctx, err := start(path, flags)
+		if err != nil {
 			t.Fatalf("start %s: %v", path, err)
 		}
-		processes[key] = p
+		processes[key] = ctx
 	}
-	p.users++
-	t.Cleanup(func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if p.users--; p.users == 0 {
-			delete(processes, key)
-			p.stop()
-		}
-	})
-	return p.ctx
+	return processes[key]
 }
 
 func find(t testing.TB) string {
@@ -115,7 +99,7 @@ func find(t testing.TB) string {
 }
 
 // start leaves out chromedp's default flags, which turn off the throttling that real tabs live with.
-func start(path string, flags []string) (*process, error) {
+func start(path string, flags []string) (context.Context, error) {
 	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.Flag("no-sandbox", os.Geteuid() == 0)}
 	always := []string{
 		"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
@@ -133,14 +117,11 @@ func start(path string, flags []string) (*process, error) {
 
 	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, cancel := chromedp.NewContext(allocator)
-	stop := func() {
+	testenv.AtExit(func() error {
 		_ = chromedp.Cancel(ctx) // If it will not close by itself, the next two calls end it.
 		cancel()
 		stopAllocator()
-	}
-	if err := chromedp.Do(ctx); err != nil {
-		stop()
-		return nil, err
-	}
-	return &process{ctx: ctx, stop: stop}, nil
+		return nil
+	})
+	return ctx, chromedp.Do(ctx)
 }

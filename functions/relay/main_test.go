@@ -1,0 +1,9 @@
+package relay_test
+
+import (
+	"testing"
+
+	"github.com/tabwire/tabwire/test/rig"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }

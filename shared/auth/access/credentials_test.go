@@ -1,0 +1,156 @@
+package access_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/test/rig"
+)
+
+func TestControlTokenInEachCarrier(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t)
+	const path = "/api/control/clients"
+	for token, status := range map[string]int{s.Token: 200, "wrong": 401} {
+		s.As(nil).Get(path + "?token=" + token).Want(status)
+		s.As(rig.Headers{"X-Control-Token": token}).Get(path).Want(status)
+		s.As(rig.Headers{"Authorization": "Bearer " + token}).Get(path).Want(status)
+	}
+	s.Admin().Get(path+"?token=wrong").Want(401, `"error":"Unauthorized: Invalid control token"`)
+	s.As(nil).Get("/api/control/health").Want(200, `{"status":"ok","controlPlane":true}`)
+	if rows := s.SQL(`SELECT 1 FROM control_token t WHERE t::text LIKE '%' || $1 || '%'`, s.Token); len(rows) > 0 {
+		t.Error("the control token is stored in the clear")
+	}
+}
+
+func TestEveryRouteChecksItsScope(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t, "TABWIRE_TOKENLESS=local")
+	device, page := s.Device(), s.As(rig.Headers{"Origin": "http://localhost:3000"})
+	var open []string
+	for _, route := range routes.Table {
+		if route.Scope == routes.Open || route.Scope == routes.Public {
+			if !strings.HasPrefix(route.Path, "/.well-known/") {
+				open = append(open, route.Path)
+			}
+			continue
+		}
+		if route.Function == routes.Metrics && s.Stack != nil {
+			s.As(nil).Get(route.Path).Want(501, "not available on Lambda")
+			continue
+		}
+		path := strings.NewReplacer("{id}", "x", "{key}", "x").Replace(route.Path)
+		s.As(nil).Do(route.Method, path, "{}").Want(401)
+		page.With("X-Control-Token", "wrong").Do(route.Method, path, "{}").Want(401)
+		if !route.Scope.MetBy("client") {
+			page.Do(route.Method, path, "{}").Want(401)
+			device.Do(route.Method, path, "{}").Want(403)
+		}
+	}
+	const want = "/api/control/pair /readyz /ws/control /peerjs /peerjs/id /healthz " +
+		"/oauth/jwks.json /oauth/authorize /oauth/authorize /oauth/console /oauth/register /oauth/token /oauth/revoke /oauth/introspect " +
+		"/api/mcp/sessions/{id}/secret /api/control/health /openapi.json /tabwire.js /tabwire/{file} /demo /demo/{file} /console /console/{file}"
+	if got := strings.Join(open, " "); got != want {
+		t.Errorf("the routes that need no credential are %s", got)
+	}
+}
+
+func TestConfiguredTokenReplacesTheGeneratedOne(t *testing.T) {
+	t.Parallel()
+	generated := rig.Runner(t, rig.Options{}) // On Lambda the token is always configured.
+	configured := generated.Another("SHADOWCLAW_CONTROL_TOKEN=from-the-environment")
+	configured.As(rig.Headers{"X-Control-Token": "from-the-environment"}).Get("/api/control/clients").Want(200)
+	generated.Admin().At(configured.URL).Get("/api/control/clients").Want(401)
+	configured.Admin().Post("/api/control/token/rotate", nil).Want(409, "TABWIRE_CONTROL_TOKEN")
+}
+
+func TestRotationTakesEffectEverywhereAtOnce(t *testing.T) {
+	t.Parallel()
+	a := rig.Runner(t, rig.Options{}) // On Lambda the token is always configured.
+	b := a.Another()
+	tab, paired := b.Admin().Tab(rig.TabOptions{ID: "old-token"}), b.Device().Tab(rig.TabOptions{ID: "paired", Handle: rig.Echo})
+	b.Admin().Get("/api/control/clients").Want(200)
+
+	token := a.Admin().Post("/api/control/token/rotate", nil).Want(200).Get("token")
+	b.Admin().Get("/api/control/clients").Want(401)
+	a.Admin().Get("/api/control/clients").Want(401)
+	rig.Receive(t, "the old token's stream to end", tab.Ended)
+	b.As(rig.Headers{"X-Control-Token": token}).Command(rig.CommandTo(paired.ID)).Want(200)
+}
+
+func TestPairingCodeWorksOnce(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t)
+	pairing := s.Admin().Post("/api/control/pairings", rig.Object{"label": "laptop"}).Want(200)
+	code := pairing.Get("code")
+	if want := s.URL + "/demo#pair=" + code; pairing.Get("demoUrl") != want {
+		t.Errorf("demoUrl = %s, want %s", pairing.Get("demoUrl"), want)
+	}
+	page := s.As(rig.Headers{"Origin": "https://someone.github.io"})
+	replies := make(chan rig.Reply)
+	for range 4 {
+		go func() {
+			replies <- page.Post("/api/control/pair", rig.Object{"code": " " + strings.ToLower(code) + "\n"})
+		}()
+	}
+	statuses := map[int]int{}
+	for range 4 {
+		statuses[rig.AwaitReply(t, replies).Status]++
+	}
+	if statuses[200] != 1 || statuses[401] != 3 {
+		t.Errorf("four uses at once gave %v", statuses)
+	}
+	s.Admin().Get("/api/control/devices").Want(200, `"label":"laptop"`, `"origin":"https://someone.github.io"`)
+
+	code = s.Admin().Post("/api/control/pairings", nil).Want(200).Get("code")
+	s.SQL(`UPDATE pairing_codes SET expires_at = now()`)
+	page.Post("/api/control/pair", rig.Object{"code": code}).Want(401, "tabwire pair")
+	page.Post("/api/control/pair", rig.Object{"code": strings.Repeat("x", 20_000)}).Want(413)
+}
+
+func TestDeviceIsConfinedToItsOwnClients(t *testing.T) {
+	t.Parallel()
+	rig.NeedStreams(t)
+	s := rig.Start(t)
+	admin, mine, theirs := s.Admin(), s.Device(), s.Device()
+	tab := mine.Tab(rig.TabOptions{ID: "mine", Label: "Mine", LoadID: "load", Tools: []rig.Object{{"name": "real"}}})
+	reply := admin.Begin(rig.CommandTo("mine"))
+	command := tab.Next()
+
+	for _, stranger := range []rig.Client{theirs, admin} {
+		stranger.Get("/api/control/events?clientId=mine").Want(403, "client_taken")
+		stranger.Post("/api/control/register", rig.Object{"clientId": "mine"}).Want(403)
+		for _, kind := range []string{"client:register", "client:heartbeat", "client:tools", "client:leave", "client:unregister"} {
+			stranger.Message(kind, rig.Object{"clientId": "mine", "deviceLabel": "Theirs", "loadId": "load", "tools": []any{}}).Want(403)
+		}
+		stranger.Message("command:result", rig.Success(command, "forged")).Want(200)
+	}
+	theirs.Command(rig.CommandTo("mine")).Want(403)
+	mine.Command(rig.CommandTo("mine")).Want(403)
+	theirs.Get(rig.CommandPath(command.CommandID)).Want(403)
+
+	tab.Answer(command, "real").Want(200)
+	rig.AwaitReply(t, reply).Want(200, `"data":"real"`)
+	admin.Get("/api/control/clients").Want(200, `"deviceLabel":"Mine"`, `"credential":"device"`, `"state":"connected"`)
+	admin.Get("/api/control/tools").Want(200, `"name":"real"`)
+}
+
+func TestRevokingADeviceOnAnotherServer(t *testing.T) {
+	t.Parallel()
+	a := rig.Start(t)
+	admin, device := a.Another().Admin(), a.Device()
+	one, two := device.Tab(rig.TabOptions{ID: "one"}), device.Tab(rig.TabOptions{ID: "two"})
+	reply := admin.Begin(rig.CommandTo("one"))
+	one.Next()
+
+	revoked := admin.Post("/api/control/clients/revoke", rig.Object{"clientId": "one"}).Want(200, `"state":"revoked"`)
+	device.Message("client:heartbeat", rig.Object{"clientId": "two"}).Want(401)
+	rig.Receive(t, "the stream to end", one.Ended)
+	rig.Receive(t, "the device's other stream to end", two.Ended)
+	rig.AwaitReply(t, reply).Want(500, `"code":"unknown"`, "revoked")
+	admin.Command(rig.CommandTo("two", "queue", true)).Want(404)
+	admin.Get("/api/control/devices").Want(200, `{"devices":[]}`)
+	admin.Post("/api/control/clients/approve", rig.Object{"clientId": "one"}).Want(409, "tabwire pair")
+	admin.Do("DELETE", "/api/control/devices/"+revoked.Get("deviceId"), nil).Want(404)
+}

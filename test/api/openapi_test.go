@@ -1,0 +1,142 @@
+package api_test
+
+import (
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/tabwire/tabwire/test/internal/described"
+	"github.com/tabwire/tabwire/test/rig"
+	"github.com/tabwire/tabwire/test/rig/pushtest"
+)
+
+// The rig checks the replies of every test. This one sees to it that no operation is left out.
+func TestEveryJSONReplyIsAsDescribed(t *testing.T) {
+	t.Parallel()
+	s := rig.Runner(t, rig.Options{}) // On Lambda the control token cannot be rotated.
+	s.Replies.AlsoRequests = true
+	tourTabs(s)
+	tourBackups(s)
+	tourBroker(s)
+	tourOAuth(t, s)
+	tourServer(s)
+	for _, pattern := range s.Replies.API.WithJSONReplies() {
+		if !s.Replies.Succeeded(pattern) {
+			t.Errorf("%s gave no reply as described: if it is new, call it in a tour in test/api/openapi_test.go", pattern)
+		}
+	}
+}
+
+func getAll(c rig.Client, paths ...string) {
+	for _, path := range paths {
+		c.Get(path).Want(200)
+	}
+}
+
+func tourTabs(s *rig.Server) {
+	admin, device := s.Admin(), s.Device()
+	device.Tab(rig.TabOptions{ID: "tab", LoadID: "load", Tools: []rig.Object{{"name": "add"}}, Handle: rig.Echo})
+	device.Post("/api/control/register", rig.Object{"clientId": "other"}).Want(200)
+	admin.Command(rig.Object{"clientId": "tab", "action": "read-state", "args": rig.Object{}}).Want(200)
+	queued := admin.Command(rig.Object{"clientId": "other", "action": "read-state", "queue": true, "wait": false}).Want(202).Get("commandId")
+	getAll(admin, "/api/control/commands/"+queued+"?waitMs=1", "/api/control/clients?all=true", "/api/control/tools?clientId=tab")
+	admin.Do("DELETE", "/api/control/commands/"+queued, nil).Want(200)
+	admin.RPC("tools/list", nil).Want(200)
+
+	// These come before there is a subscription, so nothing is sent.
+	admin.Post("/push/broadcast", rig.Object{"body": "hello"}).Want(200)
+	admin.Post("/push/command", rig.Object{"action": "read-state"}).Want(200)
+	subscription := pushtest.NewInbox().Subscription("tab")
+	delete(subscription, "expirationTime")
+	device.Post("/push/subscribe", subscription).Want(201)
+	getAll(admin, "/push/vapid-public-key", "/push/subscriptions", "/push/clients")
+	device.Do("DELETE", "/push/subscribe", rig.Object{"endpoint": subscription["endpoint"]}).Want(200)
+
+	admin.Post("/api/control/clients/approve", rig.Object{"clientId": "other"}).Want(200)
+	paired := s.Device()
+	paired.Post("/api/control/register", rig.Object{"clientId": "unwanted"}).Want(200)
+	admin.Post("/api/control/clients/revoke", rig.Object{"clientId": "unwanted"}).Want(200)
+	admin.Do("DELETE", "/api/control/devices/"+admin.Get("/api/control/devices").Want(200).Get("devices.0.deviceId"), nil).Want(200)
+}
+
+func tourBackups(s *rig.Server) {
+	admin := s.Admin()
+	admin.Post("/api/control/register", rig.Object{"clientId": "files"}).Want(200)
+	admin.Post("/api/backup/upload", rig.Object{"clientId": "files", "backupId": "b", "path": "a.txt", "content": "a"}).Want(200)
+	admin.Post("/api/backup/complete", rig.Object{"clientId": "files", "backupId": "b"}).Want(200)
+	getAll(admin, "/api/backup/list?clientId=files", "/api/backup/b", "/api/backup/b/file?path=a.txt")
+	admin.Do("DELETE", "/api/backup/b", nil).Want(200)
+}
+
+func tourBroker(s *rig.Server) {
+	admin, server := s.Admin(), rig.StdioServer("files", "serve", "--all")
+	server["credential"], server["trust_tier"] = "vault:key", "trusted"
+	admin.Do("PUT", "/api/mcp/vault/key", rig.Object{"server": "files", "env": "KEY", "value": "v"}).Want(200)
+	admin.Post("/api/mcp/local", server).Want(200)
+	admin.Post("/api/mcp/sync", nil).Want(200)
+	s.BindPersona("p", rig.Binding("files"), rig.Binding("tabs", "add"))
+	ticket := s.LaunchConfig("one", "p").Want(200).Get("keys.ticket")
+	s.As(nil).Post("/api/mcp/sessions/one/secret", rig.Object{"ticket": ticket, "server": "files"}).Want(200)
+	admin.Post("/api/mcp/sessions/one/lease", nil).Want(200)
+	getAll(admin, "/api/mcp/servers", "/api/mcp/vault", "/api/mcp/personas", "/api/mcp/personas/p", "/api/mcp/bindings/p",
+		"/api/mcp/sessions?all=true", "/api/mcp/sessions/one")
+	for _, path := range []string{"sessions/one", "personas/p", "servers/files", "vault/key"} {
+		admin.Do("DELETE", "/api/mcp/"+path, nil).Want(200)
+	}
+}
+
+func tourOAuth(t *testing.T, s *rig.Server) {
+	const resource, server = "/.well-known/oauth-protected-resource", "/.well-known/oauth-authorization-server"
+	admin, host := s.Admin(), rig.NewOAuthHost(t, s)
+	getAll(s.As(nil), resource, resource+"/mcp", resource+"/api", server, server+"/mcp", "/oauth/jwks.json")
+	admin.Do("PUT", "/api/oauth/password", rig.Object{"password": rig.OwnerPassword}).Want(200)
+	s.As(nil).Post("/oauth/console", rig.Object{"password": rig.OwnerPassword}).Want(200)
+	admin.Post("/api/oauth/console-links", nil).Want(200)
+	token := url.Values{"token": {host.Login().Get("access_token")}}
+	host.Post("/oauth/introspect", token).Want(200, `"active":true`)
+	admin.Do("DELETE", "/api/oauth/grants/"+admin.Get("/api/oauth/grants").Want(200).Get("grants.0.id"), nil).Want(200)
+	host.Post("/oauth/revoke", token).Want(200)
+	admin.Post("/api/oauth/keys/rotate", nil).Want(200)
+}
+
+func tourServer(s *rig.Server) {
+	admin := s.Admin()
+	admin.Do("PUT", "/api/settings/mcp_gateway_instance", rig.Object{"value": "tour"}).Want(200)
+	getAll(admin, "/api/settings", "/api/audit?limit=50", "/api/diagnostics?origin=http://localhost:3000",
+		"/api/audit/figures", "/api/control/commands?clientId=tab", "/api/mcp/hosts",
+		"/api/control/health", "/healthz", "/readyz", "/metrics", "/openapi.json", "/tabwire.js", "/demo")
+	admin.Do("DELETE", "/api/settings/mcp_gateway_instance", nil).Want(200)
+	admin.Post("/api/control/token/rotate", nil).Want(200)
+}
+
+func TestServedDescriptionCatchesWhatDiffers(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t)
+	served := s.As(rig.Headers{"Origin": "https://viewer.example"}).Get("/openapi.json").Want(200)
+	tokenURL := served.Get("components.securitySchemes.oauth.flows.authorizationCode.tokenUrl")
+	if got := served.Get("servers.0.url"); got != s.URL || tokenURL != s.URL+"/oauth/token" {
+		t.Errorf("it names %s and %s, not %s", got, tokenURL, s.URL)
+	}
+
+	s.Device()
+	// Each change but the first makes the description wrong about a real reply.
+	for _, c := range []struct{ right, wrong, want string }{
+		{"", "", ""},
+		{`"pairedAt"`, `"since"`, "additional properties 'pairedAt'"},
+		{`"required": ["devices"]`, `"required": ["devices","next"]`, "missing property 'next'"},
+		{`"pairedAt":{"type":"integer"`, `"pairedAt":{"type":"string"`, "want string"},
+		{`"200":`, `"201":`, "status 200 is not declared"},
+		{`"application/json"`, `"text/plain"`, `"application/json" is not declared`},
+		{`"/api/control/devices"`, `"/api/control/others"`, "not described"},
+	} {
+		var err error
+		if s.Replies.API, err = described.Parse([]byte(strings.ReplaceAll(served.Body, c.right, c.wrong))); err != nil {
+			t.Fatal(err)
+		}
+		s.Admin().Get("/api/control/devices").Want(200)
+		got := s.Replies.TakeProblems()["GET /api/control/devices"]
+		if (got == nil) != (c.want == "") || (got != nil && !strings.Contains(got.Error(), c.want)) {
+			t.Errorf("with %s for %s, the check says %v", c.wrong, c.right, got)
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package api_test
+
+import (
+	"net/url"
+	"testing"
+
+	"github.com/tabwire/tabwire/local/testenv"
+	"github.com/tabwire/tabwire/test/rig"
+)
+
+func TestDatabaseOutage(t *testing.T) {
+	t.Parallel()
+	rig.NeedStreams(t)
+	postgres := testenv.OwnPostgres(t)
+	s := rig.StartWith(t, rig.Options{DatabaseURL: postgres.URL()})
+	admin := s.Admin()
+	tab := admin.Tab(rig.TabOptions{ID: "tab", LoadID: "load"})
+	inFlight := admin.Begin(rig.CommandTo("tab", "timeoutMs", 120_000))
+	command := tab.Next()
+
+	postgres.Stop()
+	for _, reply := range []rig.Reply{
+		admin.Command(rig.CommandTo("tab")), admin.Get("/api/control/clients"), admin.Get("/api/control/events?clientId=new"),
+		tab.Answer(command, "too early"), admin.RPC("tools/list", nil),
+	} {
+		if reply.Want(503, "database").Header.Get("Retry-After") == "" {
+			t.Error("a 503 came without Retry-After")
+		}
+	}
+
+	postgres.Start()
+	rig.Eventually(t, "the result to be stored", func() bool { return tab.Answer(command, "kept").Status == 200 })
+	rig.AwaitReply(t, inFlight).Want(200, `"data":"kept"`)
+
+	// The stream lived through it, and hints between servers work again.
+	other := s.Another().Admin()
+	reply := other.Begin(rig.CommandTo("tab", "action", "after"))
+	for command.Action != "after" { // It may be sent the first one again, in case that was lost.
+		command = tab.Next()
+	}
+	tab.Answer(command, nil)
+	rig.AwaitReply(t, reply).Want(200)
+}
+
+func TestDatabaseThatHangsIsAnOutageToo(t *testing.T) {
+	t.Parallel()
+	database, err := url.Parse(testenv.Database(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	proxy := rig.NewProxy(t, database.Host)
+	database.Host = proxy.Address
+	admin := rig.Runner(t, rig.Options{DatabaseURL: database.String(), Env: []string{"TABWIRE_CONTROL_TOKEN=needs-no-look-up"}}).Admin()
+	admin.Tab(rig.TabOptions{ID: "tab", LoadID: "load", Handle: rig.Echo})
+	admin.Command(rig.CommandTo("tab")).Want(200)
+
+	proxy.Stall()
+	rig.Eventually(t, "the server to recover", func() bool {
+		reply := admin.Command(rig.CommandTo("tab"))
+		if reply.Status != 200 {
+			reply.Want(503, "may have been stored", `"commandId"`)
+		}
+		return reply.Status == 200
+	})
+}
+
+func TestPollingMakesUpForLostHints(t *testing.T) {
+	t.Parallel()
+	// Each server listens on another database, where no hint ever comes.
+	a := rig.Start(t, "TABWIRE_LISTEN_DATABASE_URL="+testenv.Database(t))
+	a.Admin().Tab(rig.TabOptions{ID: "tab", Handle: rig.Echo})
+	a.Another().Admin().Command(rig.CommandTo("tab", "timeoutMs", 600_000)).Want(200)
+}

@@ -1,0 +1,94 @@
+package browser_test
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/tabwire/tabwire/test/internal/browser"
+)
+
+// consolePage is the console, in a browser of its own so that it is never a hidden tab.
+type consolePage struct {
+	*browser.Page
+	t         *testing.T
+	downloads string
+}
+
+// openConsole fails the test for any breach of the page's content security policy.
+func openConsole(t *testing.T, address string) consolePage {
+	t.Helper()
+	profile := browser.New(t)
+	c := consolePage{profile.Open("about:blank"), t, profile.Downloads()}
+	c.Preload(`addEventListener("securitypolicyviolation", (event) => { throw new Error("CSP: " + event.violatedDirective + " " + event.blockedURI); })`)
+	c.Screen(1200, 700, "light")
+	c.Navigate(address)
+	return c
+}
+
+// sees waits until an element shows each text.
+func (c consolePage) sees(selector string, texts ...string) {
+	c.t.Helper()
+	defer func() {
+		if c.t.Failed() {
+			c.t.Logf("the page shows:\n%.3000s", c.Text(`document.body.innerText`))
+		}
+	}()
+	c.Wait(`%s.every((text) => document.querySelector(%s).innerText.includes(text))`, texts, selector)
+}
+
+func (c consolePage) holds(expression string, args ...any) {
+	c.t.Helper()
+	if !browser.Eval[bool](c.Page, "Boolean("+expression+")", args...) {
+		c.t.Fatalf("should be true: %s %v", expression, args)
+	}
+}
+
+func (c consolePage) visit(view string) {
+	c.t.Helper()
+	c.Click(`nav [href="#` + view + `"]`)
+	c.Wait(`document.querySelector("[aria-current]").hash === %s && !document.body.innerText.includes("Loading…")`, "#"+view)
+}
+
+// choose sets a select or a filter, as picking from the browser's own list does.
+func (c consolePage) choose(selector, value string) {
+	c.t.Helper()
+	c.Run(`Object.assign(document.querySelector(%s), {value: %s}).dispatchEvent(new Event("change", {bubbles: true}))`, selector, value)
+}
+
+// confirm presses a row's button, and agrees to what it asks.
+func (c consolePage) confirm(button string) {
+	c.t.Helper()
+	c.Click(button)
+	c.Click("dialog .primary")
+}
+
+// checkLayout fails if the page is wider than a desktop or a phone. With
+// TABWIRE_TEST_SCREENSHOTS it also saves pictures, light and dark, in that folder.
+func checkLayout(t *testing.T, page *browser.Page, name string) {
+	t.Helper()
+	folder := os.Getenv("TABWIRE_TEST_SCREENSHOTS")
+	for _, width := range []int64{375, 760, 1200} {
+		for _, scheme := range []string{"dark", "light"} {
+			if folder == "" && scheme == "dark" {
+				continue
+			}
+			page.Screen(width, 700, scheme)
+			if over := browser.Eval[int](page, `document.documentElement.scrollWidth - document.documentElement.clientWidth`); over > 0 {
+				t.Errorf("at %d px, %s is %d px too wide", width, name, over)
+			}
+			if folder == "" {
+				continue
+			}
+			if err := os.WriteFile(filepath.Join(folder, name+"-"+strconv.FormatInt(width, 10)+"-"+scheme+".png"), page.Screenshot(), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
+
+func (c consolePage) checkLayout(name string) {
+	c.t.Helper()
+	checkLayout(c.t, c.Page, name)
+}

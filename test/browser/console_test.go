@@ -1,0 +1,328 @@
+package browser_test
+
+import (
+	"archive/tar"
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/tabwire/tabwire/test/internal/browser"
+	"github.com/tabwire/tabwire/test/rig"
+)
+
+const markup = `<img src=x onerror=alert(1)><b>bold</b>`
+
+func TestBrowserConsoleLogins(t *testing.T) {
+	t.Parallel()
+	rig.NeedStreams(t)
+	s := &stage{Server: rig.StartWithPassword(t), t: t}
+	awaitNoGrants := func() {
+		rig.Eventually(t, "the grant to be revoked", func() bool { return s.Admin().Get("/api/oauth/grants").Get("grants") == "[]" })
+	}
+
+	link := onHost(s.ConsoleLink(), "localhost")
+	c := openConsole(t, link)
+	c.sees("main", "No tab has connected yet")
+	c.holds(`!location.href.includes("code") && !document.cookie && !localStorage.length && !sessionStorage.length`)
+	c.Run(`location.href = %s`, onHost(s.ConsoleLink(), "localhost"))
+	rig.Eventually(t, "a second link to be spent, in place of the first login", func() bool {
+		return strings.Join(s.SQL(`SELECT (used_at IS NOT NULL)::text FROM oauth_grants`), " ") == "true"
+	})
+	c.Reload()
+	c.sees("h1", "Log in")
+	awaitNoGrants()
+	c.Run(`location.href = %s`, link)
+	c.sees("#login", "used up", "tabwire console")
+	c.checkLayout("login")
+
+	// The proxy adds a path prefix, lets a token seem to expire, cuts the server off, and loses the replies to commands.
+	var expire, down atomic.Bool
+	proxy := s.behind(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Header.Get("Authorization") != "" && expire.CompareAndSwap(true, false) {
+			r.Header.Set("Authorization", "Bearer no.longer.good")
+		}
+		server = http.StripPrefix("/apps/wire", server)
+		switch {
+		case down.Load():
+			w.WriteHeader(http.StatusBadGateway)
+		case strings.HasSuffix(r.URL.Path, "/command"):
+			server.ServeHTTP(httptest.NewRecorder(), r)
+			w.WriteHeader(http.StatusGatewayTimeout)
+		default:
+			server.ServeHTTP(w, r)
+		}
+	})
+	c.Navigate(proxy + "/apps/wire/console#access")
+	c.Wait(`document.activeElement.id === "secret"`)
+	c.Press("not the password\r")
+	c.sees("#login [role=alert]", "not the password")
+	c.Press(rig.OwnerPassword + "\r")
+	c.sees("#grants", "this page")
+
+	rows := s.SQL(`SELECT count(*) FROM audit`)[0]
+	expire.Store(true)
+	c.visit("tabs")
+	if got := s.SQL(`SELECT count(*) FROM oauth_refresh_tokens`)[0]; got != "2" {
+		t.Errorf("there are %s refresh tokens, want the first and its successor", got)
+	}
+	setHidden := func(hidden bool) {
+		c.Run(`Object.defineProperty(document, "hidden", {value: %s, configurable: true}).dispatchEvent(new Event("visibilitychange"))`, hidden)
+	}
+	down.Store(true)
+	c.Run(`document.dispatchEvent(new Event("visibilitychange"))`)
+	c.sees("#outage", "out of date")
+	down.Store(false)
+	setHidden(true)
+	c.Run(`window.sent = 0; { const real = fetch; window.fetch = (...args) => (sent++, real(...args)); }`)
+	c.Run(`location.hash = "activity"`)
+	c.sees("h1", "Activity")
+	c.holds(`sent === 0`)
+	setHidden(false)
+	c.sees("main", "POST /oauth/console")
+	c.Wait(`document.querySelector("#outage").hidden`)
+	if got := s.SQL(`SELECT count(*) FROM audit`)[0]; got != rows {
+		t.Errorf("watching took the audit from %s rows to %s", rows, got)
+	}
+
+	s.Admin().Tab(rig.TabOptions{ID: "tab", Handle: rig.Echo, Tools: []rig.Object{{"name": "greet"}}})
+	c.visit("try")
+	c.confirm("#run")
+	c.sees("#result", "succeeded", `"toolName": "greet"`)
+
+	c.Click("#logout")
+	c.sees("h1", "Log in")
+	awaitNoGrants()
+	c.Press(rig.OwnerPassword + "\r")
+	c.visit("access")
+	c.confirm(`#grants button`)
+	c.sees("#login", "was revoked")
+}
+
+func TestBrowserConsoleTakesTheControlTokenUnderAnOutsideIssuer(t *testing.T) {
+	t.Parallel()
+	rig.FirstPassOnly(t)
+	s := rig.Start(t, "TABWIRE_OAUTH_MODE=auth", "TABWIRE_OAUTH_ISSUER="+serveSite(t, http.NotFoundHandler()))
+	c := openConsole(t, s.URL+"/console#access")
+	c.sees("#login", "control token")
+	c.Press(s.Token + "\r")
+	c.sees("#grants", "outside issuer")
+}
+
+func TestBrowserConsoleViews(t *testing.T) {
+	t.Parallel()
+	rig.NeedStreams(t)
+	settings := []string{"TABWIRE_TOKENLESS=approve"}
+	if !rig.OnRunner() { // A Lambda has no disk for backups.
+		settings = append(settings, rig.S3(t)...)
+	}
+	s := &stage{Server: rig.StartWithPassword(t, settings...), t: t, profile: browser.New(t), site: serveSite(t, siteHandler())}
+	c := openConsole(t, s.ConsoleLink())
+	for view, advice := range map[string]string{
+		"tabs": "Pair a page", "try": "No tab is connected", "activity": "No commands to show", "access": "tabwire launch", "backups": "backups: true",
+	} {
+		c.visit(view)
+		c.sees("main", advice)
+		c.checkLayout("empty-" + view)
+	}
+
+	c.visit("tabs")
+	c.Click("#pair")
+	c.sees("dialog", "works once")
+	c.checkLayout("pairing")
+	page := s.open(rig.Object{"pairingCode": c.Text(`document.querySelector("dialog pre").innerText`), "backups": true, "transport": "sse"})
+	page.Run(`import("/console-tools.js").then((tools) => tools.register(tab, %s))`, markup)
+	c.Press(kb.Escape)
+	c.Wait(`document.activeElement.id === "pair"`)
+
+	consoleAdmitsTabs(c, s, page)
+	consoleTriesTools(c, page)
+	consoleBacksUp(c, page)
+	consoleShowsActivity(c, s, page)
+	consoleEndsAccess(c, s)
+
+	c.visit("hosts")
+	c.sees("main", "claude mcp add --transport http tabwire "+s.URL+"/mcp", "tabwire mcp config goose")
+	c.checkLayout("hosts")
+
+	c.visit("tabs")
+	c.confirm("#devices button")
+	c.sees("#devices", "No device is paired")
+	page.Wait(`tab.state === "closed"`)
+
+	// The demo has the console's origin, and must still get no hold on it.
+	demo := s.profile.Open(s.DemoURL)
+	awaitDemoState(demo, "connected")
+	checkLayout(t, demo, "demo")
+	demo.Run(`void (window.other = open("console"))`)
+	demo.Wait(`other.closed`)
+	demo.Navigate(s.URL + "/console")
+	rig.WantIn(t, demo.Text(`try { document.body.innerHTML = "allowed" } catch (error) { error.message }`), "TrustedHTML")
+	checkLayout(t, s.profile.Open(loginURL(s.Server, "Claude", "https://host.example/callback")), "oauth")
+}
+
+func consoleAdmitsTabs(c consolePage, s *stage, page *livePage) {
+	c.sees("#tabs-list", "Test page", "connected", "sse", s.site, "echo", "draw")
+	button := `[aria-label="Revoke Test page"]`
+	c.Run(`(window.held = document.querySelector(%s)).focus()`, button)
+	s.As(rig.Headers{"Origin": "https://anyone.github.io"}).Tab(rig.TabOptions{ID: "guest", Label: markup, Tools: []rig.Object{{"name": markup + strings.Repeat("w", 80)}}})
+	c.sees("#tabs-list", markup, "pending")
+	c.holds(`document.activeElement === held && held.closest("tr").dataset.key === %s`, page.id)
+
+	// By keyboard, on to the new row's first button, and past Cancel in its dialog.
+	c.Run(`document.querySelector("#pair").focus()`)
+	c.Press("\t\r")
+	c.sees("dialog", "Approve", markup, "anyone.github.io")
+	c.checkLayout("confirm")
+	c.Press("\t\r")
+	s.Admin().AwaitState("guest", "connected")
+	c.sees(`[data-key="guest"]`, "connected", "wwww")
+	c.holds(`!document.querySelector("main img, main b") && document.querySelector("#tabs-list").contains(document.activeElement)`)
+	c.checkLayout("tabs")
+
+	c.Type("#search", "github")
+	c.holds(`document.querySelectorAll("#tabs-list tbody tr").length === 1`)
+	c.confirm(`[data-key="guest"] [data-key="Revoke"]`)
+	c.sees(`[data-key="guest"]`, "revoked")
+	s.Admin().AwaitState("guest", "revoked")
+}
+
+func consoleTriesTools(c consolePage, page *livePage) {
+	pick := func(tool string) {
+		c.choose("#tool", tool)
+		c.sees("form h2", tool)
+	}
+	c.visit("try")
+	pick("print")
+	c.sees("form", "read-only", "What to call it.", "default true")
+	c.Type("#argument-1", "1.5")
+	c.holds(`document.querySelector("#argument-0").validity.valueMissing && document.querySelector("#argument-1").validationMessage.includes("whole")`)
+	c.Press(kb.Backspace + kb.Backspace + "2345678901234567891\t5\tf\ta\rb\t" + `{"top":2}`)
+	page.Run(`void tab.registerTool({name: "late", execute() {}})`)
+	c.Wait(`document.querySelector('#tool [value="late"]') && document.activeElement.id === "argument-5"`)
+	c.Type("#argument-0", "Report\r")
+	c.sees("#result", "succeeded")
+	const want = `{"title":"Report","copies":12345678901234567891,"paper":5,"colour":false,"tags":["a","b"],"margins":{"top":2}}`
+	c.holds(`document.querySelector("#result pre").innerText.replace(/\s/g, "") === %s`, want)
+	c.checkLayout("try")
+	c.Click("#as-json")
+	c.Run(`document.querySelector("#arguments").select()`)
+	c.Press(`{"unlisted":null}`)
+	c.Click("#run")
+	c.sees("#result", `"unlisted": null`)
+
+	pick("draw")
+	c.Click("#run")
+	c.sees("#result", markup, "image/svg+xml")
+	c.Wait(`document.querySelector("#result img").naturalWidth === 240`)
+	c.holds(`document.querySelectorAll("main img, main b, main svg").length === 1`)
+	c.checkLayout("try-image")
+
+	pick("hold")
+	c.sees("form", "unannotated", "counts as destructive")
+	c.Click("#run")
+	c.Press("\r") // The focus starts on Cancel.
+	c.confirm("#run")
+	c.sees("#result", "Running for")
+	c.checkLayout("try-running")
+	c.Click(`#result [data-key="Cancel"]`)
+	c.sees("#result", "failed", "cancelled")
+	page.want(`[runs.length, aborts.length]`, `[1,1]`)
+}
+
+func consoleBacksUp(c consolePage, page *livePage) {
+	page.writeFiles(rig.Object{"notes/" + strings.Repeat("é", 90) + ".txt": "hello", "large.bin": 2<<20 + 5, "nothing": "", "bare/": ""})
+	c.visit("backups")
+	c.Click(`[data-key="Back up"]`)
+	c.sees("#backups-list", "Test page", "2 MB", "3 files")
+	c.checkLayout("backups")
+
+	id := page.s.Admin().Get("/api/backup/list").Get("backups.0.id")
+	c.Click(`[data-key="Download"]`)
+	var archive []byte
+	rig.Eventually(c.t, "the download", func() bool {
+		archive, _ = os.ReadFile(filepath.Join(c.downloads, id+".tar"))
+		return len(archive) > 0
+	})
+	got, entries := fileSums{}, tar.NewReader(bytes.NewReader(archive))
+	for entry, err := entries.Next(); !errors.Is(err, io.EOF); entry, err = entries.Next() {
+		if err != nil {
+			c.t.Fatal(err)
+		}
+		content, _ := io.ReadAll(entries)
+		path := strings.TrimPrefix(entry.Name, id+"/")
+		if got[path] = sumOfText(string(content)); entry.Typeflag == tar.TypeDir {
+			got[path] = "folder"
+		}
+		if folder := filepath.Dir(path); folder != "." {
+			got[folder] = "folder"
+		}
+	}
+	wantFiles(c.t, got, page.files())
+
+	c.confirm(`[data-key="Delete"]`)
+	c.sees("#backups-list", "There are no backups")
+
+	forged := page.s.Admin().Backup(page.id, "forged")
+	forged.Upload("a\n19 path=elsewhere1", "x").Want(200)
+	forged.Complete().Want(200)
+	c.Click(`[data-key="Download"]`)
+	c.sees("#toast", "line break", "tabwire backup download")
+}
+
+func consoleShowsActivity(c consolePage, s *stage, page *livePage) {
+	c.visit("activity")
+	c.sees("#commands", "print", "trigger-backup", "tabwire-console")
+	c.choose("#command-state", "failed")
+	c.Wait(`document.querySelectorAll("#commands tbody tr").length === 1`)
+	c.sees("#commands", "hold")
+	c.choose("#client", page.id)
+	c.choose("#tool", "POST /api/control/command")
+	c.Wait(`[...document.querySelectorAll("#chart strong")].slice(0, 2).map((figure) => figure.innerText).join() === "5,1"`)
+	c.choose("#outcome", "error")
+	c.Wait(`document.querySelectorAll("#audit tbody tr").length === 1`)
+	c.sees("#audit", "invoke-tool hold")
+
+	s.AddAudit(time.Now().Add(-20*time.Minute), 50_500, "ok", 12)
+	s.AddAudit(time.Now().Add(-30*time.Minute), 4000, "error", 250)
+	c.visit("try")
+	c.visit("activity")
+	c.choose("#subject", "load")
+	c.Wait(`[...document.querySelectorAll("#chart strong")].map((figure) => figure.innerText).join(" ") === "54,500 4,000 < 300 ms < 15 ms"`)
+	c.Wait(`!document.querySelector("#audit").innerText.includes("owner")`)
+	first := c.Text(`document.querySelector("#audit tbody tr").dataset.key`)
+	c.Click(`#audit [data-key="Older"]`)
+	c.Wait(`document.querySelector("#audit tbody tr").dataset.key < %s`, first)
+	c.checkLayout("activity")
+}
+
+func consoleEndsAccess(c consolePage, s *stage) {
+	const redirect = "https://host.example/callback"
+	registered := s.As(nil).Post("/oauth/register", rig.Object{"client_name": markup, "redirect_uris": []string{redirect}, "token_endpoint_auth_method": "none"})
+	host := s.AsBearerOf(rig.RegisteredOAuthHost(c.t, s.Server, registered.Get("client_id"), redirect).Login("resource", s.URL+"/api"))
+	s.BindPersona("shopper", rig.Binding("tabs", "print", "draw"))
+	s.LaunchConfig("evening", "shopper").Want(200)
+
+	c.visit("access")
+	c.sees("#grants", markup, "tabs:call")
+	c.sees("#personas", "shopper", "print", "draw")
+	c.sees("#sessions", "evening")
+	c.checkLayout("access")
+	c.confirm("#grants tr:last-child button")
+	c.sees("#grants", "No MCP host")
+	host.Get("/api/control/clients").Want(401)
+	c.confirm("#sessions button")
+	c.sees("#sessions", "No agent is running")
+	s.Admin().Get("/api/mcp/sessions/evening").Want(200, `"state":"ended"`)
+	c.confirm("#personas button")
+	c.sees("#personas", "There are no personas")
+}

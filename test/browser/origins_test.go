@@ -1,0 +1,158 @@
+package browser_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/tabwire/tabwire/test/internal/browser"
+	"github.com/tabwire/tabwire/test/rig"
+)
+
+func (s *stage) wantExplained(options rig.Object, code, cure string) {
+	s.t.Helper()
+	page := s.profile.Open(s.pageURL(options))
+	defer page.Close()
+	if got := outcomeOf(page); got.Code != code || !strings.Contains(got.Message, cure) {
+		s.t.Errorf("got %+v, want code %s and a message with %q", got, code, cure)
+	}
+}
+
+func TestBrowserPageFromAnotherOriginKeepsItsTokenToItself(t *testing.T) {
+	t.Parallel()
+	overBothTransports(t, func(t *testing.T, transport string) {
+		profile := browser.New(t)
+		site := onHost(serveSite(t, siteHandler()), "shop.test")
+		s := newStageIn(t, profile, "TABWIRE_CORS_ALLOWED_ORIGINS="+site)
+		proxy := s.behind(func(w http.ResponseWriter, r *http.Request, runner http.Handler) {
+			if strings.Contains(r.URL.String(), s.Token) {
+				t.Errorf("the token is in the URL of %s", r.URL.Path)
+			}
+			runner.ServeHTTP(w, r)
+		})
+		if transport == "websocket" { // That site is an insecure context, where only WebSocket is used.
+			s.site = site
+		}
+		page := s.open(rig.Object{"url": proxy, "token": s.Token, "transport": transport})
+		page.wantWorking()
+		page.want(`[tab.transport, JSON.stringify([localStorage, sessionStorage]).includes(options.token)]`, `["`+transport+`",false]`)
+
+		s.Admin().Post("/api/control/token/rotate", nil).Want(200)
+		page.Wait(`tab.state === "closed" && tab.error.code === "unauthorized"`)
+	})
+}
+
+func TestBrowserTokenlessTabWaitsForApproval(t *testing.T) {
+	t.Parallel()
+	overBothTransports(t, func(t *testing.T, transport string) {
+		s := newStage(t, "TABWIRE_TOKENLESS=approve")
+		page := s.open(rig.Object{"transport": transport})
+		page.want(`tab.state`, `"pending"`)
+		page.call("echo", nil).Want(404)
+
+		s.Admin().Post("/api/control/clients/approve", rig.Object{"clientId": page.id}).Want(200)
+		page.Wait(`tab.state === "connected"`)
+		page.awaitCatalog("echo", "note", "hold")
+		page.wantWorking()
+
+		s.Admin().Post("/api/control/clients/revoke", rig.Object{"clientId": page.id}).Want(200)
+		page.Wait(`tab.state === "closed" && tab.error.code === "client_revoked"`)
+
+		// With a token, the same page has an id of its own.
+		page.Close()
+		s.open(rig.Object{"transport": transport, "token": s.Token}).wantWorking()
+	})
+}
+
+func TestBrowserRunsThePageInTheDocs(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	manual, err := os.ReadFile("../../docs/browser.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, example, _ := strings.Cut(string(manual), "```html\n")
+	example, _, _ = strings.Cut(example, "```")
+	site := serveSite(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprint(w, "<!doctype html><p>Buy stamps</p>", strings.ReplaceAll(example, "http://127.0.0.1:8888", s.URL))
+	}))
+	s.profile.Open(onHost(site, "localhost"))
+	rig.Eventually(t, "the page's tool", func() bool {
+		return strings.Contains(s.Admin().Get("/api/control/tools").Body, "read_page")
+	})
+	s.wantCLI([]string{"call", "read_page"}, "Buy stamps")
+}
+
+func TestBrowserExplainsWhyItCannotConnect(t *testing.T) {
+	t.Parallel()
+	overBothTransports(t, func(t *testing.T, transport string) {
+		s := newStage(t, "TABWIRE_TOKENLESS=off")
+		nobody := fmt.Sprintf("http://127.0.0.1:%d", rig.FreePort(t))
+		s.wantExplained(rig.Object{"transport": transport}, "unauthorized", "unless it is paired. Run `tabwire pair`")
+		s.wantExplained(rig.Object{"transport": transport, "pairingCode": "spent"}, "bad_pairing_code", "tabwire pair")
+		s.wantExplained(rig.Object{"transport": transport, "token": "wrong"}, "unauthorized", "Check the token")
+		s.wantExplained(rig.Object{"transport": transport, "url": nobody}, "unreachable", "tabwire serve")
+		s.wantExplained(rig.Object{"transport": transport, "url": s.site}, "bad_reply", "Check that the url")
+
+		s.site = onHost(s.site, "stranger.test")
+		s.wantExplained(rig.Object{"transport": transport, "token": s.Token}, "cors", "--cors-allow-origin "+s.site)
+	})
+}
+
+func TestBrowserExplainsABufferingProxy(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	proxy := s.behind(func(w http.ResponseWriter, r *http.Request, runner http.Handler) {
+		if r.Method == http.MethodGet && r.URL.Path == "/api/control/events" {
+			w = httptest.NewRecorder()
+		}
+		runner.ServeHTTP(w, r)
+	})
+	s.wantExplained(rig.Object{"url": proxy, "token": s.Token}, "buffering", "proxy_buffering off")
+	s.open(rig.Object{"url": proxy, "token": s.Token, "transport": "websocket"}).wantWorking()
+}
+
+func TestBrowserBehindAProxyThatDropsUpgrades(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, "TABWIRE_CORS_MODE=all")
+	proxy := s.behind(func(w http.ResponseWriter, r *http.Request, runner http.Handler) {
+		r.Header.Del("Upgrade")
+		runner.ServeHTTP(w, r)
+	})
+	s.wantExplained(rig.Object{"url": proxy, "token": s.Token, "transport": "websocket"}, "no_websocket", `transport: "sse"`)
+
+	// Here the library would choose WebSocket by itself, so it falls back.
+	s.site = onHost(s.site, "insecure.test")
+	page := s.open(rig.Object{"url": proxy, "token": s.Token})
+	page.wantWorking()
+	page.want(`tab.transport`, `"sse"`)
+}
+
+func TestBrowserPublicPageNeedsLocalNetworkAccess(t *testing.T) {
+	t.Parallel()
+	site := httptest.NewTLSServer(siteHandler())
+	t.Cleanup(site.Close)
+	origin := onHost(site.URL, "public.test")
+	profile := browser.New(t, "ignore-certificate-errors", "ip-address-space-overrides="+site.Listener.Addr().String()+"=public")
+	s := newStageIn(t, profile, "TABWIRE_CORS_ALLOWED_ORIGINS="+origin, "TABWIRE_PUBLIC_URL=http://runner.test")
+	s.site, s.URL = origin, fmt.Sprintf("http://127.0.0.1:%d", s.Port)
+	options := func(url, transport string) rig.Object {
+		return rig.Object{"library": "./copy/tabwire.js", "url": url, "token": s.Token, "transport": transport}
+	}
+
+	profile.SetPermission(origin, "loopback-network", false)
+	s.wantExplained(options(s.URL, "sse"), "local_network", "site settings")
+	s.wantExplained(options(s.URL, "websocket"), "local_network", "site settings")
+
+	profile.SetPermission(origin, "loopback-network", true)
+	s.open(options(s.URL, "sse")).wantWorking()
+	s.open(options(s.URL, "websocket")).wantWorking()
+	// Plain http to a host name is mixed content, which passes only with the right targetAddressSpace.
+	third := s.open(options(onHost(s.URL, "runner.test"), "sse"))
+	if third.wantWorking(); !strings.HasSuffix(third.id, "-3") {
+		t.Errorf("under another URL, the third open page is %s", third.id)
+	}
+}

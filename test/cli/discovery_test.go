@@ -1,0 +1,97 @@
+package cli_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/tabwire/tabwire/test/rig"
+)
+
+func TestCLIFindsTheRunnerThatIsAlive(t *testing.T) {
+	t.Parallel()
+	older := rig.Runner(t, rig.Options{Process: true})
+	newer := rig.Runner(t, rig.Options{Env: []string{"TMPDIR=" + older.Home}})
+	olderToken, newerToken := older.Token+"\n", newer.Token+"\n"
+
+	rig.WantText(t, rig.WantSuccess(t, older.CLI("token")), newerToken)
+	rig.WantText(t, rig.WantSuccess(t, older.CLI("token", "--port", strconv.Itoa(older.Port))), olderToken)
+	rig.WantText(t, rig.WantSuccess(t, older.CLI("token", "--data-dir", older.DataDir)), olderToken)
+	rig.WantText(t, rig.WantSuccess(t, rig.CLIWithEnv(t, older, []string{"SHADOWCLAW_PORT=" + strconv.Itoa(older.Port)}, "token")), olderToken)
+
+	newer.Kill()
+	rig.WantText(t, rig.WantSuccess(t, older.CLI("token")), olderToken)
+	// A runner that is named is never swapped for another.
+	rig.WantFailure(t, older.CLI("call", "x", "--data-dir", newer.DataDir), newer.URL, "No server is running", "tabwire serve")
+	rig.WantText(t, rig.WantSuccess(t, older.CLI("token", "--data-dir", newer.DataDir)), newerToken)
+}
+
+func TestCLITriesTheNextTokenOn401(t *testing.T) {
+	t.Parallel()
+	s := rig.Runner(t, rig.Options{Process: true})
+	stale := filepath.Join(s.Home, "shadow-claw", "control-token-1.json")
+	content := `{"token":"stale","url":"` + s.URL + `","createdAt":99999999999999}`
+	if err := os.WriteFile(stale, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	rig.WantText(t, rig.WantSuccess(t, s.CLI("token", "show")), s.Token+"\n")
+
+	rig.WantFailure(t, s.CLI("clients", "--token", "wrong"), "the only one tried")
+	rig.WantFailure(t, rig.CLIWithEnv(t, s, []string{"SHADOWCLAW_CONTROL_TOKEN=wrong"}, "clients"), "the only one tried")
+	rig.WantFailure(t, s.CLI("clients", "--url", s.URL, "--cache-dir", t.TempDir()), "No token file", "TABWIRE_CONTROL_TOKEN")
+}
+
+func TestCLIRotatesTheToken(t *testing.T) {
+	t.Parallel()
+	s := rig.Runner(t, rig.Options{Process: true})
+
+	token := strings.TrimSpace(rig.WantSuccess(t, s.CLI("token", "rotate")))
+
+	s.Admin().Get("/api/control/clients").Want(401)
+	s.As(rig.Headers{"X-Control-Token": token}).Get("/api/control/clients").Want(200)
+	rig.WantText(t, rig.Pick(rig.WantSuccess(t, s.CLI("token", "--json")), "token"), token)
+}
+
+func TestCLIReachesAServerBehindTLSAndAPathPrefix(t *testing.T) {
+	t.Parallel()
+	s := rig.Runner(t, rig.Options{Process: true})
+	s.Admin().SelfNamingTab("tab", "Shop")
+	target, err := url.Parse(s.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	front := httptest.NewTLSServer(http.StripPrefix("/bridge", httputil.NewSingleHostReverseProxy(target)))
+	defer front.Close()
+	env := []string{"TABWIRE_URL=" + front.URL + "/bridge/", "TABWIRE_CONTROL_TOKEN=" + s.Token + "\n", "TMPDIR=" + t.TempDir()}
+
+	rig.WantFailure(t, rig.CLIWithEnv(t, s, env, "call", "x"), "certificate", "--insecure")
+	rig.WantText(t, rig.WantSuccess(t, rig.CLIWithEnv(t, s, env, "call", "x", "-k")), "tab\n")
+	rig.WantFailure(t, rig.CLIWithEnv(t, s, env, "call", "x", "-k", "--url", front.URL), "404", "path prefix")
+	rig.WantFailure(t, s.CLI("clients", "--https", "--port", strconv.Itoa(s.Port)), "does not use TLS")
+}
+
+func TestCLIServes(t *testing.T) {
+	t.Parallel()
+	s := rig.NewRunner(t, rig.Options{Process: true})
+	cache := t.TempDir()
+	serve := s.CLICommand("serve", "--port", strconv.Itoa(s.Port), "--data-dir", s.DataDir, "--cache-dir", cache)
+	serve.Env = append(serve.Env, "TABWIRE_DATABASE_URL="+s.DatabaseURL)
+	done := rig.Spawn(t, serve)
+	rig.Eventually(t, "the token file", func() bool {
+		_, err := os.Stat(filepath.Join(cache, "control-token.json"))
+		return err == nil
+	})
+
+	rig.WantSuccess(t, s.CLI("clients", "--cache-dir", cache), "No tab is connected")
+
+	if err := serve.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	rig.WantSuccess(t, rig.Receive(t, "the server to exit", done), "running at")
+}

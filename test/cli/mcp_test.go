@@ -1,0 +1,412 @@
+package cli_test
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/tabwire/tabwire/test/rig"
+	"github.com/tabwire/tabwire/test/rig/mcphost"
+)
+
+const relayedSlow = "shadowclaw_client_slow"
+
+// slowTab leaves its calls to the test.
+func slowTab(s *rig.Server) *rig.Tab {
+	return s.Admin().Tab(rig.TabOptions{ID: "tab", LoadID: "load", Tools: []rig.Object{{"name": "slow"}}})
+}
+
+func startRelayHost(t *testing.T, s *rig.Server, version string, args ...string) *mcphost.Host {
+	t.Helper()
+	return mcphost.Start(t, s.CLICommand(append([]string{"mcp", "--poll", "0.1"}, args...)...), version)
+}
+
+func TestRelayListsCallsAndAnnouncesChanges(t *testing.T) {
+	t.Parallel()
+	rig.NeedStreams(t) // For progress.
+	mcphost.InBothEras(t, func(t *testing.T, version string) {
+		s := rig.Start(t)
+		host := startRelayHost(t, s, version)
+		if host.Lists(relayedSlow) {
+			t.Fatal("a tool is listed before its tab came")
+		}
+		tab := slowTab(s)
+		host.AwaitListing(relayedSlow, true)
+
+		first := host.Begin(t.Context(), relayedSlow)
+		held := tab.Next()
+		second := host.Begin(t.Context(), relayedSlow)
+		tab.Answer(tab.Next(), rig.Object{"result": "overtook\n🛒"})
+		rig.WantText(t, second(), "overtook\n🛒")
+
+		tab.Send("command:progress", rig.Object{"commandId": held.CommandID, "progress": 1, "message": "half"}).Want(200)
+		rig.WantText(t, rig.Receive(t, "progress", host.Progress), "token 1 half")
+		tab.Send("command:ask", rig.Object{"commandId": held.CommandID, "seq": 1, "message": "milk?",
+			"requestedSchema": rig.Object{"type": "object", "properties": rig.Object{"response": rig.Object{"type": "string"}}}}).Want(200)
+		if got := tab.Next(); got.Type != "command:answer" || got.Action != "accept" {
+			t.Fatalf("the tab got %+v, want the host's answer", got)
+		}
+		tab.Answer(held, rig.Object{"result": "done"})
+		rig.WantText(t, first(), "done")
+
+		// A name that no header can carry as it is must still reach the lookup.
+		if got := host.Begin(t.Context(), " nö\nsuch")(); !strings.Contains(got, "Unknown tool") {
+			t.Errorf("an odd name gave %q", got)
+		}
+		if len(host.Changed) > 0 {
+			t.Error("a change was announced while nothing changed")
+		}
+		tab.Send("client:unregister", rig.Object{"clientId": "tab"}).Want(200)
+		host.AwaitListing(relayedSlow, false)
+	})
+}
+
+func TestRelayPassesOnACancellation(t *testing.T) {
+	t.Parallel()
+	mcphost.InBothEras(t, func(t *testing.T, version string) {
+		s := rig.Runner(t, rig.Options{})
+		tab := slowTab(s)
+		ctx, cancel := context.WithCancel(t.Context())
+		startRelayHost(t, s, version).Begin(ctx, relayedSlow)
+		command := tab.Next()
+
+		cancel()
+
+		if got := tab.Next(); got.Type != "command:cancel" || got.CommandID != command.CommandID {
+			t.Errorf("the tab got %+v, want a cancel", got)
+		}
+	})
+}
+
+func TestRelayOutlastsARestartInMidCall(t *testing.T) {
+	t.Parallel()
+	mcphost.InBothEras(t, func(t *testing.T, version string) {
+		s := rig.Runner(t, rig.Options{Process: true})
+		tab := slowTab(s)
+		host := startRelayHost(t, s, version, "--data-dir", s.DataDir)
+		for _, restart := range []struct {
+			signal os.Signal
+			port   int
+		}{{os.Kill, rig.FreePort(t)}, {os.Interrupt, 0}} {
+			result := host.Begin(t.Context(), relayedSlow)
+			command := tab.Next()
+
+			s.Signal(restart.signal)
+			s.AwaitExit()
+			if restart.port != 0 {
+				s.Port = restart.port
+			}
+			s.Restart()
+			tab = s.Admin().Tab(tab.TabOptions)
+			tab.Answer(command, rig.Object{"result": restart.signal.String()}).Want(200)
+
+			rig.WantText(t, result(), restart.signal.String())
+			// A resuming tab is sent an open command again, under its old id.
+			marker := s.Admin().Command(rig.CommandTo("tab", "wait", false)).Want(202).Get("commandId")
+			for got := tab.Next(); got.CommandID != marker; got = tab.Next() {
+				if got.CommandID != command.CommandID || got.Type != "command:execute" {
+					t.Fatalf("after %v the tab got %+v", restart.signal, got)
+				}
+			}
+			tab.Answer(rig.Command{CommandID: marker}, nil).Want(200)
+		}
+
+		s.Token = strings.TrimSpace(rig.WantSuccess(t, s.CLI("token", "rotate")))
+		if !host.Lists(relayedSlow) {
+			t.Error("the tool is gone after a rotation of the token")
+		}
+	})
+}
+
+func TestRelayDoesNotRepeatACallOnAnotherDatabase(t *testing.T) {
+	t.Parallel()
+	s, other := rig.Runner(t, rig.Options{Process: true}), rig.Runner(t, rig.Options{Process: true})
+	tab, otherTab := slowTab(s), slowTab(other)
+	host := startRelayHost(t, s, mcphost.Modern, "--data-dir", s.DataDir)
+	result := host.Begin(t.Context(), relayedSlow)
+	tab.Next()
+
+	// Discovery now leads to the other runner, with its token.
+	file, err := os.ReadFile(filepath.Join(other.DataDir, "control-token.json"))
+	if err == nil {
+		err = os.WriteFile(filepath.Join(s.DataDir, "control-token.json"), file, 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Kill()
+
+	if got := result(); !strings.Contains(got, "may have run") {
+		t.Errorf("the call gave %q", got)
+	}
+	rig.WantNoCommand(t, other.Admin(), otherTab)
+	result = host.Begin(t.Context(), relayedSlow)
+	otherTab.Answer(otherTab.Next(), rig.Object{"result": "a new call"})
+	rig.WantText(t, result(), "a new call")
+}
+
+func TestRelayStartsBeforeTheServer(t *testing.T) {
+	t.Parallel()
+	mcphost.InBothEras(t, func(t *testing.T, version string) {
+		s := rig.NewRunner(t, rig.Options{})
+		host := startRelayHost(t, s, version, "--data-dir", s.DataDir)
+		if host.Lists(relayedSlow) {
+			t.Fatal("a tool is listed with no server")
+		}
+		if got := host.Begin(t.Context(), relayedSlow)(); !strings.Contains(got, "tabwire serve") {
+			t.Errorf("a call with no server gave %q", got)
+		}
+
+		s.Restart()
+		tab := slowTab(s)
+
+		host.AwaitListing(relayedSlow, true)
+		result := host.Begin(t.Context(), relayedSlow)
+		tab.Answer(tab.Next(), rig.Object{"result": "done"})
+		rig.WantText(t, result(), "done")
+	})
+}
+
+// rawRelay is `tabwire mcp`, spoken to line by line.
+type rawRelay struct {
+	t       *testing.T
+	command *exec.Cmd
+	in      io.WriteCloser
+	lines   chan string
+	stderr  bytes.Buffer
+}
+
+func startRawRelay(t *testing.T, s *rig.Server, args ...string) *rawRelay {
+	t.Helper()
+	r := &rawRelay{t: t, command: s.CLICommand(append([]string{"mcp"}, args...)...), lines: make(chan string, 100)}
+	r.command.Stderr = &r.stderr
+	r.in, _ = r.command.StdinPipe()
+	out, _ := r.command.StdoutPipe()
+	if err := r.command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = r.command.Process.Kill() })
+	go func() {
+		defer close(r.lines)
+		lines := bufio.NewScanner(out)
+		for lines.Buffer(nil, 1<<20); lines.Scan(); {
+			r.lines <- lines.Text()
+		}
+	}()
+	return r
+}
+
+func (r *rawRelay) say(lines ...string) {
+	r.t.Helper()
+	if _, err := io.WriteString(r.in, strings.Join(lines, "\n")+"\n"); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+// hears wants the next line to be a response with this id, and to contain each text.
+func (r *rawRelay) hears(id string, texts ...string) {
+	r.t.Helper()
+	line := rig.Receive(r.t, "the response to "+id, r.lines)
+	if rig.Pick(line, "jsonrpc") != "2.0" || rig.Pick(line, "id") != id ||
+		slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(line, text) }) {
+		r.t.Fatalf("the relay wrote %.500s\nwant id %s and %q", line, id, texts)
+	}
+}
+
+// ends wants no more output and a clean exit, and returns stderr.
+func (r *rawRelay) ends() string {
+	r.t.Helper()
+	if line := rig.Receive(r.t, "the end of the output", r.lines); line != "" {
+		r.t.Fatalf("the relay also wrote %.500s", line)
+	}
+	if err := r.command.Wait(); err != nil {
+		r.t.Fatalf("%v: %s", err, &r.stderr)
+	}
+	return r.stderr.String()
+}
+
+const (
+	rawInitialize  = `{"jsonrpc":"2.0","id":"open","method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"raw","version":"1"}}}`
+	rawInitialized = `{"jsonrpc":"2.0","method":"notifications/initialized"}`
+	rawList        = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
+	rawCall        = `{"jsonrpc":"2.0","id":18446744073709551615,"method":"tools/call","params":{"name":"` + relayedSlow + `"}}`
+	rawCallID      = "18446744073709551615"
+)
+
+func TestRelayKeepsOneSessionForALegacyHost(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t)
+	tab := slowTab(s)
+	var lastHeader atomic.Pointer[http.Header]
+	var openings atomic.Int64
+	target, _ := url.Parse(s.URL)
+	proxy := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }}
+	spy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if string(body) == rawInitialize {
+			openings.Add(1)
+		}
+		lastHeader.Store(&r.Header)
+		proxy.ServeHTTP(w, r)
+	}))
+	t.Cleanup(spy.Close)
+	inSession := func() rig.Client {
+		rig.WantText(t, lastHeader.Load().Get("Mcp-Protocol-Version"), mcphost.Legacy)
+		return s.Admin().With("Mcp-Session-Id", lastHeader.Load().Get("Mcp-Session-Id"))
+	}
+	relay := startRawRelay(t, s, "--url", spy.URL, "--poll", "600")
+
+	relay.say(rawInitialize, rawInitialized, rawList)
+	relay.hears("open", `"listChanged":true`, mcphost.Legacy)
+	relay.hears("1", relayedSlow)
+
+	inSession().Do("DELETE", "/mcp", nil).Want(204)
+	relay.say(rawCall)
+	command := tab.Next()
+	second := inSession()
+	second.RPC("ping", nil).Want(200)
+
+	_ = relay.in.Close()
+	tab.Answer(command, rig.Object{"result": "after the end of input"})
+	relay.hears(rawCallID, "after the end of input")
+	rig.WantText(t, relay.ends(), "")
+	second.RPC("ping", nil).Want(404)
+	if got := openings.Load(); got != 2 {
+		t.Errorf("the host's initialize was sent %d times, want 2", got)
+	}
+}
+
+func TestRelayRejoinsACallWhoseConnectionBroke(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t)
+	tab := slowTab(s)
+	proxy := rig.NewProxy(t, s.URL)
+	relay := startRawRelay(t, s, "--url", proxy.URL)
+	relay.say(rawInitialize, rawCall)
+	relay.hears("open")
+	command := tab.Next()
+
+	proxy.Cut()
+	tab.Answer(command, rig.Object{"result": "done"}).Want(200)
+
+	relay.hears(rawCallID, `"done"`)
+	rig.WantNoCommand(t, s.Admin(), tab)
+	_ = relay.command.Process.Signal(syscall.SIGTERM)
+	relay.ends()
+}
+
+func TestRelayAnswersBadLinesAndGoesOn(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t)
+	relay := startRawRelay(t, s, "--mcp-transport", "stdio", "--relay-client-tools")
+	relay.say("", " \r", rawInitialize+"\r")
+	relay.hears("open", "serverInfo")
+	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":%q,"io.modelcontextprotocol/clientCapabilities":{}}`
+	modern := func(method, version, params string) string {
+		return fmt.Sprintf(`{"jsonrpc":"2.0","id":7,"method":%q,"params":{%s`+meta+`}}`, method, params, version)
+	}
+	for _, c := range []struct{ line, id, want string }{
+		{`{"jsonrpc":`, "null", "-32700"},
+		{"\xff\x00", "null", "-32700"},
+		{"[" + rawList + "]", "null", "-32600"},
+		{`null`, "null", "-32600"},
+		{`{"jsonrpc":"2.0","id":{},"method":"ping"}`, "null", "-32600"},
+		{`{"id":2,"method":"ping"}`, "2", "-32600"},
+		{`"` + strings.Repeat("x", 16<<20) + `"`, "null", "16 MB"},
+		{`{"jsonrpc":"2.0","id":3,"method":"nonesuch"}`, "3", "-32601"},
+		{`{"jsonrpc":"2.0","id":4,"method":"tools/call","params":{"name":5}}`, "4", `"error"`},
+		{modern("nonesuch", mcphost.Modern, ""), "7", "-32601"},
+		{modern("tools/list", "2099-01-01", ""), "7", "-32022"},
+		{modern("subscriptions/listen", mcphost.Modern, ""), "7", "-32602"},
+		{`{"jsonrpc":"2.0","id":5,"method":"ping"}`, "5", `"result":{}`},
+	} {
+		relay.say(c.line)
+		relay.hears(c.id, c.want)
+	}
+
+	// The last line needs no line break, and a subscription ends with the input.
+	const tag = `"io.modelcontextprotocol/subscriptionId":7`
+	_, _ = io.WriteString(relay.in, modern("subscriptions/listen", mcphost.Modern, `"notifications":{"toolsListChanged":true,"promptsListChanged":true},`))
+	_ = relay.in.Close()
+	relay.hears("", "notifications/subscriptions/acknowledged", `"notifications":{"toolsListChanged":true}`, tag)
+	relay.hears("7", `"resultType":"complete"`, tag)
+	relay.ends()
+}
+
+func TestRelayNamesTheCure(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t)
+	relay := startRawRelay(t, s, "--url", s.URL, "--token", "wrong")
+	relay.say(rawInitialize)
+	relay.hears("open", `"error"`, "Check --token")
+
+	absent := fmt.Sprintf("http://127.0.0.1:%d", rig.FreePort(t))
+	relay = startRawRelay(t, s, "--url", absent)
+	relay.say(rawInitialize, rawCall)
+	_ = relay.in.Close()
+	relay.hears("open", "serverInfo")
+	relay.hears(rawCallID, `"error"`, absent, "tabwire serve")
+	if stderr := relay.ends(); !strings.Contains(stderr, absent) {
+		t.Errorf("stderr does not say that the server is away: %q", stderr)
+	}
+
+	for flag, want := range map[string]string{
+		"--mcp-transport=http": "must be stdio", "--client=tab": "clientId", "--no-relay-client-tools": "unknown flag",
+		"--transport=pigeon": "http or webrtc", "--url=tabs": "must look like",
+	} {
+		rig.WantText(t, rig.WantFailure(t, s.CLI("mcp", flag), want).Stdout, "")
+	}
+}
+
+func TestMCPConfigPrintsEachHostsEntry(t *testing.T) {
+	t.Parallel()
+	s := rig.NewRunner(t, rig.Options{})
+	program, err := filepath.EvalSymlinks(rig.Binary(t, "local/tabwire"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const address, folder = "http://127.0.0.1:1/tabs", `/my "data"`
+	const args = `["mcp","--url","` + address + `","--data-dir","/my \"data\""]`
+	entry := fmt.Sprintf(`"command":%q,"args":%s}}}`, program, args)
+	for host, want := range map[string]struct{ file, entry string }{
+		"claude-code":    {".mcp.json", `{"mcpServers":{"tabwire":{"type":"stdio",` + entry},
+		"claude-desktop": {"claude_desktop_config.json", `{"mcpServers":{"tabwire":{` + entry},
+		"cursor":         {".cursor/mcp.json", `{"mcpServers":{"tabwire":{"type":"stdio",` + entry},
+		"vscode":         {".vscode/mcp.json", `{"servers":{"tabwire":{"type":"stdio",` + entry},
+		"goose": {"goose/config.yaml", fmt.Sprintf("extensions:\n  tabwire:\n    name: tabwire\n    type: stdio\n    enabled: true\n"+
+			"    cmd: %q\n    args: %s\n    timeout: 330\n", program, args)},
+		"codex": {".codex/config.toml", fmt.Sprintf("[mcp_servers.tabwire]\ncommand = %q\nargs = %s\ntool_timeout_sec = 330\n", program, args)},
+	} {
+		run := rig.CLIWithEnv(t, s, []string{"TABWIRE_URL=" + address}, "mcp", "config", host, "--data-dir", folder, "--token", "s3cret")
+		got := rig.WantSuccess(t, run)
+		if compact := new(bytes.Buffer); json.Compact(compact, []byte(got)) == nil {
+			got = compact.String()
+		}
+		rig.WantText(t, got, want.entry)
+		if !strings.Contains(run.Stderr, want.file) || !strings.Contains(run.Stderr, "TABWIRE_CONTROL_TOKEN") || strings.Contains(run.Stderr, "s3cret") {
+			t.Errorf("for %s, stderr has %q", host, run.Stderr)
+		}
+	}
+	if got := rig.Pick(rig.WantSuccess(t, s.CLI("mcp", "config", "vscode", "--data-dir", "here")), "servers.tabwire.args.2"); !filepath.IsAbs(got) {
+		t.Errorf("the folder is passed on as %q", got)
+	}
+	rig.WantFailure(t, s.CLI("mcp", "config", "emacs"), "claude-code, claude-desktop")
+	rig.WantFailure(t, s.CLI("mcp", "config", "cursor", "--data-dir", "/${HOME}"), "variable")
+	rig.WantText(t, rig.WantFailure(t, s.CLI("mcp", "config", "cursor", "--url", "http://me:s3cret@127.0.0.1"), "no user").Stdout, "")
+}

@@ -1,0 +1,190 @@
+package cli_test
+
+import (
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tabwire/tabwire/local/testenv"
+	"github.com/tabwire/tabwire/test/rig"
+)
+
+func TestPrivatePostgresKeepsItsDataAndLeavesWithTheRunner(t *testing.T) {
+	t.Parallel()
+	s := rig.Runner(t, rig.Options{Private: true})
+	token, device := s.Token, s.Device()
+	tokenFile := filepath.Join(s.DataDir, "control-token.json")
+	if !rig.ContainsAll(s.Output(), s.URL+"/demo#pair=", "in "+tokenFile, "claude mcp add --transport http tabwire "+s.URL+"/mcp") {
+		t.Errorf("the runner printed:\n%s", s.Output())
+	}
+	for _, secret := range []string{tokenFile, filepath.Join(s.DataDir, "master-key"), filepath.Join(s.Home, "shadow-claw", fmt.Sprintf("control-token-%d.json", s.Port))} {
+		if info, err := os.Stat(secret); err != nil || info.Mode().Perm() != 0o600 {
+			t.Errorf("%s is not private: %v, %v", secret, info, err)
+		}
+	}
+
+	second := rig.NewRunner(t, rig.Options{Private: true})
+	second.DataDir = s.DataDir
+	rig.WantRefusalToStart(t, second, s.DataDir, "in use")
+
+	s.Kill()
+	s.Restart()
+	device.Tab(rig.TabOptions{ID: "tab"})
+	if s.Token != token {
+		t.Error("the control token changed with a restart")
+	}
+
+	answers := rig.PrivatePostgresProbe(t, s.DataDir)
+	if s.Stop(); answers() {
+		t.Error("Postgres outlived a runner that stopped")
+	}
+	s.Restart()
+	answers = rig.PrivatePostgresProbe(t, s.DataDir)
+	s.Kill()
+	rig.Eventually(t, "Postgres to leave after kill -9", func() bool { return !answers() })
+	s.Restart()
+}
+
+func TestRefusalsToStartNameTheirCause(t *testing.T) {
+	t.Parallel()
+	running := rig.Runner(t, rig.Options{})
+	with := func(env ...string) *rig.Server {
+		return rig.NewRunner(t, rig.Options{DatabaseURL: running.DatabaseURL, Env: env})
+	}
+	rig.WantRefusalToStart(t, with(fmt.Sprint("TABWIRE_PORT=", running.Port)), fmt.Sprint("port ", running.Port), "--port")
+	rig.WantRefusalToStart(t, with("TABWIRE_MASTER_KEY="+strings.Repeat("A", 43)+"="), "another master key", "TABWIRE_MASTER_KEY")
+	rig.WantRefusalToStart(t, with("TABWIRE_MASTER_KEY=short"), "TABWIRE_MASTER_KEY", "32 bytes")
+	rig.WantRefusalToStart(t, with("TABWIRE_TOKENLESS=maybe"), "TABWIRE_TOKENLESS", "maybe")
+	rig.WantRefusalToStart(t, with("TABWIRE_TLS_CERT=missing.pem", "TABWIRE_TLS_KEY=missing.key"), "missing.pem")
+	for url, cause := range map[string]string{
+		"postgres://me:hunter2@[bad":                                         "TABWIRE_DATABASE_URL",
+		fmt.Sprintf("postgres://me:hunter2@127.0.0.1:%d/x", rig.FreePort(t)): "connect to the database",
+	} {
+		if run := rig.WantRefusalToStart(t, with("TABWIRE_DATABASE_URL="+url), cause); strings.Contains(run.Stderr, "hunter2") {
+			t.Errorf("the runner printed the database's password: %s", run.Stderr)
+		}
+	}
+}
+
+func TestSeveralRunnersStartAndMigrateAtOnce(t *testing.T) {
+	t.Parallel()
+	// They share a data folder, and so the master key that one of them generates.
+	options := rig.Options{Process: true, DatabaseURL: testenv.Database(t), Env: []string{"TABWIRE_MASTER_KEY="}}
+	var runners []*rig.Server
+	for range 4 {
+		runners = append(runners, rig.NewRunner(t, options))
+	}
+	for _, s := range runners {
+		s.DataDir = runners[0].DataDir
+		s.Launch()
+	}
+	for _, s := range runners {
+		s.AwaitStart()
+		runners[0].Admin().At(s.URL).Get("/api/control/clients").Want(200)
+	}
+}
+
+func TestInterruptLetsCallsInFlightFinish(t *testing.T) {
+	t.Parallel()
+	s := rig.Runner(t, rig.Options{Process: true})
+	admin := s.Admin()
+	tab := admin.Tab(rig.TabOptions{ID: "tab"})
+	reply := admin.Begin(rig.CommandTo("tab"))
+	command := tab.Next()
+
+	s.Signal(os.Interrupt)
+	rig.Eventually(t, "new commands to be refused", func() bool { return admin.Command(rig.CommandTo("nobody")).Status == 503 })
+	tab.Answer(command, "in time").Want(200)
+	rig.AwaitReply(t, reply).Want(200, "in time")
+	if code := s.AwaitExit(); code != 0 {
+		t.Errorf("the runner exited with %d", code)
+	}
+}
+
+func TestCallThatOutlastsTheDrainIsKept(t *testing.T) {
+	t.Parallel()
+	s := rig.Runner(t, rig.Options{})
+	keyed, body := s.Admin().With("Idempotency-Key", "k"), rig.CommandTo("tab", "timeoutMs", 600_000)
+	tab := s.Admin().Tab(rig.TabOptions{ID: "tab"})
+	reply := keyed.Begin(body)
+	command := tab.Next()
+
+	s.Stop()
+	rig.AwaitReply(t, reply).Want(500, `"error":"Control plane closed"`, command.CommandID)
+	s.Restart()
+	tab.Answer(command, "after the restart").Want(200)
+	keyed.Command(body).Want(200, "after the restart")
+}
+
+func TestShadowClawsFlags(t *testing.T) {
+	t.Parallel()
+	port, cache := rig.FreePort(t), t.TempDir()
+	s := rig.Runner(t, rig.Options{Args: []string{
+		fmt.Sprint(port), "--ip", "localhost", "--control-token", "from-a-flag", "--cache-dir", cache,
+		"--cors-allow-origin", "https://a.example,https://b.example", "--cors-allow-origin", "https://c.example",
+	}})
+	if want := fmt.Sprint("http://localhost:", port); s.URL != want || s.Token != "from-a-flag" {
+		t.Errorf("the runner is at %s with token %s", s.URL, s.Token)
+	}
+	for _, origin := range []string{"https://b.example", "https://c.example"} {
+		s.Admin().With("Origin", origin).Get("/api/control/clients").Want(200)
+	}
+	if file, err := os.ReadFile(filepath.Join(cache, "control-token.json")); rig.Pick(string(file), "token") != s.Token {
+		t.Errorf("the cache folder has %s, %v", file, err)
+	}
+}
+
+func TestTLS(t *testing.T) {
+	t.Parallel()
+	donor := httptest.NewUnstartedServer(nil) // For its certificate, and a client that trusts it.
+	donor.EnableHTTP2 = true
+	donor.StartTLS()
+	defer donor.Close()
+	cert, key := rig.WriteCertificate(t, donor.TLS.Certificates[0])
+
+	s := rig.Runner(t, rig.Options{Args: []string{"--cert", cert, "--key", key}})
+	response, err := donor.Client().Get(s.URL + "/api/control/clients?token=" + s.Token)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if !strings.HasPrefix(s.DemoURL, "https://") || response.StatusCode != 200 || response.ProtoMajor != 2 {
+		t.Errorf("%s answered %s %s", s.DemoURL, response.Proto, response.Status)
+	}
+}
+
+func TestGatewayAloneOnTheRunnersPrivateDatabase(t *testing.T) {
+	t.Parallel()
+	runner := rig.NewRunner(t, rig.Options{Private: true})
+	gateway := rig.NewRunner(t, rig.Options{Private: true, Args: []string{"--only", "gateway"}})
+	gateway.DataDir = runner.DataDir
+	rig.WantRefusalToStart(t, gateway, "no runner", "--database-url")
+
+	runner.Restart()
+	tab := runner.Admin().Tab(rig.ToolTab("tab", rig.Object{"name": "add"}))
+	host := runner.Admin().At(fmt.Sprint("http://127.0.0.1:", gateway.Port))
+	answers := func() bool { return host.CallTool("add", nil).Get("result.content.0.text") == "tab add {}" }
+	gateway.Launch()
+	rig.Eventually(t, "the gateway to answer", answers)
+	host.Get("/healthz").Want(200)
+	for _, path := range []string{"/api/control/clients", "/api/control/events?clientId=x", "/demo", "/api/audit"} {
+		host.Get(path).Want(404)
+	}
+
+	gateway.Kill()
+	gateway.Launch()
+	rig.Eventually(t, "the gateway to answer after its restart", answers)
+	select {
+	case <-tab.Ended:
+		t.Error("restarting the gateway dropped the tab")
+	default:
+	}
+
+	runner.Stop()
+	runner.Restart() // With its Postgres on another port.
+	runner.Admin().Tab(rig.ToolTab("tab", rig.Object{"name": "add"}))
+	rig.Eventually(t, "the gateway to find the database again", answers)
+}

@@ -1,0 +1,154 @@
+package lambda_test
+
+import (
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/tabwire/tabwire/test/rig"
+)
+
+// briefStreams has streams end after 4 s. The rig fails a test in which one is cut at its limit.
+var briefStreams = rig.Options{Timeouts: map[string]time.Duration{"events": 5 * time.Second}}
+
+func awaitInvocations(t testing.TB, s *rig.Server, function string, count int) {
+	t.Helper()
+	rig.Eventually(t, "invocations of "+function+" to end", func() bool { return s.Stack.Invocations(function) == count })
+}
+
+func TestLambdaCallReachesAWebSocketTabOnARunner(t *testing.T) {
+	t.Parallel()
+	s := rig.Lambda(t, rig.Options{})
+	s.Device().At(s.Another().URL).Tab(rig.TabOptions{ID: "tab", WebSocket: true, Handle: rig.Echo})
+	s.Admin().Command(rig.CommandTo("tab", "args", rig.Object{"via": "both"})).Want(200, `"data":{"via":"both"}`)
+	s.Admin().Get("/api/control/clients").Want(200, `"transport":"websocket"`)
+}
+
+func TestLambdaStreamEndsBeforeItsLimitAndTheGapLosesNothing(t *testing.T) {
+	t.Parallel()
+	for name, loadID := range map[string]string{"stock": "", "resuming": "load"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			admin, options := rig.Lambda(t, briefStreams).Admin(), rig.TabOptions{ID: "tab", LoadID: loadID}
+			tab := admin.Tab(options)
+			before := admin.Begin(rig.CommandTo("tab"))
+			running := tab.Next()
+			rig.Receive(t, "the stream to end", tab.Ended)
+			during := admin.Command(rig.CommandTo("tab", "wait", false)).Want(202, `"state":"queued"`).Get("commandId")
+
+			tab = admin.Tab(options)
+			due := map[string]bool{during: true}
+			if loadID != "" {
+				due[running.CommandID] = true
+			}
+			for len(due) > 0 {
+				got := tab.Next()
+				if !due[got.CommandID] {
+					t.Fatalf("the tab got %+v, want %v", got, due)
+				}
+				delete(due, got.CommandID)
+				tab.Answer(got, "after the gap").Want(200)
+			}
+			tab.Answer(running, "after the gap").Want(200)
+			rig.AwaitReply(t, before).Want(200, "after the gap")
+		})
+	}
+}
+
+// wantEachCallRunsOnce calls a stock tab and a resuming one without pause, until each has had so many streams.
+func wantEachCallRunsOnce(t *testing.T, admin rig.Client, streams int64) {
+	t.Helper()
+	var ran sync.Map
+	once := func(c rig.Command) (any, error) {
+		if _, again := ran.LoadOrStore(c.CommandID, true); again {
+			t.Errorf("%s ran twice", c.CommandID)
+		}
+		return c.Args, nil
+	}
+	stock := admin.Tab(rig.TabOptions{ID: "stock", Reconnect: true, Handle: once})
+	resuming := admin.Tab(rig.TabOptions{ID: "resuming", LoadID: "load", Reconnect: true, Handle: once})
+	rig.Eventually(t, "the tabs to reconnect", func() bool {
+		done := min(stock.Streams.Load(), resuming.Streams.Load()) >= streams
+		for _, reply := range []<-chan rig.Reply{admin.Begin(rig.CommandTo("stock")), admin.Begin(rig.CommandTo("resuming"))} {
+			rig.AwaitReply(t, reply).Want(200, `"success":true`)
+		}
+		return done
+	})
+}
+
+func TestLambdaBusyTabsLoseNothingAsTheirStreamsEnd(t *testing.T) {
+	t.Parallel()
+	wantEachCallRunsOnce(t, rig.Lambda(t, briefStreams).Admin(), 3)
+}
+
+func TestLambdaTabsLoseNothingBetweenPollsUnderSAMLocal(t *testing.T) {
+	t.Parallel()
+	wantEachCallRunsOnce(t, rig.SAMLocal(t, rig.Options{}).Admin(), 10)
+}
+
+func TestLambdaListingAsksAStockTabUnderSAMLocal(t *testing.T) {
+	t.Parallel()
+	admin := rig.SAMLocal(t, rig.Options{}).Admin()
+	admin.Tab(rig.TabOptions{ID: "stock", Tools: []rig.Object{{"name": "good"}}})
+	rig.Eventually(t, "its tools", func() bool { return admin.Get("/api/control/tools").Get("clients.0.tools.0.name") == "good" })
+}
+
+func TestLambdaSupersededStreamEndsAndIsNeverPromoted(t *testing.T) {
+	t.Parallel()
+	s := rig.Lambda(t, rig.Options{})
+	admin, options := s.Admin(), rig.TabOptions{ID: "tab"}
+	admin.Tab(options).Close() // Dead, and looks alive.
+	older := admin.Tab(options)
+	rig.WantNoCommand(t, admin, older)
+	awaitInvocations(t, s, "events", 1)
+
+	newest := s.Another().Admin().Tab(options) // A runner notices it closing.
+	newest.Close()
+	admin.AwaitState("tab", "reconnecting")
+	admin.Command(rig.CommandTo("tab", "wait", false)).Want(202, `"state":"queued"`)
+	rig.Receive(t, "the superseded stream to end", older.Ended)
+	awaitInvocations(t, s, "events", 0)
+}
+
+func TestLambdaStreamWhoseTabIsGoneEnds(t *testing.T) {
+	t.Parallel()
+	s := rig.Lambda(t, rig.Options{})
+	admin, options := s.Admin(), rig.TabOptions{ID: "tab", LoadID: "load"}
+	admin.Tab(options).Close()
+	swallowed := admin.Command(rig.CommandTo("tab", "wait", false, "timeoutMs", 600_000)).Want(202).Get("commandId")
+	rig.Eventually(t, "the dead stream to take the command", func() bool { return admin.Get(rig.CommandPath(swallowed)).Get("state") == "delivered" })
+
+	s.SQL(`UPDATE clients SET last_seen = now() - interval '91 seconds'`)
+	admin.Command(rig.CommandTo("tab")).Want(404)
+	kept := admin.Command(rig.CommandTo("tab", "queue", true, "wait", false)).Want(202).Get("commandId")
+	awaitInvocations(t, s, "events", 0)
+	admin.Get(rig.CommandPath(kept)).Want(200, `"state":"queued"`)
+
+	tab := admin.Tab(options)
+	if got := tab.Next().CommandID + tab.Next().CommandID; !rig.ContainsAll(got, swallowed, kept) {
+		t.Errorf("the tab came back and got %s, want %s and %s", got, swallowed, kept)
+	}
+}
+
+func TestLambdaListensOnlyWhileAnInvocationWaits(t *testing.T) {
+	t.Parallel()
+	s := rig.Lambda(t, rig.Options{})
+	awaitListeners := func(count int) {
+		t.Helper()
+		rig.Eventually(t, "the number of LISTEN connections", func() bool {
+			return len(s.SQL(`SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN %'`)) == count
+		})
+	}
+	tab := s.Admin().Tab(rig.TabOptions{ID: "tab", LoadID: "load"})
+	for range 2 { // A cold process, then a thawed one.
+		reply := s.Admin().Begin(rig.CommandTo("tab"))
+		command := tab.Next()
+		awaitListeners(2)
+		tab.Answer(command, nil).Want(200)
+		rig.AwaitReply(t, reply).Want(200)
+		awaitListeners(1)
+	}
+	tab.Send("client:unregister", rig.Object{"clientId": "tab"}).Want(200)
+	awaitInvocations(t, s, "events", 0)
+	awaitListeners(0) // Every process is frozen, so none can be closing it late.
+}

@@ -1,0 +1,82 @@
+package rig
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+const (
+	ModernMCP = "2026-07-28"
+	LegacyMCP = "2025-11-25"
+	TabPrefix = "shadowclaw_client_"
+)
+
+// StreamCall posts a tools/call that accepts events. next returns each message of the reply in turn.
+func StreamCall(t testing.TB, c Client, params Object) (next func() string, hangUp func()) {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	body, _ := json.Marshal(Object{"jsonrpc": "2.0", "id": "call", "method": "tools/call", "params": params})
+	request, _ := http.NewRequestWithContext(ctx, "POST", c.URL+"/mcp", bytes.NewReader(body))
+	for name, value := range c.withDefaultVersion().With("Accept", "application/json, text/event-stream").Headers {
+		request.Header.Set(name, value)
+	}
+	messages := make(chan string, 100)
+	go func() {
+		defer close(messages)
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return
+		}
+		defer response.Body.Close()
+		for lines := bufio.NewScanner(response.Body); lines.Scan(); {
+			if line := strings.TrimPrefix(lines.Text(), "data: "); strings.HasPrefix(line, "{") {
+				messages <- line
+			}
+		}
+	}()
+	return func() string { t.Helper(); return Receive(t, "a message from /mcp", messages) }, cancel
+}
+
+type BearerTransport string
+
+func (token BearerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+string(token))
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+// InSession opens a session of the legacy era, for a host with some capabilities.
+func (c Client) InSession(version string, capabilities Object) Client {
+	reply := c.With("MCP-Protocol-Version", "").RPC("initialize", Object{"protocolVersion": version, "capabilities": capabilities})
+	return c.With("Mcp-Session-Id", reply.Want(200).Header.Get("Mcp-Session-Id"))
+}
+
+// RPC makes a request with the version header alone, unless the client has a session or a version of its own.
+func (c Client) RPC(method string, params any) Reply {
+	return c.withDefaultVersion().Post("/mcp", Object{"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+}
+
+func (c Client) withDefaultVersion() Client {
+	if _, told := c.Headers["MCP-Protocol-Version"]; told || c.Headers["Mcp-Session-Id"] != "" {
+		return c
+	}
+	return c.With("MCP-Protocol-Version", "2026-07-28")
+}
+
+func (c Client) CallTool(name string, arguments Object) Reply {
+	return c.RPC("tools/call", Object{"name": name, "arguments": arguments})
+}
+
+// ToolText is the first text of a call's result, after "error: " if it failed.
+func (reply Reply) ToolText() string {
+	text := reply.Want(200).Get("result.content.0.text")
+	if reply.Get("result.isError") == "true" {
+		return "error: " + text
+	}
+	return text
+}
