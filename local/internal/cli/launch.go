@@ -46,7 +46,7 @@ func (a *app) launchedCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: wire.LaunchedCommand, Hidden: true}
 	cmd.AddCommand(&cobra.Command{
 		Use:   wire.LaunchedConnect + " TRANSPORT URL",
-		Short: "Relay stdio to an MCP server, proving that we hold the token's key",
+		Short: "Relay stdio to an MCP server, with proof of the token's key",
 		Args:  takes(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
