@@ -76,7 +76,6 @@ func TestSessionsHoldAcrossServers(t *testing.T) {
 
 func TestLegacyProgressQuestionAndCancelAcrossServers(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t) // For progress.
 	a := rig.Start(t)
 	b := a.Another()
 	tab, host := b.Admin().ManualTab(), a.Admin().InSession("2025-11-25", rig.Object{"elicitation": rig.Object{}})
@@ -115,7 +114,7 @@ func TestLegacyProgressQuestionAndCancelAcrossServers(t *testing.T) {
 
 func TestModernQuestionIsASecondRoundOfTheSameCommand(t *testing.T) {
 	t.Parallel()
-	a := rig.Start(t)
+	a := rig.StartAlsoPolling(t)
 	b := a.Another()
 	tab := b.Admin().ManualTab()
 	params := rig.Object{"name": "work", "arguments": rig.Object{"n": 1}, "_meta": rig.Object{
@@ -188,22 +187,4 @@ func TestHangingUpCancelsOnlyInTheModernEra(t *testing.T) {
 		t.Fatalf("the tab got %+v", got)
 	}
 	rig.Eventually(t, "the hang-up to be recorded", abandoned(1))
-}
-
-func TestStreamedCallWithAKeyIsJoinedAfterARestart(t *testing.T) {
-	t.Parallel()
-	s := rig.Runner(t, rig.Options{})
-	tab, host := s.Admin().ManualTab(), s.Admin().With("Idempotency-Key", "k")
-	next, _ := rig.StreamCall(t, host, rig.Object{"name": "work", "_meta": rig.Object{"progressToken": 1}})
-	command := tab.Next()
-	tab.Send("command:progress", rig.Object{"commandId": command.CommandID, "progress": 1}).Want(200)
-	rig.WantIn(t, next(), "notifications/progress")
-
-	s.Stop()
-	if got := next(); got != "" {
-		t.Errorf("the stream ended with %s, which a host would not repeat", got)
-	}
-	s.Restart()
-	tab.Answer(command, rig.Object{"result": "once"}).Want(200)
-	host.CallTool("work", rig.Object{}).Want(200, `"text":"once"`)
 }

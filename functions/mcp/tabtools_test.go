@@ -24,7 +24,7 @@ func sdkSession(t *testing.T, s *rig.Server) *mcp.ClientSession {
 
 func TestMCPClientListsAndCallsTabTools(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t)
+	s := rig.StartAlsoPolling(t)
 	add := rig.Object{"name": "add", "description": "Adds.", "annotations": rig.Object{"readOnlyHint": true},
 		"inputSchema": rig.Object{"type": "object", "properties": rig.Object{"n": rig.Object{"type": "integer"}}}}
 	own := rig.Object{"name": "own", "inputSchema": rig.Object{"properties": rig.Object{"clientId": rig.Object{"type": "string"}}}}
@@ -82,7 +82,6 @@ func TestMCPClientListsAndCallsTabTools(t *testing.T) {
 
 func TestStockTabsAreAskedForTheirTools(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
 	s := rig.Start(t)
 	admin := s.Admin()
 	admin.Tab(rig.TabOptions{ID: "stock", Tools: []rig.Object{{"name": "good"}, {"description": "no name"}}})

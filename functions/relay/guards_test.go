@@ -86,7 +86,7 @@ func TestRelayFiltersToolListsWhereverTheyTurnUp(t *testing.T) {
 	const list = `{"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":"buy"},{"name":"search","x":9007199254740993}],` + "\n" +
 		`"nextCursor":"next","cacheScope":"public","more":true}}`
 	asEvent := "id: 7\r\ndata: " + strings.ReplaceAll(list, "\n", "\r\ndata: ") + "\r\n\r\n"
-	s := rig.Start(t)
+	s := rig.StartAlsoPolling(t)
 	registerShop(s, "shop", "http", scriptedShop(t, map[string]http.HandlerFunc{
 		"json":       shopSays(200, "application/json", list, "Cache-Control", "public"),
 		"mislabeled": shopSays(200, "text/plain", list),
@@ -112,7 +112,7 @@ func TestRelayFiltersToolListsWhereverTheyTurnUp(t *testing.T) {
 
 func TestRelayKeepsTheSecretFromTheAgentAndOtherOrigins(t *testing.T) {
 	t.Parallel()
-	s, elsewhere := rig.Start(t, "TABWIRE_MAX_MESSAGE=64KB"), serveShop(t, shopSays(200, "application/json", emptyResult))
+	s, elsewhere := rig.StartAlsoPolling(t, "TABWIRE_MAX_MESSAGE=64KB"), serveShop(t, shopSays(200, "application/json", emptyResult))
 	spelled, _ := json.Marshal(shopSecret)
 	echo := `{"jsonrpc":"2.0","id":1,"result":{"a":"Bearer ` + shopSecret + `","b":` + strings.ReplaceAll(string(spelled), "/", `\/`) + `}}`
 	large := `{"jsonrpc":"2.0","id":1,"result":{"a":"` + strings.Repeat("x", 64<<10) + `"}}`

@@ -30,7 +30,7 @@ func TestRelayJoinsTheSDKsClientAndServer(t *testing.T) {
 	} {
 		t.Run(kind.name, func(t *testing.T) {
 			t.Parallel()
-			s, ctx, progressed := rig.Start(t), t.Context(), make(chan struct{})
+			s, ctx, progressed := rig.StartAlsoPolling(t), t.Context(), make(chan struct{})
 			handler := streamableShop(sdkShop(progressed), kind.options)
 			if kind.transport == "sse" {
 				handler = sseShop(sdkShop(progressed))
@@ -72,7 +72,9 @@ func TestRelayJoinsTheSDKsClientAndServer(t *testing.T) {
 			rig.WantIn(t, upstream.heard(), "Bearer "+shopSecret)
 			rig.WantNoneIn(t, upstream.heard(), agent.token, `"name":"buy"`, "shop://orders")
 
-			rig.NeedStreams(t)
+			if s.Target == rig.TargetSAMLocal { // No progress can come before the result.
+				return
+			}
 			// This call ends only once its progress has reached the client.
 			rig.WantIn(t, shopCall(ctx, session, &mcp.CallToolParams{Name: "slow", Meta: mcp.Meta{"progressToken": "p"}}), "done")
 			rig.WantIn(t, shopCall(ctx, session, &mcp.CallToolParams{Name: "ask"}), "decline")
@@ -105,7 +107,7 @@ func TestRelayTakesOnlyItsOwnServersTokenWhileTheLaunchLasts(t *testing.T) {
 
 func TestRelayTiesSessionsToTheLaunchAndEndsItsStreams(t *testing.T) {
 	t.Parallel()
-	s, released := rig.Start(t), make(chan struct{})
+	s, released := rig.StartAlsoPolling(t), make(chan struct{})
 	upstream := serveShop(t, streamableShop(sdkShop(released), mcp.StreamableHTTPOptions{}))
 	defer close(released)
 	registerShop(s, "shop", "http", upstream)
@@ -143,7 +145,6 @@ func TestRelayTiesSessionsToTheLaunchAndEndsItsStreams(t *testing.T) {
 
 func TestRelayTiesAnSSEEndpointToTheLaunch(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
 	s := rig.Start(t)
 	registerShop(s, "shop", "sse", serveShop(t, sseShop(sdkShop(nil))))
 	agent, other := launchShopper(s, "one", "shop", "search"), launchShopper(s, "two", "shop")
@@ -162,7 +163,6 @@ func TestRelayTiesAnSSEEndpointToTheLaunch(t *testing.T) {
 
 func TestRelayKeepsASlowJSONReplyAlive(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
 	s, released := rig.Start(t), make(chan struct{})
 	registerShop(s, "shop", "http", serveShop(t, streamableShop(sdkShop(released), mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})))
 	// The reply's headers come with the first keep-alive, while the server has yet to say anything.

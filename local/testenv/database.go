@@ -84,7 +84,7 @@ func createDatabase(name, template string) (address string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if err := execute(server.URL(), "CREATE DATABASE "+name+" TEMPLATE "+template); err != nil {
+	if err := copyDatabase(server.URL(), name, template); err != nil {
 		return "", err
 	}
 	parsed, err := url.Parse(server.URL())
@@ -95,7 +95,7 @@ func createDatabase(name, template string) (address string, err error) {
 	return parsed.String(), nil
 }
 
-func execute(address, statement string) error {
+func copyDatabase(address, name, template string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), statementTimeout)
 	defer cancel()
 	conn, err := pgconn.Connect(ctx, address)
@@ -103,6 +103,12 @@ func execute(address, statement string) error {
 		return err
 	}
 	defer func() { _ = conn.Close(ctx) }()
+	statement := "CREATE DATABASE " + name + " TEMPLATE " + template
+	// Copying the files takes half the time of the default since PostgreSQL 15. Older versions always copy them.
+	var major int
+	if _, err := fmt.Sscanf(conn.ParameterStatus("server_version"), "%d", &major); err == nil && major >= 15 {
+		statement += " STRATEGY FILE_COPY"
+	}
 	if err := conn.Exec(ctx, statement).Close(); err != nil {
 		return fmt.Errorf("%s: %w", statement, err)
 	}

@@ -12,7 +12,7 @@ import (
 
 func TestAnyActionPassesThroughUnchanged(t *testing.T) {
 	t.Parallel()
-	admin := rig.Start(t).Admin()
+	admin := rig.StartAlsoPolling(t).Admin()
 	tab := admin.Tab(rig.TabOptions{ID: "tab"})
 	const text = `{"nul":"a\u0000b","emoji":"🛒\ud83d\uded2","big":18446744073709551615,"exact":1.10,"lines":"a\nb\r\n","html":"<&>","half":"\ud83d"}`
 
@@ -58,7 +58,7 @@ func TestFailureInTheTabIsStill200(t *testing.T) {
 
 func TestUnansweredCommandIsUnknownUntilALateResult(t *testing.T) {
 	t.Parallel()
-	admin := rig.Start(t).Admin()
+	admin := rig.StartAlsoPolling(t).Admin()
 	tab := admin.Tab(rig.TabOptions{ID: "tab"})
 	reply := admin.Begin(rig.CommandTo("tab", "timeoutMs", 2000))
 	got := tab.Next()
@@ -75,7 +75,7 @@ func TestUnansweredCommandIsUnknownUntilALateResult(t *testing.T) {
 
 func TestNotWaitingAndFetchingLater(t *testing.T) {
 	t.Parallel()
-	admin := rig.Start(t).Admin()
+	admin := rig.StartAlsoPolling(t).Admin()
 	tab := admin.Tab(rig.TabOptions{ID: "tab"})
 	id := admin.Command(rig.CommandTo("tab", "wait", false)).Want(202).Get("commandId")
 	got := tab.Next()
@@ -92,7 +92,7 @@ func TestNotWaitingAndFetchingLater(t *testing.T) {
 
 func TestIdempotencyKeyJoinsTheFirstCommand(t *testing.T) {
 	t.Parallel()
-	admin := rig.Start(t).Admin()
+	admin := rig.StartAlsoPolling(t).Admin()
 	tab := admin.Tab(rig.TabOptions{ID: "tab"})
 	keyed := admin.With("Idempotency-Key", "once")
 	var replies []<-chan rig.Reply
@@ -113,7 +113,7 @@ func TestIdempotencyKeyJoinsTheFirstCommand(t *testing.T) {
 
 func TestQueueingForAnOfflineClient(t *testing.T) {
 	t.Parallel()
-	admin := rig.Start(t).Admin()
+	admin := rig.StartAlsoPolling(t).Admin()
 	admin.Tab(rig.TabOptions{ID: "tab"}).Send("client:unregister", rig.Object{"clientId": "tab"}).Want(200)
 	if got := admin.Command(rig.CommandTo("tab")).Want(404).Get("error"); got != "Client not connected: tab" {
 		t.Errorf("error = %q", got)
@@ -138,7 +138,7 @@ func TestQueueingForAnOfflineClient(t *testing.T) {
 
 func TestBacklogLargerThanOneClaimArrivesWhole(t *testing.T) {
 	t.Parallel()
-	admin := rig.Start(t).Admin()
+	admin := rig.StartAlsoPolling(t).Admin()
 	admin.Tab(rig.TabOptions{ID: "tab"}).Send("client:unregister", rig.Object{"clientId": "tab"}).Want(200)
 	args := rig.Object{"pad": strings.Repeat("x", 700_000)}
 	var ids []string
@@ -155,7 +155,7 @@ func TestBacklogLargerThanOneClaimArrivesWhole(t *testing.T) {
 
 func TestCancellingAfterDeliveryAsksTheTab(t *testing.T) {
 	t.Parallel()
-	admin := rig.Start(t).Admin()
+	admin := rig.StartAlsoPolling(t).Admin()
 	ours, stock := admin.Tab(rig.TabOptions{ID: "ours", LoadID: "load"}), admin.Tab(rig.TabOptions{ID: "stock"})
 
 	reply := admin.Begin(rig.CommandTo("ours"))
@@ -187,7 +187,7 @@ func TestLongestWaitLeavesTheCommandRunning(t *testing.T) {
 
 func TestEachCallerGetsItsOwnResult(t *testing.T) {
 	t.Parallel()
-	admin := rig.Start(t).Admin()
+	admin := rig.StartAlsoPolling(t).Admin()
 	const tabs, calls = 3, 12
 	for i := range tabs {
 		admin.Tab(rig.TabOptions{ID: fmt.Sprint("tab", i), Handle: func(c rig.Command) (any, error) {
@@ -205,7 +205,7 @@ func TestEachCallerGetsItsOwnResult(t *testing.T) {
 
 func TestTabOnOneServerAndCallerOnAnother(t *testing.T) {
 	t.Parallel()
-	a := rig.Start(t)
+	a := rig.StartAlsoPolling(t)
 	b := a.Another()
 	if a.Token != b.Token {
 		t.Fatal("the servers have different control tokens")

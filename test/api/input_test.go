@@ -17,7 +17,7 @@ import (
 
 func TestBadInputNamesItsCause(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t, "TABWIRE_MAX_MESSAGE=1MB", "TABWIRE_MAX_TOOLS=2", "TABWIRE_MAX_TOOL_DEFINITION=1KB")
+	s := rig.StartAlsoPolling(t, "TABWIRE_MAX_MESSAGE=1MB", "TABWIRE_MAX_TOOLS=2", "TABWIRE_MAX_TOOL_DEFINITION=1KB")
 	admin := s.Admin()
 	admin.Tab(rig.TabOptions{ID: "tab", Handle: rig.Echo})
 	const command, messages = "/api/control/command", "/api/control/messages"

@@ -1,8 +1,10 @@
 package api_test
 
 import (
+	"fmt"
 	"net/url"
 	"testing"
+	"time"
 
 	"github.com/tabwire/tabwire/local/testenv"
 	"github.com/tabwire/tabwire/test/rig"
@@ -10,7 +12,6 @@ import (
 
 func TestDatabaseOutage(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
 	postgres := testenv.OwnPostgres(t)
 	s := rig.StartWith(t, rig.Options{DatabaseURL: postgres.URL()})
 	admin := s.Admin()
@@ -67,7 +68,27 @@ func TestDatabaseThatHangsIsAnOutageToo(t *testing.T) {
 func TestPollingMakesUpForLostHints(t *testing.T) {
 	t.Parallel()
 	// Each server listens on another database, where no hint ever comes.
-	a := rig.Start(t, "TABWIRE_LISTEN_DATABASE_URL="+testenv.Database(t))
+	a := rig.StartAlsoPolling(t, "TABWIRE_LISTEN_DATABASE_URL="+testenv.Database(t))
 	a.Admin().Tab(rig.TabOptions{ID: "tab", Handle: rig.Echo})
 	a.Another().Admin().Command(rig.CommandTo("tab", "timeoutMs", 600_000)).Want(200)
+}
+
+func TestCallsBetweenServersDoNotWaitForThePoll(t *testing.T) {
+	t.Parallel()
+	const calls, pollInterval = 20, time.Second
+	s := rig.Start(t, fmt.Sprint("TABWIRE_POLL_INTERVAL=", pollInterval))
+	s.Admin().Tab(rig.TabOptions{ID: "tab", Handle: rig.Echo})
+	caller := s.Another().Admin()
+	// A call that waits for a poll ends just after one, so the next call would wait for a whole interval.
+	prompt := 0
+	for range calls {
+		start := time.Now()
+		caller.Command(rig.CommandTo("tab")).Want(200)
+		if time.Since(start) < pollInterval/2 {
+			prompt++
+		}
+	}
+	if prompt < calls/2 {
+		t.Errorf("only %d of %d calls took less than half the time between polls", prompt, calls)
+	}
 }

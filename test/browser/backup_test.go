@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/tabwire/tabwire/test/internal/browser"
 	"github.com/tabwire/tabwire/test/rig"
 )
 
@@ -20,10 +19,9 @@ func TestOPFSComesBackFromDisk(t *testing.T) {
 
 func TestOPFSComesBackFromS3OnLambda(t *testing.T) {
 	t.Parallel()
-	rig.FirstPassOnly(t)
-	profile := browser.New(t)
+	rig.FirstPassOnly(t) // Before SeaweedFS is started for nothing.
 	server := rig.Lambda(t, rig.Options{Env: rig.S3(t)})
-	wantRoundTrip(&stage{Server: server, t: t, profile: profile, site: serveSite(t, siteHandler())})
+	wantRoundTrip(stageFor(t, server))
 }
 
 func wantRoundTrip(s *stage) {

@@ -16,7 +16,6 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/tabwire/tabwire/test/internal/browser"
 	"github.com/tabwire/tabwire/test/rig"
 )
 
@@ -24,7 +23,6 @@ const markup = `<img src=x onerror=alert(1)><b>bold</b>`
 
 func TestBrowserConsoleLogins(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
 	s := &stage{Server: rig.StartWithPassword(t), t: t}
 	awaitNoGrants := func() {
 		rig.Eventually(t, "the grant to be revoked", func() bool { return s.Admin().Get("/api/oauth/grants").Get("grants") == "[]" })
@@ -120,12 +118,11 @@ func TestBrowserConsoleTakesTheControlTokenUnderAnOutsideIssuer(t *testing.T) {
 
 func TestBrowserConsoleViews(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
 	settings := []string{"TABWIRE_TOKENLESS=approve"}
 	if !rig.OnRunner() { // A Lambda has no disk for backups.
 		settings = append(settings, rig.S3(t)...)
 	}
-	s := &stage{Server: rig.StartWithPassword(t, settings...), t: t, profile: browser.New(t), site: serveSite(t, siteHandler())}
+	s := stageFor(t, rig.StartWithPassword(t, settings...))
 	c := openConsole(t, s.ConsoleLink())
 	for view, advice := range map[string]string{
 		"tabs": "Pair a page", "try": "No tab is connected", "activity": "No commands to show", "access": "tabwire launch", "backups": "backups: true",

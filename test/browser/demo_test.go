@@ -51,7 +51,7 @@ func (s *stage) callOverMCP(tool string, arguments rig.Object) string {
 
 func TestBrowserDemoIsDrivenByTheCLIAndByMCP(t *testing.T) {
 	t.Parallel()
-	s := newStageOnTarget(t)
+	s := stageFor(t, rig.StartAlsoPolling(t))
 	demo := s.openDemo(s.DemoURL)
 	demo.want(`location.hash`, `""`)
 	demo.want(`document.querySelector("#next code").textContent`, `"tabwire call add_item '{\"name\":\"milk\"}'"`)
@@ -93,7 +93,7 @@ func TestBrowserDemoIsDrivenByTheCLIAndByMCP(t *testing.T) {
 
 func TestBrowserDemoAsksTheUser(t *testing.T) {
 	t.Parallel()
-	s := newStageOnTarget(t)
+	s := stageFor(t, rig.StartAlsoPolling(t))
 	demo := s.openDemo(s.DemoURL)
 	ask := func(question string, options ...string) string {
 		input := rig.Object{"question": question, "options": options}
@@ -125,7 +125,7 @@ func TestBrowserDemoAsksTheUser(t *testing.T) {
 
 func TestBrowserDemoPairsAgainAfterRevocation(t *testing.T) {
 	t.Parallel()
-	s := newStageOnTarget(t)
+	s := stageFor(t, rig.Start(t))
 	page := s.profile.Open(s.URL + "/demo")
 	awaitDemoState(page, "unpaired")
 	page.Wait(`document.querySelector("#next code").textContent === "tabwire pair"`)
@@ -147,7 +147,7 @@ func TestBrowserDemoPairsAgainAfterRevocation(t *testing.T) {
 
 func TestBrowserDemoWorksUnderAPathPrefix(t *testing.T) {
 	t.Parallel()
-	s := newStageOnTarget(t)
+	s := stageFor(t, rig.Start(t))
 	proxy := s.behind(func(w http.ResponseWriter, r *http.Request, runner http.Handler) {
 		if !strings.HasPrefix(r.URL.Path, "/apps/wire/") {
 			t.Errorf("the page asked for %s", r.URL)

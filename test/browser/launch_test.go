@@ -13,7 +13,7 @@ import (
 
 func TestLaunchedAgentGetsOneOfATabsTools(t *testing.T) {
 	t.Parallel()
-	s := newStageOnTarget(t)
+	s := stageFor(t, rig.Start(t))
 	page := s.openPaired("sse")
 	page.awaitCatalog("echo", "hold", "note")
 	s.Admin().Post("/api/mcp/local", rig.DeclaredServer("docs", "tools", []string{"echo", "note"})).Want(200)

@@ -27,14 +27,14 @@ func TestBrowserToolsThroughTheGoSDK(t *testing.T) {
 
 func TestBrowserToolsThroughTheTypeScriptClient(t *testing.T) {
 	t.Parallel()
+	rig.FirstPassOnly(t) // The Go SDK covers Lambda.
 	findTypeScriptClient(t)
 	driveTabWith(t, typeScriptHost)
 }
 
 // driveTabWith uses one tab from a client in both eras, over HTTP and over stdio.
 func driveTabWith(t *testing.T, connect func(t *testing.T, s *rig.Server, version string, stdio bool) *sdkHost) {
-	rig.NeedStreams(t)
-	s := &stage{Server: rig.Start(t), t: t, profile: browser.New(t), site: serveSite(t, siteHandler())}
+	s := stageFor(t, rig.Start(t))
 	network := rig.NewProxy(t, s.URL)
 	page := s.openWithMCPTools(rig.Object{"url": network.URL, "pairingCode": s.pairingCode()})
 
@@ -137,7 +137,7 @@ func wantCancellation(host *sdkHost, page *livePage) {
 
 func TestBrowserTurnsBlobsIntoContent(t *testing.T) {
 	t.Parallel()
-	s := newStageIn(t, browser.New(t, "enable-features=WebMCP"))
+	s := newStageWithFlags(t, []string{"enable-features=WebMCP"})
 	page := s.openPaired("sse")
 	for script, want := range map[string]string{
 		`new Blob(["abc"], {type: "audio/webm;codecs=opus"})`: `{"content":[{"type":"audio","data":"YWJj","mimeType":"audio/webm"}]}`,

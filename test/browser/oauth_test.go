@@ -37,16 +37,15 @@ func withoutJavaScript(profile *browser.Profile) *browser.Page {
 
 func TestBrowserLoginFromABareURLToATabsResult(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
-	nodePath, profile := findTypeScriptClient(t), browser.New(t)
-	s := &stage{Server: rig.StartWithPassword(t), t: t, profile: profile, site: serveSite(t, siteHandler())}
+	nodePath := findTypeScriptClient(t)
+	s := stageFor(t, rig.StartWithPassword(t))
 	s.openWithMCPTools(rig.Object{"pairingCode": s.pairingCode()})
 	redirect, arrivals := serveCallback(t)
 
 	for _, version := range []string{rig.ModernMCP, rig.LegacyMCP} {
 		host := node.Start(t, nodePath, "oauth-host.mjs")
 		host.Send(rig.Object{"modern": version == rig.ModernMCP, "url": s.URL + "/mcp", "redirect": redirect})
-		login := withoutJavaScript(profile)
+		login := withoutJavaScript(s.profile)
 		login.Navigate(host.Next("login"))
 		rig.WantIn(t, login.Text(`document.querySelector("h1").innerText`), "TypeScript host")
 		login.Click(`[value="audit:read"]`)
@@ -76,8 +75,8 @@ func loginURL(s *rig.Server, name, redirect string) string {
 
 func TestBrowserLoginPageWithstandsOtherSites(t *testing.T) {
 	t.Parallel()
-	profile := browser.New(t)
-	s, site := rig.StartWithPassword(t), serveSite(t, siteHandler())
+	s := rig.StartWithPassword(t)
+	profile, site := browser.New(t), serveSite(t, siteHandler())
 	redirect, arrivals := serveCallback(t)
 	const name = `</bdi><img src=x onerror=alert(1)><script>alert(2)</script>`
 	address := loginURL(s, name, redirect)

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tabwire/tabwire/test/internal/browser"
 	"github.com/tabwire/tabwire/test/rig"
 )
 
@@ -24,9 +23,8 @@ func (s *stage) wantExplained(options rig.Object, code, cure string) {
 func TestBrowserPageFromAnotherOriginKeepsItsTokenToItself(t *testing.T) {
 	t.Parallel()
 	overBothTransports(t, func(t *testing.T, transport string) {
-		profile := browser.New(t)
 		site := onHost(serveSite(t, siteHandler()), "shop.test")
-		s := newStageIn(t, profile, "TABWIRE_CORS_ALLOWED_ORIGINS="+site)
+		s := newStage(t, "TABWIRE_CORS_ALLOWED_ORIGINS="+site)
 		proxy := s.behind(func(w http.ResponseWriter, r *http.Request, runner http.Handler) {
 			if strings.Contains(r.URL.String(), s.Token) {
 				t.Errorf("the token is in the URL of %s", r.URL.Path)
@@ -136,18 +134,18 @@ func TestBrowserPublicPageNeedsLocalNetworkAccess(t *testing.T) {
 	site := httptest.NewTLSServer(siteHandler())
 	t.Cleanup(site.Close)
 	origin := onHost(site.URL, "public.test")
-	profile := browser.New(t, "ignore-certificate-errors", "ip-address-space-overrides="+site.Listener.Addr().String()+"=public")
-	s := newStageIn(t, profile, "TABWIRE_CORS_ALLOWED_ORIGINS="+origin, "TABWIRE_PUBLIC_URL=http://runner.test")
+	flags := []string{"ignore-certificate-errors", "ip-address-space-overrides=" + site.Listener.Addr().String() + "=public"}
+	s := newStageWithFlags(t, flags, "TABWIRE_CORS_ALLOWED_ORIGINS="+origin, "TABWIRE_PUBLIC_URL=http://runner.test")
 	s.site, s.URL = origin, fmt.Sprintf("http://127.0.0.1:%d", s.Port)
 	options := func(url, transport string) rig.Object {
 		return rig.Object{"library": "./copy/tabwire.js", "url": url, "token": s.Token, "transport": transport}
 	}
 
-	profile.SetPermission(origin, "loopback-network", false)
+	s.profile.SetPermission(origin, "loopback-network", false)
 	s.wantExplained(options(s.URL, "sse"), "local_network", "site settings")
 	s.wantExplained(options(s.URL, "websocket"), "local_network", "site settings")
 
-	profile.SetPermission(origin, "loopback-network", true)
+	s.profile.SetPermission(origin, "loopback-network", true)
 	s.open(options(s.URL, "sse")).wantWorking()
 	s.open(options(s.URL, "websocket")).wantWorking()
 	// Plain http to a host name is mixed content, which passes only with the right targetAddressSpace.

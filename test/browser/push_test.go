@@ -40,7 +40,7 @@ const clickNotification = `(async () => {
 
 func TestBrowserIsWokenFromClosedTabToStoredResult(t *testing.T) {
 	t.Parallel()
-	s := newStageOnTarget(t)
+	s := stageFor(t, rig.Start(t))
 	p := pushtest.New(t, s.Server)
 	in := p.Inbox()
 	s.profile.SetPermission(s.URL, "notifications", true)

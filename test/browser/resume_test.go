@@ -15,33 +15,28 @@ import (
 	"github.com/tabwire/tabwire/test/rig"
 )
 
-// heldCalls is calls from the CLI to the page's hold tool.
+// heldCalls is calls of the page's hold tool, which return only once the page releases them.
 type heldCalls struct {
 	page *livePage
-	runs []<-chan rig.Run
+	keys []string
+	ids  []string
 }
 
 func (h *heldCalls) start(count int) {
-	s := h.page.s
 	for range count {
-		input := fmt.Sprintf(`{"key":"call-%02d"}`, len(h.runs))
-		h.runs = append(h.runs, rig.Spawn(s.t, s.CLICommand("call", "--client", h.page.id, "hold", input)))
+		key := fmt.Sprintf("call-%02d", len(h.keys))
+		h.keys = append(h.keys, key)
+		h.ids = append(h.ids, h.page.begin("hold", key, "timeoutMs", 600_000))
 	}
 }
 
 func (h *heldCalls) wantEachAnsweredAndRunOnce() {
-	t := h.page.s.t
-	t.Helper()
-	var keys []string
-	for i, done := range h.runs {
-		key := fmt.Sprintf("call-%02d", i)
-		keys = append(keys, key)
-		if run := rig.Receive(t, key, done); run.Code != 0 || !strings.Contains(run.Stdout, key) {
-			t.Errorf("%s: %+v", key, run)
-		}
+	h.page.s.t.Helper()
+	for i, id := range h.ids {
+		h.page.s.awaitCommand(id, "succeeded").Want(200, `"result":"`+h.keys[i]+`"`)
 	}
 	h.page.wantWorking()
-	h.page.want(`runs.toSorted().join()`, `"`+strings.Join(keys, ",")+`"`)
+	h.page.want(`runs.toSorted().join()`, `"`+strings.Join(h.keys, ",")+`"`)
 }
 
 func TestBrowserCallsOutliveAKilledRunner(t *testing.T) {
@@ -67,7 +62,7 @@ func TestBrowserCallsOutliveAKilledRunner(t *testing.T) {
 // callsOverALostNetwork has 20 calls in flight: the results of ten, and the other ten themselves, are swallowed.
 func callsOverALostNetwork(t *testing.T, transport string) (*heldCalls, *rig.Proxy) {
 	t.Helper()
-	s := newStage(t)
+	s := newStage(t, "TABWIRE_PING_INTERVAL=2s") // The tab gives a stream up after two missed pings.
 	proxy := rig.NewProxy(t, s.URL)
 	calls := &heldCalls{page: s.open(rig.Object{"url": proxy.URL, "pairingCode": s.pairingCode(), "transport": transport})}
 	calls.start(10)

@@ -36,20 +36,20 @@ func newKillableStage(t *testing.T, env ...string) *stage {
 
 func newStageWith(t *testing.T, options rig.Options) *stage {
 	t.Helper()
-	server := rig.Runner(t, options)
+	return stageFor(t, rig.Runner(t, options))
+}
+
+// stageFor adds a browser and a site to any server.
+func stageFor(t *testing.T, server *rig.Server) *stage {
+	t.Helper()
 	return &stage{Server: server, t: t, profile: browser.New(t), site: serveSite(t, siteHandler())}
 }
 
-// newStageOnTarget is for a test that holds for every kind of deployment.
-func newStageOnTarget(t *testing.T) *stage {
+// newStageWithFlags has a browser that was started with these flags.
+func newStageWithFlags(t *testing.T, flags []string, env ...string) *stage {
 	t.Helper()
-	profile := browser.New(t)
-	return &stage{Server: rig.Start(t), t: t, profile: profile, site: serveSite(t, siteHandler())}
-}
-
-func newStageIn(t *testing.T, profile *browser.Profile, env ...string) *stage {
-	t.Helper()
-	return &stage{Server: rig.Runner(t, rig.Options{Env: env}), t: t, profile: profile, site: serveSite(t, siteHandler())}
+	server := rig.Runner(t, rig.Options{Env: env})
+	return &stage{Server: server, t: t, profile: browser.New(t, flags...), site: serveSite(t, siteHandler())}
 }
 
 // siteHandler also has a copy of the library, for pages that may not load the server's.

@@ -11,7 +11,7 @@ import (
 
 func TestBrowserRelaysNativeWebMCPTools(t *testing.T) {
 	t.Parallel()
-	s := newStageIn(t, browser.New(t, "enable-features=WebMCP"))
+	s := newStageWithFlags(t, []string{"enable-features=WebMCP"})
 	page := s.openPaired("sse")
 	if !browser.Eval[bool](page.Page, `"modelContext" in document`) {
 		testenv.Missing(t, "A Chromium with WebMCP", "install version 156 or later")

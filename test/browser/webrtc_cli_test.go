@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tabwire/tabwire/test/internal/browser"
 	"github.com/tabwire/tabwire/test/rig"
 	"github.com/tabwire/tabwire/test/rig/node"
 )
@@ -24,7 +23,7 @@ func newServerlessStage(t *testing.T) *stage {
 		response, err := http.Get(server.URL + "/peerjs/id") //nolint:noctx // It is on loopback.
 		return err == nil && response.Body.Close() == nil
 	})
-	s := &stage{Server: server, t: t, profile: browser.New(t), site: serveSite(t, siteHandler())}
+	s := stageFor(t, server)
 	s.wantCLI([]string{"peer-id", "--set", "cli-me"})
 	return s
 }

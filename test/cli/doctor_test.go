@@ -15,7 +15,7 @@ import (
 
 func TestDoctor(t *testing.T) {
 	t.Parallel()
-	s := rig.StartWithPassword(t, "TABWIRE_TOKENLESS=local")
+	s := rig.StartAlsoPolling(t, "TABWIRE_PASSWORD="+rig.OwnerPassword, "TABWIRE_TOKENLESS=local")
 	admission, stream := "ok", "ok"
 	if s.Stack != nil { // API Gateway is a proxy.
 		admission = "warning"
@@ -63,7 +63,6 @@ func TestDoctorFindsNoServer(t *testing.T) {
 
 func TestDoctorAndReadinessFollowTheDatabase(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
 	postgres := testenv.OwnPostgres(t)
 	s := rig.StartWith(t, rig.Options{DatabaseURL: postgres.URL()})
 	awaitReadiness := func(status int) {
@@ -152,7 +151,6 @@ func TestDoctorFindsAMeddlingProxy(t *testing.T) {
 
 func TestDoctorFindsAPathInThePublicURL(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
 	front := httptest.NewUnstartedServer(nil)
 	defer front.Close()
 	public := "http://" + front.Listener.Addr().String() + "/prod"

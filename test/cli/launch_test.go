@@ -153,7 +153,7 @@ done`
 
 func TestKilledLaunchLapsesWhileALiveOneGoesOn(t *testing.T) {
 	t.Parallel()
-	s := withShopper(t, rig.Start(t, "TABWIRE_BROKER_LEASE=4s"))
+	s := withShopper(t, rig.Start(t, "TABWIRE_BROKER_LEASE=3s"))
 	live, killed := launchWaiting(t, s), launchWaiting(t, s)
 	_ = killed.command.Process.Kill()
 	killed.exits()

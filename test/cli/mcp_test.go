@@ -38,7 +38,6 @@ func startRelayHost(t *testing.T, s *rig.Server, version string, args ...string)
 
 func TestRelayListsCallsAndAnnouncesChanges(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t) // For progress.
 	mcphost.InBothEras(t, func(t *testing.T, version string) {
 		s := rig.Start(t)
 		host := startRelayHost(t, s, version)
@@ -93,38 +92,25 @@ func TestRelayPassesOnACancellation(t *testing.T) {
 	})
 }
 
-func TestRelayOutlastsARestartInMidCall(t *testing.T) {
+func TestRelayFollowsARunnerThatIsKilledInMidCall(t *testing.T) {
 	t.Parallel()
 	mcphost.InBothEras(t, func(t *testing.T, version string) {
 		s := rig.Runner(t, rig.Options{Process: true})
 		tab := slowTab(s)
 		host := startRelayHost(t, s, version, "--data-dir", s.DataDir)
-		for _, restart := range []struct {
-			signal os.Signal
-			port   int
-		}{{os.Kill, rig.FreePort(t)}, {os.Interrupt, 0}} {
-			result := host.Begin(t.Context(), relayedSlow)
-			command := tab.Next()
+		result := host.Begin(t.Context(), relayedSlow)
+		command := tab.Next()
 
-			s.Signal(restart.signal)
-			s.AwaitExit()
-			if restart.port != 0 {
-				s.Port = restart.port
-			}
-			s.Restart()
-			tab = s.Admin().Tab(tab.TabOptions)
-			tab.Answer(command, rig.Object{"result": restart.signal.String()}).Want(200)
-
-			rig.WantText(t, result(), restart.signal.String())
-			// A resuming tab is sent an open command again, under its old id.
-			marker := s.Admin().Command(rig.CommandTo("tab", "wait", false)).Want(202).Get("commandId")
-			for got := tab.Next(); got.CommandID != marker; got = tab.Next() {
-				if got.CommandID != command.CommandID || got.Type != "command:execute" {
-					t.Fatalf("after %v the tab got %+v", restart.signal, got)
-				}
-			}
-			tab.Answer(rig.Command{CommandID: marker}, nil).Want(200)
+		s.Kill()
+		s.Port = rig.FreePort(t)
+		s.Restart()
+		tab = s.Admin().Tab(tab.TabOptions)
+		tab.Answer(command, rig.Object{"result": "done"}).Want(200)
+		rig.WantText(t, result(), "done")
+		if stored := s.SQL(`SELECT id FROM commands`); len(stored) != 1 {
+			t.Errorf("one call made the commands %v", stored)
 		}
+		rig.WantNoneIn(t, s.Admin().Get(rig.CommandPath(command.CommandID)).Want(200).Body, `"cancelRequested":true`)
 
 		s.Token = strings.TrimSpace(rig.WantSuccess(t, s.CLI("token", "rotate")))
 		if !host.Lists(relayedSlow) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tabwire/tabwire/local/testenv"
 	"github.com/tabwire/tabwire/test/rig"
+	"github.com/tabwire/tabwire/test/rig/mcphost"
 )
 
 func TestPrivatePostgresKeepsItsDataAndLeavesWithTheRunner(t *testing.T) {
@@ -104,19 +105,59 @@ func TestInterruptLetsCallsInFlightFinish(t *testing.T) {
 	}
 }
 
-func TestCallThatOutlastsTheDrainIsKept(t *testing.T) {
+// Each kind of caller has a call that is still running when the runner stops waiting for it.
+func TestEveryCallerOutlastsADrain(t *testing.T) {
 	t.Parallel()
-	s := rig.Runner(t, rig.Options{})
-	keyed, body := s.Admin().With("Idempotency-Key", "k"), rig.CommandTo("tab", "timeoutMs", 600_000)
-	tab := s.Admin().Tab(rig.TabOptions{ID: "tab"})
-	reply := keyed.Begin(body)
-	command := tab.Next()
+	rig.Long(t)
+	s := rig.Runner(t, rig.Options{Process: true})
+	tab := slowTab(s)
+	var commands []rig.Command
+	nextCommand := func() string {
+		commands = append(commands, tab.Next())
+		return commands[len(commands)-1].CommandID
+	}
+
+	rest, body := s.Admin().With("Idempotency-Key", "rest"), rig.CommandTo("tab", "timeoutMs", 600_000)
+	restReply := rest.Begin(body)
+	restID := nextCommand()
+
+	host := s.Admin().With("Idempotency-Key", "mcp")
+	nextMessage, _ := rig.StreamCall(t, host, rig.Object{"name": relayedSlow, "_meta": rig.Object{"progressToken": 1}})
+	tab.Send("command:progress", rig.Object{"commandId": nextCommand(), "progress": 1}).Want(200)
+	rig.WantIn(t, nextMessage(), "notifications/progress")
+
+	_, cliResult := cliBegins(t, s, "call", "slow")
+	nextCommand()
+
+	var relayResults []func() string
+	for _, version := range []string{mcphost.Modern, mcphost.Legacy} {
+		relay := startRelayHost(t, s, version, "--data-dir", s.DataDir)
+		relayResults = append(relayResults, relay.Begin(t.Context(), relayedSlow))
+		nextCommand()
+	}
 
 	s.Stop()
-	rig.AwaitReply(t, reply).Want(500, `"error":"Control plane closed"`, command.CommandID)
+	rig.AwaitReply(t, restReply).Want(500, `"error":"Control plane closed"`, restID)
+	if got := nextMessage(); got != "" {
+		t.Errorf("the MCP stream ended with %s, after which a host would not repeat its call", got)
+	}
+
 	s.Restart()
-	tab.Answer(command, "after the restart").Want(200)
-	keyed.Command(body).Want(200, "after the restart")
+	for _, command := range commands {
+		tab.Answer(command, rig.Object{"result": "once"}).Want(200)
+	}
+	rest.Command(body).Want(200, `"result":"once"`)
+	host.CallTool(relayedSlow, rig.Object{}).Want(200, `"text":"once"`)
+	rig.WantText(t, rig.WantSuccess(t, cliResult()), "once\n")
+	for _, result := range relayResults {
+		rig.WantText(t, result(), "once")
+	}
+	for _, command := range commands {
+		rig.WantNoneIn(t, s.Admin().Get(rig.CommandPath(command.CommandID)).Want(200).Body, `"cancelRequested":true`)
+	}
+	if stored := s.SQL(`SELECT id FROM commands`); len(stored) != len(commands) {
+		t.Errorf("%d calls made the commands %v", len(commands), stored)
+	}
 }
 
 func TestShadowClawsFlags(t *testing.T) {

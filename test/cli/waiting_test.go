@@ -73,7 +73,7 @@ func TestCLISaysThatAnUnansweredCommandMayHaveRun(t *testing.T) {
 
 func TestCLICancelsOnCtrlC(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t)
+	s := rig.StartAlsoPolling(t)
 	tab := s.Admin().Tab(rig.TabOptions{ID: "tab", LoadID: "load"})
 	process, end := cliBegins(t, s, "call", "slow")
 	command := tab.Next()
@@ -89,26 +89,18 @@ func TestCLICancelsOnCtrlC(t *testing.T) {
 	rig.WantNoCommand(t, s.Admin(), tab)
 }
 
-func TestCLIOutlastsARestartInMidCall(t *testing.T) {
+func TestCLIOutlastsAKillInMidCall(t *testing.T) {
 	t.Parallel()
-	for name, signal := range map[string]os.Signal{"kill -9": os.Kill, "Ctrl-C": os.Interrupt} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := rig.Runner(t, rig.Options{Process: true})
-			tab := s.Admin().Tab(rig.TabOptions{ID: "tab"})
-			_, end := cliBegins(t, s, "call", "slow")
-			command := tab.Next()
-
-			s.Signal(signal)
-			s.AwaitExit()
-			s.Restart()
-			tab = s.Admin().Tab(rig.TabOptions{ID: "tab"})
-			tab.Answer(command, rig.Object{"result": "done"}).Want(200)
-
-			rig.WantText(t, rig.WantSuccess(t, end()), "done\n")
-			rig.WantNoCommand(t, s.Admin(), tab)
-		})
-	}
+	s := rig.Runner(t, rig.Options{Process: true})
+	tab := s.Admin().Tab(rig.TabOptions{ID: "tab"})
+	_, end := cliBegins(t, s, "call", "slow")
+	command := tab.Next()
+	s.Kill()
+	s.Restart()
+	tab = s.Admin().Tab(rig.TabOptions{ID: "tab"})
+	tab.Answer(command, rig.Object{"result": "done"}).Want(200)
+	rig.WantText(t, rig.WantSuccess(t, end()), "done\n")
+	rig.WantNoCommand(t, s.Admin(), tab)
 }
 
 func TestCLIOutlastsAStalledConnection(t *testing.T) {

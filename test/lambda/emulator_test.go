@@ -43,7 +43,7 @@ func TestLambdaUnderTheRuntimeInterfaceEmulator(t *testing.T) {
 	invoke := func(function, method, path string, body any) rig.Reply {
 		address := fmt.Sprint("127.0.0.1:", rig.FreePort(t))
 		emulator := exec.Command(filepath.Join(bin, "aws-lambda-rie"), "--runtime-interface-emulator-address", address,
-			"--runtime-api-address", fmt.Sprint("127.0.0.1:", rig.FreePort(t)), rig.Bootstrap(t, function))
+			"--runtime-api-address", fmt.Sprint("127.0.0.1:", rig.FreePort(t)), rig.Binary(t, "functions/"+function+"/lambda"))
 		emulator.Env = slices.Concat(runner.Command().Env, []string{"TABWIRE_PUBLIC_URL=https://tabs.example", "AWS_EC2_METADATA_DISABLED=true"})
 		rig.Spawn(t, emulator)
 		awaitListening(t, "the emulator", address)

@@ -27,7 +27,7 @@ func startLambda(t testing.TB, options Options, kind Target) *Server {
 	t.Helper()
 	s := newServer(t, options, kind)
 	if options.Bootstrap == nil {
-		options.Bootstrap = func(name string) string { return Bootstrap(t, name) }
+		options.Bootstrap = func(name string) string { return bootstrap(t, name) }
 	}
 	stack, err := lambdadouble.Start(lambdadouble.Options{
 		Template:  filepath.Join(Root(t), "template.yaml"),

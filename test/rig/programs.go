@@ -23,13 +23,14 @@ var builds sync.Map // package path → func() (string, error)
 // Programs are kept in build/test, where all test binaries share them, until the source changes.
 func Binary(t testing.TB, pkg string) string {
 	t.Helper()
-	folder := filepath.Join(Root(t), "build", "test")
+	root := Root(t)
+	folder := filepath.Join(root, "build", "test")
 	if hasRaceDetector() {
 		folder += "-race"
 	}
 	once, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() (string, error) {
 		path := filepath.Join(folder, pkg, filepath.Base(pkg))
-		return path, buildIfStale(pkg, path)
+		return path, buildIfStale(root, pkg, path)
 	}))
 	path, err := once.(func() (string, error))()
 	if err != nil {
@@ -38,13 +39,7 @@ func Binary(t testing.TB, pkg string) string {
 	return path
 }
 
-// Bootstrap returns the path of a Lambda function's program.
-func Bootstrap(t testing.TB, name string) string {
-	t.Helper()
-	return Binary(t, "functions/"+name+"/lambda")
-}
-
-func buildIfStale(pkg, path string) error {
+func buildIfStale(root, pkg, path string) error {
 	current, err := sourceHash()
 	if err != nil {
 		return err
@@ -58,11 +53,19 @@ func buildIfStale(pkg, path string) error {
 	}
 	defer func() { _ = lock.Unlock() }()
 
-	if built, _ := os.ReadFile(path + ".source"); bytes.Equal(built, current) {
+	built, _ := os.ReadFile(path + ".source")
+	if _, err := os.Stat(path); err == nil && bytes.Equal(built, current) {
 		return nil
 	}
-	// Without debug data a program links sooner.
-	if _, err := goTool("build", "-ldflags", "-s -w", "-o", path, module+pkg); err != nil {
+	flags := []string{"-ldflags", "-s -w", "-o", path} // Without debug data a program links sooner.
+	if pkg == allLambdas {
+		overlay, err := writeLambdasOverlay(root)
+		if err != nil {
+			return err
+		}
+		flags = append(flags, "-overlay", overlay)
+	}
+	if _, err := goTool("build", append(flags, module+pkg)...); err != nil {
 		return err
 	}
 	return os.WriteFile(path+".source", current, 0o644)

@@ -92,9 +92,8 @@ func variables(env []string) map[string]string {
 // masterKey is shared, so that any two servers can use one database.
 const masterKey = "dGFid2lyZS10ZXN0LWtleS10YWJ3aXJlLXRlc3QtMzI="
 
-// Start starts the [Target] with some settings, for a test that holds for every
-// kind of deployment. One that needs a runner (WebSocket, flags, signals,
-// token files, hang-ups being noticed) calls [Runner].
+// Start starts the [Target] with some settings, for a test that holds on a runner and on Lambda.
+// One that needs a runner (WebSocket, flags, signals, token files, hang-ups being noticed) calls [Runner].
 func Start(t testing.TB, env ...string) *Server {
 	t.Helper()
 	return StartWith(t, Options{Env: env})
@@ -103,10 +102,25 @@ func Start(t testing.TB, env ...string) *Server {
 // StartWith is [Start] with more options than settings.
 func StartWith(t testing.TB, options Options) *Server {
 	t.Helper()
-	if target != TargetRunner {
-		return startLambda(t, options, target)
+	if target == TargetSAMLocal {
+		t.Skip("only tests that call rig.StartAlsoPolling run under sam-local")
 	}
-	return Runner(t, options)
+	return startTarget(t, options)
+}
+
+// StartAlsoPolling is [Start] for a test that should also run under
+// `sam local start-api`, where no reply can stream and so tabs poll.
+func StartAlsoPolling(t testing.TB, env ...string) *Server {
+	t.Helper()
+	return startTarget(t, Options{Env: env})
+}
+
+func startTarget(t testing.TB, options Options) *Server {
+	t.Helper()
+	if target == TargetRunner {
+		return Runner(t, options)
+	}
+	return startLambda(t, options, target)
 }
 
 func newServer(t testing.TB, options Options, kind Target) *Server {

@@ -38,10 +38,11 @@ func FirstPassOnly(t testing.TB) {
 	}
 }
 
-// NeedStreams skips a test that needs a tab to have one lasting stream, on a target where tabs poll.
-func NeedStreams(t testing.TB) {
+// Long leaves a test out of `make test`, which passes -short. It is for one that
+// takes seconds of CPU, or waits for a timeout that no setting can shorten.
+func Long(t testing.TB) {
 	t.Helper()
-	if target == TargetSAMLocal {
-		t.Skip("sam local start-api cannot hold a stream")
+	if testing.Short() {
+		t.Skip("it is long, and runs in `make test-all`")
 	}
 }

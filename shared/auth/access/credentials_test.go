@@ -8,6 +8,9 @@ import (
 	"github.com/tabwire/tabwire/test/rig"
 )
 
+// longTokenCache is the default, which the rig shortens.
+const longTokenCache = "TABWIRE_TOKEN_CACHE=500ms"
+
 func TestControlTokenInEachCarrier(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t)
@@ -67,7 +70,8 @@ func TestConfiguredTokenReplacesTheGeneratedOne(t *testing.T) {
 
 func TestRotationTakesEffectEverywhereAtOnce(t *testing.T) {
 	t.Parallel()
-	a := rig.Runner(t, rig.Options{}) // On Lambda the token is always configured.
+	// On Lambda the token is always configured. The cache is long enough to outlast a rotation that does not wait.
+	a := rig.Runner(t, rig.Options{Env: []string{longTokenCache}})
 	b := a.Another()
 	tab, paired := b.Admin().Tab(rig.TabOptions{ID: "old-token"}), b.Device().Tab(rig.TabOptions{ID: "paired", Handle: rig.Echo})
 	b.Admin().Get("/api/control/clients").Want(200)
@@ -111,7 +115,6 @@ func TestPairingCodeWorksOnce(t *testing.T) {
 
 func TestDeviceIsConfinedToItsOwnClients(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
 	s := rig.Start(t)
 	admin, mine, theirs := s.Admin(), s.Device(), s.Device()
 	tab := mine.Tab(rig.TabOptions{ID: "mine", Label: "Mine", LoadID: "load", Tools: []rig.Object{{"name": "real"}}})
@@ -138,7 +141,7 @@ func TestDeviceIsConfinedToItsOwnClients(t *testing.T) {
 
 func TestRevokingADeviceOnAnotherServer(t *testing.T) {
 	t.Parallel()
-	a := rig.Start(t)
+	a := rig.StartAlsoPolling(t, longTokenCache)
 	admin, device := a.Another().Admin(), a.Device()
 	one, two := device.Tab(rig.TabOptions{ID: "one"}), device.Tab(rig.TabOptions{ID: "two"})
 	reply := admin.Begin(rig.CommandTo("one"))
@@ -153,4 +156,22 @@ func TestRevokingADeviceOnAnotherServer(t *testing.T) {
 	admin.Get("/api/control/devices").Want(200, `{"devices":[]}`)
 	admin.Post("/api/control/clients/approve", rig.Object{"clientId": "one"}).Want(409, "tabwire pair")
 	admin.Do("DELETE", "/api/control/devices/"+revoked.Get("deviceId"), nil).Want(404)
+}
+
+func TestValidTokenIsCachedBriefly(t *testing.T) {
+	t.Parallel()
+	s := rig.Runner(t, rig.Options{Env: []string{longTokenCache}})
+	// This route reads no row of the device. It answers 403 to a valid token that lacks the scope.
+	status := func(device rig.Client) int { return device.Get("/api/control/clients").Status }
+	var device rig.Client
+	// A busy machine can outlast the cache between the two requests, so this may take several tries.
+	rig.Eventually(t, "a token to be accepted from the cache", func() bool {
+		device = s.Device()
+		if got := status(device); got != 403 {
+			t.Fatalf("a new device got %d", got)
+		}
+		s.SQL(`DELETE FROM devices`)
+		return status(device) == 403
+	})
+	rig.Eventually(t, "the cached token to expire", func() bool { return status(device) == 401 })
 }

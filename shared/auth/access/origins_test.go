@@ -89,7 +89,6 @@ func TestWhoGetsInWithoutAToken(t *testing.T) {
 
 func TestStrangersPageIsPendingUntilApproved(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
 	a := rig.Start(t, "TABWIRE_TOKENLESS=approve")
 	admin, stranger, friend := a.Another().Admin(), a.PageAt("https://stranger.github.io"), a.PageAt("https://friend.github.io")
 	victim := friend.Tab(rig.TabOptions{ID: "victim"})
@@ -156,7 +155,6 @@ func TestForwardedRequestCannotPassForALocalTab(t *testing.T) {
 
 func TestPendingClientsAreCappedAndExpire(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
 	s := rig.Start(t, "TABWIRE_TOKENLESS=approve", "TABWIRE_MAX_PENDING=3", "TABWIRE_MAX_PENDING_PER_ORIGIN=2")
 	register := func(origin, id string) rig.Reply {
 		return s.PageAt("https://"+origin+".github.io").Message("client:register", rig.Object{"clientId": id})

@@ -75,7 +75,7 @@ func TestRefreshTokensRotate(t *testing.T) {
 
 func TestRevocationIntrospectionAndGrants(t *testing.T) {
 	t.Parallel()
-	a := rig.StartWithPassword(t)
+	a := rig.StartWithPassword(t, "TABWIRE_TOKEN_CACHE=500ms") // A revocation that did not wait would show.
 	b, h, stranger := a.AnotherAtSameURL(), rig.NewOAuthHost(t, a), rig.NewOAuthHost(t, a)
 	tokens := h.Login()
 	about := func(field string) url.Values { return url.Values{"token": {tokens.Get(field)}} }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -148,6 +149,14 @@ func TestPushesAreSignedAndEncrypted(t *testing.T) {
 	p.Caller.Post("/push/command", rig.Object{"action": "send-message", "clientId": "phone-2", "args": rig.Object{"text": "private"}, "prompt": "private"}).Want(200)
 	p.Want(phone, `{"type":"remote-command","title":"Tabwire","body":"A caller asks for send-message","clientId":"phone-2","action":"send-message"}`)
 	p.Count(laptop, 0)
+	var audited rig.Reply
+	rig.Eventually(t, "the command's audit row", func() bool {
+		audited = p.Admin().Get("/api/audit?tool=" + url.QueryEscape("POST /push/command")).Want(200)
+		return audited.Get("entries.0.outcome") == "ok"
+	})
+	if audited.Get("entries.1") != "" || strings.Contains(audited.Body, "private") {
+		t.Errorf("want one audit row for the command, without its arguments: %s", audited.Body)
+	}
 
 	stock = stock.At(p.Sender)
 	for _, text := range []string{"", strings.Repeat("x", 3993)} {
@@ -234,7 +243,7 @@ func TestPushSubscriptionsEndWithTheControlToken(t *testing.T) {
 
 func TestQueuedCommandWakesItsDeviceOnce(t *testing.T) {
 	t.Parallel()
-	p := pushtest.New(t, rig.Start(t))
+	p := pushtest.New(t, rig.StartAlsoPolling(t))
 	device, other := p.Device(), p.Device()
 	closedTab(p.Server, device, "shop")
 	closedTab(p.Server, other, "other")

@@ -185,7 +185,6 @@ func TestPresenceAfterAServerDiesOrStops(t *testing.T) {
 
 func TestSilentClientGoesOfflineAndItsStreamEnds(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
 	s := rig.Start(t)
 	admin := s.Admin()
 	silent, hidden := admin.Tab(rig.TabOptions{ID: "silent", LoadID: "a"}), admin.Tab(rig.TabOptions{ID: "hidden", LoadID: "b"})
@@ -203,7 +202,6 @@ func TestSilentClientGoesOfflineAndItsStreamEnds(t *testing.T) {
 
 func TestResumingTabIsSentItsCommandsAgain(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
 	s := rig.Start(t)
 	admin, options := s.Admin(), rig.TabOptions{ID: "tab", LoadID: "first-load"}
 	tab := admin.Tab(options)
@@ -222,7 +220,6 @@ func TestResumingTabIsSentItsCommandsAgain(t *testing.T) {
 
 func TestReloadMakesDeliveredCommandsUnknown(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
 	admin := rig.Start(t).Admin()
 	slow := rig.CommandTo("tab", "timeoutMs", 600_000)
 	tab := admin.Tab(rig.TabOptions{ID: "tab", LoadID: "first"})
@@ -253,7 +250,6 @@ func TestTabWithACredentialIsListedFirst(t *testing.T) {
 
 func TestSweep(t *testing.T) {
 	t.Parallel()
-	rig.NeedStreams(t)
 	s := rig.Start(t)
 	admin := s.Admin()
 	for _, id := range []string{"tab", "away", "long-gone"} {

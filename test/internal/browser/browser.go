@@ -20,6 +20,9 @@ import (
 // hostRules keeps the browser on loopback: names under .test lead there, and no other name resolves.
 const hostRules = "MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 
+// costlyFeatures load pages that no test sees, for each new window. They took three quarters of the browser's time.
+const costlyFeatures = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,SpareRendererForSitePerProcess"
+
 // Profile is one user's browser: its tabs share storage, locks and connections with each other and with nobody else.
 type Profile struct {
 	t   testing.TB
@@ -105,7 +108,7 @@ func start(path string, flags []string) (context.Context, error) {
 		"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
 		"disable-component-update", "disable-sync", "disable-dev-shm-usage", "disable-popup-blocking",
 		"no-proxy-server", "password-store=basic", "use-mock-keychain", "host-resolver-rules=" + hostRules,
-		"allow-loopback-in-peer-connection", "disable-features=WebRtcHideLocalIpsWithMdns",
+		"allow-loopback-in-peer-connection", "disable-features=WebRtcHideLocalIpsWithMdns," + costlyFeatures,
 	}
 	for _, flag := range append(always, flags...) {
 		if name, value, found := strings.Cut(flag, "="); found {
