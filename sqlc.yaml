@@ -22,7 +22,7 @@ sql:
     gen: {go: {<<: *go, out: shared/tabs/registry/internal/store}}
   - engine: postgresql
     schema: migrations
-    queries: [shared/tabs/queue/queries.sql, shared/tabs/queue/recent.sql]
+    queries: [shared/tabs/queue/queries.sql, shared/tabs/queue/list.sql]
     gen: {go: {<<: *go, out: shared/tabs/queue/internal/store}}
   - engine: postgresql
     schema: migrations

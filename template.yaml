@@ -256,14 +256,14 @@ Resources:
       Stage: !Ref Api.Stage
 
   # The functions. A streaming one streams on all its routes, since the reply's format
-  # differs. RESPONSE_STREAM is SAM's word: any other silently buffers.
+  # differs.
 
   RegisterFunction:
     Type: AWS::Serverless::Function
     DependsOn: Schema
     Metadata: {BuildMethod: makefile}
     Properties:
-      Role: !GetAtt RegisterRole.Arn
+      Role: !GetAtt BridgeRole.Arn
       Timeout: 29
       VpcConfig: !If [InVpc, {SecurityGroupIds: [!Ref SecurityGroupId], SubnetIds: !Ref SubnetIds}, !Ref AWS::NoValue]
       Environment:
@@ -273,65 +273,16 @@ Resources:
           TABWIRE_MASTER_KEY: !Ref MasterKey
           TABWIRE_CONTROL_TOKEN: !Ref ControlToken
           TABWIRE_SERVICE_TOKEN: !Ref ServiceTokenSecretArn
-      Events:
-        Register:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/control/register}
-        Clients:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/control/clients}
-        Approve:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/control/clients/approve}
-        Revoke:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/control/clients/revoke}
-        Pairings:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/control/pairings}
-        Pair:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/control/pair}
-        Devices:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/control/devices}
-        Device:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/devices/{id}"}
-        RotateToken:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/control/token/rotate}
-        Audit:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/audit}
-        Diagnostics:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/diagnostics}
-        Ready:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /readyz}
-        AuditFigures:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/audit/figures}
-        RecentCommands:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/control/commands}
-        Hosts:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/mcp/hosts}
-        Settings:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/settings}
-        Setting:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/settings/{key}"}
+      Events: # Written by `make generate`.
+        Pair: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/pair"}}
+        Register: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/register"}}
 
   EventsFunction:
     Type: AWS::Serverless::Function
     DependsOn: Schema
     Metadata: {BuildMethod: makefile}
     Properties:
-      Role: !GetAtt EventsRole.Arn
+      Role: !GetAtt BridgeRole.Arn
       Timeout: 300
       MemorySize: 128 # Billed for as long as a tab is open.
       ReservedConcurrentExecutions: !If [ReservesEvents, !Ref EventsConcurrency, !Ref AWS::NoValue]
@@ -343,22 +294,16 @@ Resources:
           TABWIRE_MASTER_KEY: !Ref MasterKey
           TABWIRE_CONTROL_TOKEN: !Ref ControlToken
           TABWIRE_SERVICE_TOKEN: !Ref ServiceTokenSecretArn
-      Events:
-        Events:
-          Type: Api
-          Properties:
-            RestApiId: !Ref Api
-            Method: ANY
-            Path: /api/control/events
-            ResponseTransferMode: RESPONSE_STREAM
-            TimeoutInMillis: 300000
+      Events: # Written by `make generate`.
+        StreamEvents: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/events",
+          ResponseTransferMode: RESPONSE_STREAM, TimeoutInMillis: 300000}}
 
   MessagesFunction:
     Type: AWS::Serverless::Function
     DependsOn: Schema
     Metadata: {BuildMethod: makefile}
     Properties:
-      Role: !GetAtt MessagesRole.Arn
+      Role: !GetAtt BridgeRole.Arn
       Timeout: 29
       VpcConfig: !If [InVpc, {SecurityGroupIds: [!Ref SecurityGroupId], SubnetIds: !Ref SubnetIds}, !Ref AWS::NoValue]
       Environment:
@@ -368,17 +313,15 @@ Resources:
           TABWIRE_MASTER_KEY: !Ref MasterKey
           TABWIRE_CONTROL_TOKEN: !Ref ControlToken
           TABWIRE_SERVICE_TOKEN: !Ref ServiceTokenSecretArn
-      Events:
-        Messages:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/control/messages}
+      Events: # Written by `make generate`.
+        SendMessage: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/messages"}}
 
   CommandsFunction:
     Type: AWS::Serverless::Function
     DependsOn: Schema
     Metadata: {BuildMethod: makefile}
     Properties:
-      Role: !GetAtt CommandsRole.Arn
+      Role: !GetAtt BridgeRole.Arn
       Timeout: 310 # A JSON reply waits 290 s at most.
       VpcConfig: !If [InVpc, {SecurityGroupIds: [!Ref SecurityGroupId], SubnetIds: !Ref SubnetIds}, !Ref AWS::NoValue]
       Environment:
@@ -388,31 +331,47 @@ Resources:
           TABWIRE_MASTER_KEY: !Ref MasterKey
           TABWIRE_CONTROL_TOKEN: !Ref ControlToken
           TABWIRE_SERVICE_TOKEN: !Ref ServiceTokenSecretArn
-      Events:
-        Command:
-          Type: Api
-          Properties:
-            RestApiId: !Ref Api
-            Method: ANY
-            Path: /api/control/command
-            ResponseTransferMode: RESPONSE_STREAM
-            TimeoutInMillis: 310000
-        StoredCommand:
-          Type: Api
-          Properties:
-            RestApiId: !Ref Api
-            Method: ANY
-            Path: /api/control/commands/{id}
-            ResponseTransferMode: RESPONSE_STREAM
-            TimeoutInMillis: 310000
-        Tools:
-          Type: Api
-          Properties:
-            RestApiId: !Ref Api
-            Method: ANY
-            Path: /api/control/tools
-            ResponseTransferMode: RESPONSE_STREAM
-            TimeoutInMillis: 310000
+      Events: # Written by `make generate`.
+        FindTab: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/tab",
+          ResponseTransferMode: RESPONSE_STREAM, TimeoutInMillis: 310000}}
+        GetCommand: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/commands/{id}",
+          ResponseTransferMode: RESPONSE_STREAM, TimeoutInMillis: 310000}}
+        ListTools: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/tools",
+          ResponseTransferMode: RESPONSE_STREAM, TimeoutInMillis: 310000}}
+        SendCommand: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/command",
+          ResponseTransferMode: RESPONSE_STREAM, TimeoutInMillis: 310000}}
+
+  AdminFunction:
+    Type: AWS::Serverless::Function
+    DependsOn: Schema
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      Role: !GetAtt BridgeRole.Arn
+      Timeout: 29
+      VpcConfig: !If [InVpc, {SecurityGroupIds: [!Ref SecurityGroupId], SubnetIds: !Ref SubnetIds}, !Ref AWS::NoValue]
+      Environment:
+        Variables:
+          TABWIRE_DATABASE_URL: !Ref DatabaseSecretArn
+          TABWIRE_LISTEN_DATABASE_URL: !Ref ListenDatabaseSecretArn
+          TABWIRE_MASTER_KEY: !Ref MasterKey
+          TABWIRE_CONTROL_TOKEN: !Ref ControlToken
+          TABWIRE_SERVICE_TOKEN: !Ref ServiceTokenSecretArn
+      Events: # Written by `make generate`.
+        ApproveClient: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/clients/approve"}}
+        CountAudit: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/audit/figures"}}
+        CreatePairing: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/pairings"}}
+        Diagnose: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/diagnostics"}}
+        GetReadiness: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/readyz"}}
+        ListAudit: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/audit"}}
+        ListClients: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/clients"}}
+        ListCommands: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/commands"}}
+        ListDevices: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/devices"}}
+        ListHosts: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/hosts"}}
+        ListSettings: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/settings"}}
+        RevokeClient: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/clients/revoke"}}
+        RevokeDevice: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/devices/{id}"}}
+        RotateControlToken: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/token/rotate"}}
+        SetSetting: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/settings/{key}"}}
 
   McpFunction:
     Type: AWS::Serverless::Function
@@ -431,48 +390,22 @@ Resources:
           TABWIRE_SERVICE_TOKEN: !Ref ServiceTokenSecretArn
           TABWIRE_BROKER_CLIENT_SECRET: !Ref BrokerClientSecretArn
           TABWIRE_BACKUP_BUCKET: !Ref BackupBucket
-      Events:
-        Post:
-          Type: Api
-          Properties:
-            RestApiId: !Ref Api
-            Method: POST
-            Path: /mcp
-            ResponseTransferMode: RESPONSE_STREAM
-            TimeoutInMillis: 620000
-            Auth: {Authorizer: Challenge}
-        Delete:
-          Type: Api
-          Properties:
-            RestApiId: !Ref Api
-            Method: DELETE
-            Path: /mcp
-            ResponseTransferMode: RESPONSE_STREAM
-            TimeoutInMillis: 620000
-            Auth: {Authorizer: Challenge}
-        OtherMethods: # Preflights and 405 need no credential.
-          Type: Api
-          Properties:
-            RestApiId: !Ref Api
-            Method: ANY
-            Path: /mcp
-            ResponseTransferMode: RESPONSE_STREAM
-            TimeoutInMillis: 620000
-        Healthz:
-          Type: Api
-          Properties:
-            RestApiId: !Ref Api
-            Method: ANY
-            Path: /healthz
-            ResponseTransferMode: RESPONSE_STREAM
-            TimeoutInMillis: 620000
+      Events: # Written by `make generate`.
+        EndMcpSession: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/mcp", Auth: {Authorizer: Challenge},
+          ResponseTransferMode: RESPONSE_STREAM, TimeoutInMillis: 620000}}
+        GetGatewayHealth: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/healthz",
+          ResponseTransferMode: RESPONSE_STREAM, TimeoutInMillis: 620000}}
+        PostMcp: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/mcp", Auth: {Authorizer: Challenge},
+          ResponseTransferMode: RESPONSE_STREAM, TimeoutInMillis: 620000}}
+        PostMcpOtherMethods: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/mcp",
+          ResponseTransferMode: RESPONSE_STREAM, TimeoutInMillis: 620000}}
 
   OauthFunction:
     Type: AWS::Serverless::Function
     DependsOn: Schema
     Metadata: {BuildMethod: makefile}
     Properties:
-      Role: !GetAtt OauthRole.Arn
+      Role: !GetAtt BrokerRole.Arn
       Timeout: 29
       VpcConfig: !If [InVpc, {SecurityGroupIds: [!Ref SecurityGroupId], SubnetIds: !Ref SubnetIds}, !Ref AWS::NoValue]
       Environment:
@@ -483,58 +416,24 @@ Resources:
           TABWIRE_CONTROL_TOKEN: !Ref ControlToken
           TABWIRE_SERVICE_TOKEN: !Ref ServiceTokenSecretArn
           TABWIRE_BROKER_CLIENT_SECRET: !Ref BrokerClientSecretArn
-      Events:
-        Resource:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /.well-known/oauth-protected-resource}
-        McpResource:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /.well-known/oauth-protected-resource/mcp}
-        ApiResource:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /.well-known/oauth-protected-resource/api}
-        Server:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /.well-known/oauth-authorization-server}
-        McpServer:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /.well-known/oauth-authorization-server/mcp}
-        Keys:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /oauth/jwks.json}
-        Authorize:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /oauth/authorize}
-        Register:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /oauth/register}
-        Token:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /oauth/token}
-        Revoke:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /oauth/revoke}
-        Introspect:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /oauth/introspect}
-        ConsoleLogin:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /oauth/console}
-        ConsoleLinks:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/oauth/console-links}
-        Grants:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/oauth/grants}
-        Grant:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/oauth/grants/{id}"}
-        Password:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/oauth/password}
-        RotateKeys:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/oauth/keys/rotate}
+      Events: # Written by `make generate`.
+        CreateConsoleLink: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/oauth/console-links"}}
+        GetApiResourceMetadata: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/.well-known/oauth-protected-resource/api"}}
+        GetMcpResourceMetadata: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/.well-known/oauth-protected-resource/mcp"}}
+        GetMcpServerMetadata: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/.well-known/oauth-authorization-server/mcp"}}
+        GetResourceMetadata: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/.well-known/oauth-protected-resource"}}
+        GetServerMetadata: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/.well-known/oauth-authorization-server"}}
+        GetSigningKeys: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/oauth/jwks.json"}}
+        GetTokens: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/oauth/token"}}
+        IntrospectToken: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/oauth/introspect"}}
+        ListGrants: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/oauth/grants"}}
+        LogInToConsole: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/oauth/console"}}
+        RegisterOAuthClient: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/oauth/register"}}
+        RevokeGrant: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/oauth/grants/{id}"}}
+        RevokeToken: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/oauth/revoke"}}
+        RotateSigningKey: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/oauth/keys/rotate"}}
+        SetPassword: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/oauth/password"}}
+        ShowLogin: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/oauth/authorize"}}
 
   RelayFunction:
     Type: AWS::Serverless::Function
@@ -549,15 +448,9 @@ Resources:
           TABWIRE_DATABASE_URL: !Ref DatabaseSecretArn
           TABWIRE_MASTER_KEY: !Ref MasterKey
           TABWIRE_CONTROL_TOKEN: !Ref ControlToken
-      Events:
-        Relay:
-          Type: Api
-          Properties:
-            RestApiId: !Ref Api
-            Method: ANY
-            Path: /relay/{slug}
-            ResponseTransferMode: RESPONSE_STREAM
-            TimeoutInMillis: 620000
+      Events: # Written by `make generate`.
+        PostRelay: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/relay/{slug}",
+          ResponseTransferMode: RESPONSE_STREAM, TimeoutInMillis: 620000}}
 
   AuthorizerFunction:
     Type: AWS::Serverless::Function
@@ -579,7 +472,7 @@ Resources:
     DependsOn: Schema
     Metadata: {BuildMethod: makefile}
     Properties:
-      Role: !GetAtt PushRole.Arn
+      Role: !GetAtt BridgeRole.Arn
       Timeout: 29
       VpcConfig: !If [InVpc, {SecurityGroupIds: [!Ref SecurityGroupId], SubnetIds: !Ref SubnetIds}, !Ref AWS::NoValue]
       Environment:
@@ -589,38 +482,22 @@ Resources:
           TABWIRE_MASTER_KEY: !Ref MasterKey
           TABWIRE_CONTROL_TOKEN: !Ref ControlToken
           TABWIRE_SERVICE_TOKEN: !Ref ServiceTokenSecretArn
-      Events:
-        Key:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /push/vapid-public-key}
-        Subscribe:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /push/subscribe}
-        Subscriptions:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /push/subscriptions}
-        Subscription:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/push/subscription/{id}"}
-        Clients:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /push/clients}
-        Send:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /push/send}
-        Broadcast:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /push/broadcast}
-        Command:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /push/command}
+      Events: # Written by `make generate`.
+        AnnounceCommand: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/push/command"}}
+        DeleteSubscription: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/push/subscription/{id}"}}
+        GetPushKey: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/push/vapid-public-key"}}
+        ListPushClients: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/push/clients"}}
+        ListSubscriptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/push/subscriptions"}}
+        Notify: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/push/broadcast"}}
+        SendPush: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/push/send"}}
+        Subscribe: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/push/subscribe"}}
 
   CatalogFunction:
     Type: AWS::Serverless::Function
     DependsOn: Schema
     Metadata: {BuildMethod: makefile}
     Properties:
-      Role: !GetAtt CatalogRole.Arn
+      Role: !GetAtt BrokerRole.Arn
       Timeout: 29
       VpcConfig: !If [InVpc, {SecurityGroupIds: [!Ref SecurityGroupId], SubnetIds: !Ref SubnetIds}, !Ref AWS::NoValue]
       Environment:
@@ -631,41 +508,23 @@ Resources:
           TABWIRE_CONTROL_TOKEN: !Ref ControlToken
           TABWIRE_SERVICE_TOKEN: !Ref ServiceTokenSecretArn
           TABWIRE_BROKER_CLIENT_SECRET: !Ref BrokerClientSecretArn
-      Events:
-        Servers:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/mcp/servers}
-        Server:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/servers/{id}"}
-        Local:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/mcp/local}
-        Sync:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/mcp/sync}
-        Vault:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/mcp/vault}
-        VaultEntry:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/vault/{id}"}
-        Personas:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/mcp/personas}
-        Persona:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/personas/{id}"}
-        Bindings:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/bindings/{id}"}
+      Events: # Written by `make generate`.
+        AddServer: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/local"}}
+        GetBindings: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/bindings/{id}"}}
+        GetPersona: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/personas/{id}"}}
+        ListPersonas: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/personas"}}
+        ListSecrets: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/vault"}}
+        ListServers: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/servers"}}
+        RemoveServer: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/servers/{id}"}}
+        SetSecret: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/vault/{id}"}}
+        SyncServers: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/sync"}}
 
   LaunchConfigFunction:
     Type: AWS::Serverless::Function
     DependsOn: Schema
     Metadata: {BuildMethod: makefile}
     Properties:
-      Role: !GetAtt LaunchConfigRole.Arn
+      Role: !GetAtt BrokerRole.Arn
       Timeout: 29
       VpcConfig: !If [InVpc, {SecurityGroupIds: [!Ref SecurityGroupId], SubnetIds: !Ref SubnetIds}, !Ref AWS::NoValue]
       Environment:
@@ -676,23 +535,17 @@ Resources:
           TABWIRE_CONTROL_TOKEN: !Ref ControlToken
           TABWIRE_SERVICE_TOKEN: !Ref ServiceTokenSecretArn
           TABWIRE_BROKER_CLIENT_SECRET: !Ref BrokerClientSecretArn
-      Events:
-        Launch:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/sessions/{id}/launch-config"}
-        Lease:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/sessions/{id}/lease"}
-        Secret:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/sessions/{id}/secret"}
+      Events: # Written by `make generate`.
+        GetStdioSecret: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/sessions/{id}/secret"}}
+        Launch: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/sessions/{id}/launch-config"}}
+        RenewLease: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/sessions/{id}/lease"}}
 
   TeardownFunction:
     Type: AWS::Serverless::Function
     DependsOn: Schema
     Metadata: {BuildMethod: makefile}
     Properties:
-      Role: !GetAtt TeardownRole.Arn
+      Role: !GetAtt BrokerRole.Arn
       Timeout: 29
       VpcConfig: !If [InVpc, {SecurityGroupIds: [!Ref SecurityGroupId], SubnetIds: !Ref SubnetIds}, !Ref AWS::NoValue]
       Environment:
@@ -703,13 +556,9 @@ Resources:
           TABWIRE_CONTROL_TOKEN: !Ref ControlToken
           TABWIRE_SERVICE_TOKEN: !Ref ServiceTokenSecretArn
           TABWIRE_BROKER_CLIENT_SECRET: !Ref BrokerClientSecretArn
-      Events:
-        Sessions:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/mcp/sessions}
-        Session:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/sessions/{id}"}
+      Events: # Written by `make generate`.
+        GetSession: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/sessions/{id}"}}
+        ListSessions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/mcp/sessions"}}
 
   BackupsFunction:
     Type: AWS::Serverless::Function
@@ -727,47 +576,17 @@ Resources:
           TABWIRE_CONTROL_TOKEN: !Ref ControlToken
           TABWIRE_SERVICE_TOKEN: !Ref ServiceTokenSecretArn
           TABWIRE_BACKUP_BUCKET: !Ref BackupBucket
-      Events:
-        Upload:
-          Type: Api
-          Properties:
-            RestApiId: !Ref Api
-            Method: ANY
-            Path: /api/backup/upload
-            ResponseTransferMode: RESPONSE_STREAM
-            TimeoutInMillis: 300000
-        Complete:
-          Type: Api
-          Properties:
-            RestApiId: !Ref Api
-            Method: ANY
-            Path: /api/backup/complete
-            ResponseTransferMode: RESPONSE_STREAM
-            TimeoutInMillis: 300000
-        List:
-          Type: Api
-          Properties:
-            RestApiId: !Ref Api
-            Method: ANY
-            Path: /api/backup/list
-            ResponseTransferMode: RESPONSE_STREAM
-            TimeoutInMillis: 300000
-        Backup:
-          Type: Api
-          Properties:
-            RestApiId: !Ref Api
-            Method: ANY
-            Path: /api/backup/{id}
-            ResponseTransferMode: RESPONSE_STREAM
-            TimeoutInMillis: 300000
-        File:
-          Type: Api
-          Properties:
-            RestApiId: !Ref Api
-            Method: ANY
-            Path: /api/backup/{id}/file
-            ResponseTransferMode: RESPONSE_STREAM
-            TimeoutInMillis: 300000
+      Events: # Written by `make generate`.
+        CompleteBackup: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/backup/complete",
+          ResponseTransferMode: RESPONSE_STREAM, TimeoutInMillis: 300000}}
+        DownloadFile: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/backup/{id}/file",
+          ResponseTransferMode: RESPONSE_STREAM, TimeoutInMillis: 300000}}
+        GetBackup: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/backup/{id}",
+          ResponseTransferMode: RESPONSE_STREAM, TimeoutInMillis: 300000}}
+        ListBackups: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/backup/list",
+          ResponseTransferMode: RESPONSE_STREAM, TimeoutInMillis: 300000}}
+        UploadToBackup: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/backup/upload",
+          ResponseTransferMode: RESPONSE_STREAM, TimeoutInMillis: 300000}}
 
   WebFunction:
     Type: AWS::Serverless::Function
@@ -775,43 +594,19 @@ Resources:
     Properties:
       Role: !GetAtt WebRole.Arn
       Timeout: 29
-      Events:
-        Health:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /api/control/health}
-        Socket:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /ws/control}
-        Signalling:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /peerjs}
-        SignallingId:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /peerjs/id}
-        Metrics:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /metrics}
-        Description:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /openapi.json}
-        Library:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /tabwire.js}
-        LibraryFile:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/tabwire/{file}"}
-        Demo:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /demo}
-        DemoFile:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/demo/{file}"}
-        Console:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: /console}
-        ConsoleFile:
-          Type: Api
-          Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/console/{file}"}
+      Events: # Written by `make generate`.
+        GetConsole: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/console"}}
+        GetConsoleFile: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/console/{file}"}}
+        GetDemo: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/demo"}}
+        GetDemoFile: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/demo/{file}"}}
+        GetDescription: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/openapi.json"}}
+        GetHealth: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/api/control/health"}}
+        GetLibrary: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/tabwire.js"}}
+        GetLibraryFile: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/tabwire/{file}"}}
+        GetMetrics: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/metrics"}}
+        GetPeerId: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/peerjs/id"}}
+        OpenSignalling: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/peerjs"}}
+        OpenSocket: {Type: Api, Properties: {RestApiId: !Ref Api, Method: ANY, Path: "/ws/control"}}
 
   MigrateFunction:
     Type: AWS::Serverless::Function
@@ -852,7 +647,7 @@ Resources:
       ServiceToken: !GetAtt MigrateFunction.Arn
       ServiceTimeout: 360
       # CloudFormation runs it only when one of these changes.
-      SchemaVersion: 7 # The highest number in migrations/.
+      SchemaVersion: 8 # The highest number in migrations/.
       Database: !Ref DatabaseSecretArn
 
   # The database cannot be opened without this key, so it outlives the stack.
@@ -883,51 +678,9 @@ Resources:
       RetentionInDays: !Ref LogRetentionDays
 
   # The roles. SAM's generated ones could write to any log group and, with or without a
-  # VPC, manage network interfaces.
+  # VPC, manage network interfaces. Functions share a role only if they need the same rights.
 
-  RegisterRole:
-    Type: AWS::IAM::Role
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref UseDatabase
-        - !If [HasListenDatabase, !Ref ReadListenDatabase, !Ref AWS::NoValue]
-        - !Ref ReadMasterKey
-        - !Ref ReadControlToken
-        - !If [HasServiceToken, !Ref ReadServiceToken, !Ref AWS::NoValue]
-
-  EventsRole:
-    Type: AWS::IAM::Role
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref UseDatabase
-        - !If [HasListenDatabase, !Ref ReadListenDatabase, !Ref AWS::NoValue]
-        - !Ref ReadMasterKey
-        - !Ref ReadControlToken
-        - !If [HasServiceToken, !Ref ReadServiceToken, !Ref AWS::NoValue]
-
-  MessagesRole:
-    Type: AWS::IAM::Role
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref UseDatabase
-        - !If [HasListenDatabase, !Ref ReadListenDatabase, !Ref AWS::NoValue]
-        - !Ref ReadMasterKey
-        - !Ref ReadControlToken
-        - !If [HasServiceToken, !Ref ReadServiceToken, !Ref AWS::NoValue]
-
-  CommandsRole:
+  BridgeRole:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument:
@@ -957,7 +710,7 @@ Resources:
         - !If [HasBrokerSecret, !Ref ReadBrokerSecret, !Ref AWS::NoValue]
         - !Ref DeleteBackups
 
-  OauthRole:
+  BrokerRole:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument:
@@ -996,65 +749,6 @@ Resources:
         - !Ref ReadMasterKey
         - !Ref ReadControlToken
         - !If [HasServiceToken, !Ref ReadServiceToken, !Ref AWS::NoValue]
-
-  PushRole:
-    Type: AWS::IAM::Role
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref UseDatabase
-        - !If [HasListenDatabase, !Ref ReadListenDatabase, !Ref AWS::NoValue]
-        - !Ref ReadMasterKey
-        - !Ref ReadControlToken
-        - !If [HasServiceToken, !Ref ReadServiceToken, !Ref AWS::NoValue]
-
-  CatalogRole:
-    Type: AWS::IAM::Role
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref UseDatabase
-        - !If [HasListenDatabase, !Ref ReadListenDatabase, !Ref AWS::NoValue]
-        - !Ref ReadMasterKey
-        - !Ref ReadControlToken
-        - !If [HasServiceToken, !Ref ReadServiceToken, !Ref AWS::NoValue]
-        - !If [HasBrokerSecret, !Ref ReadBrokerSecret, !Ref AWS::NoValue]
-
-  LaunchConfigRole:
-    Type: AWS::IAM::Role
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref UseDatabase
-        - !If [HasListenDatabase, !Ref ReadListenDatabase, !Ref AWS::NoValue]
-        - !Ref ReadMasterKey
-        - !Ref ReadControlToken
-        - !If [HasServiceToken, !Ref ReadServiceToken, !Ref AWS::NoValue]
-        - !If [HasBrokerSecret, !Ref ReadBrokerSecret, !Ref AWS::NoValue]
-
-  TeardownRole:
-    Type: AWS::IAM::Role
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref UseDatabase
-        - !If [HasListenDatabase, !Ref ReadListenDatabase, !Ref AWS::NoValue]
-        - !Ref ReadMasterKey
-        - !Ref ReadControlToken
-        - !If [HasServiceToken, !Ref ReadServiceToken, !Ref AWS::NoValue]
-        - !If [HasBrokerSecret, !Ref ReadBrokerSecret, !Ref AWS::NoValue]
 
   BackupsRole:
     Type: AWS::IAM::Role

@@ -12,7 +12,6 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 
 	"github.com/tabwire/tabwire/shared/api/lambdahttp"
-	"github.com/tabwire/tabwire/shared/app/bridge"
 	"github.com/tabwire/tabwire/shared/auth/access"
 	"github.com/tabwire/tabwire/shared/auth/dpop"
 	"github.com/tabwire/tabwire/shared/base/fault"
@@ -30,18 +29,20 @@ type Event struct {
 // Handler refuses just what the mcp function would answer with 401. It lets
 // all else through, outages too, since that function can say what is wrong.
 // open is tried at each request until it works.
-func Handler(open func(*http.Request) (*bridge.Bridge, error), log *slog.Logger) func(context.Context, Event) (events.APIGatewayCustomAuthorizerResponse, error) {
-	var b *bridge.Bridge
+func Handler(
+	open func(*http.Request) (*access.Guard, error), log *slog.Logger,
+) func(context.Context, Event) (events.APIGatewayCustomAuthorizerResponse, error) {
+	var guard *access.Guard
 	// Through the functions' own adapter, so that both see the same request.
 	check := lambdahttp.Buffered(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if b == nil {
+		if guard == nil {
 			opened, err := open(r)
 			if err != nil {
 				return
 			}
-			b = opened
+			guard = opened
 		}
-		if isUnauthorized(b.Guard, r) {
+		if isUnauthorized(guard, r) {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
 	}), log)

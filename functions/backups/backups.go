@@ -8,23 +8,25 @@ import (
 
 	"github.com/tabwire/tabwire/shared/api/httpapi"
 	"github.com/tabwire/tabwire/shared/api/routes"
-	"github.com/tabwire/tabwire/shared/app/bridge"
 	"github.com/tabwire/tabwire/shared/base/wire"
 	"github.com/tabwire/tabwire/shared/tabs/backups"
 )
 
-type function struct{ *backups.Archive }
+// Deps is the services that the function needs.
+type Deps struct {
+	API     *httpapi.API
+	Archive *backups.Archive
+}
 
 // Handler serves the function's routes.
-func Handler(b *bridge.Bridge) http.Handler {
-	f := function{backups.New(b)}
-	return b.API.Function(routes.Backups, httpapi.Handlers{
-		"POST /api/backup/upload":   httpapi.Replying(f.upload),
-		"POST /api/backup/complete": httpapi.Replying(f.complete),
-		"GET /api/backup/list":      httpapi.Replying(f.list),
-		"GET /api/backup/{id}":      httpapi.Replying(f.contents),
-		"DELETE /api/backup/{id}":   httpapi.Replying(f.delete),
-		"GET /api/backup/{id}/file": f.download,
+func Handler(d Deps) http.Handler {
+	return d.API.Function(routes.Backups, httpapi.Handlers{
+		routes.UploadToBackup: httpapi.Taking(d.upload),
+		routes.CompleteBackup: httpapi.Taking(d.complete),
+		routes.ListBackups:    httpapi.Replying(d.list),
+		routes.GetBackup:      httpapi.Replying(d.contents),
+		routes.DeleteBackup:   httpapi.Taking(d.delete),
+		routes.DownloadFile:   d.download,
 	})
 }
 
@@ -32,42 +34,31 @@ func refOf(x *httpapi.Exchange) wire.BackupRef {
 	return wire.BackupRef{BackupID: x.ID(), ClientID: x.Query("clientId")}
 }
 
-func (f function) upload(x *httpapi.Exchange) (wire.Uploaded, error) {
-	var upload wire.Upload
-	if err := x.Decode(&upload); err != nil {
-		return wire.Uploaded{}, err
-	}
-	return f.Upload(x.Context(), x.Who, upload)
+func (d Deps) upload(x *httpapi.Exchange, upload wire.Upload) (wire.Uploaded, error) {
+	return d.Archive.Upload(x.Context(), x.Who, upload)
 }
 
-func (f function) complete(x *httpapi.Exchange) (wire.Completed, error) {
-	var completion wire.Completion
-	if err := x.Decode(&completion); err != nil {
-		return wire.Completed{}, err
-	}
-	return f.Complete(x.Context(), x.Who, completion)
+func (d Deps) complete(x *httpapi.Exchange, completion wire.Completion) (wire.Completed, error) {
+	return d.Archive.Complete(x.Context(), x.Who, completion)
 }
 
-func (f function) list(x *httpapi.Exchange) (wire.BackupList, error) {
-	return f.List(x.Context(), x.Who, x.Query("clientId"))
+func (d Deps) list(x *httpapi.Exchange) (wire.BackupList, error) {
+	return d.Archive.List(x.Context(), x.Who, x.Query("clientId"))
 }
 
-func (f function) contents(x *httpapi.Exchange) (wire.BackupContents, error) {
-	return f.Contents(x.Context(), x.Who, refOf(x), x.Query("after"))
+func (d Deps) contents(x *httpapi.Exchange) (wire.BackupContents, error) {
+	return d.Archive.Contents(x.Context(), x.Who, refOf(x), x.Query("after"))
 }
 
-func (f function) delete(x *httpapi.Exchange) (wire.BackupDeleted, error) {
+func (d Deps) delete(x *httpapi.Exchange, body wire.ClientRef) (wire.BackupDeleted, error) {
 	ref := refOf(x)
-	var body wire.ClientRef
-	err := x.Decode(&body)
-	if ref.ClientID = cmp.Or(ref.ClientID, body.ClientID); err == nil {
-		_, err = f.Delete(x.Context(), x.Who, ref)
-	}
+	ref.ClientID = cmp.Or(ref.ClientID, body.ClientID)
+	_, err := d.Archive.Delete(x.Context(), x.Who, ref)
 	return wire.BackupDeleted{Success: true, Deleted: ref.BackupID}, err
 }
 
-func (f function) download(x *httpapi.Exchange) error {
-	file, err := f.Open(x.Context(), x.Who, refOf(x), x.Query("path"))
+func (d Deps) download(x *httpapi.Exchange) error {
+	file, err := d.Archive.Open(x.Context(), x.Who, refOf(x), x.Query("path"))
 	if err != nil {
 		return err
 	}

@@ -1,48 +1,55 @@
-// Package commands serves callers: sending a command to a tab, fetching or
-// cancelling it, and listing the tools that there are to call.
+// Package commands serves callers over REST: sending a command to a tab, fetching or cancelling it,
+// and listing the tools that there are to call.
 package commands
 
 import (
-	"cmp"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/tabwire/tabwire/shared/api/httpapi"
 	"github.com/tabwire/tabwire/shared/api/routes"
-	"github.com/tabwire/tabwire/shared/app/bridge"
 	"github.com/tabwire/tabwire/shared/auth/access"
 	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/calls"
 	"github.com/tabwire/tabwire/shared/tabs/queue"
 )
 
-type function struct{ *bridge.Bridge }
+// Deps is the services that the function needs.
+type Deps struct {
+	API   *httpapi.API
+	Calls *calls.Service
+}
 
 // Handler serves the function's routes.
-func Handler(b *bridge.Bridge) http.Handler {
-	f := function{b}
-	return b.API.Function(routes.Commands, httpapi.Handlers{
-		"POST /api/control/command":         f.send,
-		"GET /api/control/commands/{id}":    f.fetch,
-		"DELETE /api/control/commands/{id}": f.cancel,
-		"GET /api/control/tools":            httpapi.Replying(f.listTools),
+func Handler(d Deps) http.Handler {
+	return d.API.Function(routes.Commands, httpapi.Handlers{
+		routes.SendCommand:   d.send,
+		routes.GetCommand:    httpapi.Replying(d.fetch),
+		routes.CancelCommand: httpapi.Replying(d.cancel),
+		routes.FindTab:       httpapi.Replying(d.findTab),
+		routes.ListTools:     httpapi.Replying(d.listTools),
 	})
 }
 
-func (f function) send(x *httpapi.Exchange) error {
-	call, waits, err := f.submit(x)
+func (d Deps) send(x *httpapi.Exchange) error {
+	call, waits, err := d.submit(x)
 	if err != nil {
 		return err
 	}
 	defer call.Close()
-	x.Audit.CommandID = call.CommandID // A repeat has joined an earlier one.
-	if call.Wake = f.Push.Wake(x.Context(), call); call.Wake != "" {
-		x.Writer.Header().Set("Tabwire-Wake", string(call.Wake)) // The body of a blocking reply is the tab's own.
+	// These are headers because the body of a blocking reply is the tab's own.
+	x.Writer.Header().Set("Tabwire-Client-Id", url.PathEscape(call.ClientID))
+	if call.Wake != "" {
+		x.Writer.Header().Set("Tabwire-Wake", string(call.Wake))
 	}
 	if !waits {
-		x.Audit.Outcome = string(audit.Running)
+		x.Audit.Override = audit.Running
 		return x.JSON(http.StatusAccepted, call.Report())
 	}
+
 	if err := call.Wait(x.Context(), queue.Forever); err != nil {
 		return err
 	}
@@ -50,77 +57,79 @@ func (f function) send(x *httpapi.Exchange) error {
 		return err
 	}
 	if call.State == wire.Failed {
-		x.Audit.Outcome = string(audit.Failed)
+		x.Audit.Override = audit.Failed
 	}
 	return x.RawJSON(http.StatusOK, call.Result)
 }
 
-// submit is apart from the wait, so that the body's memory is free meanwhile.
-func (f function) submit(x *httpapi.Exchange) (call *queue.Call, waits bool, err error) {
+// submit is a function of its own, so that the body's memory is free during the wait.
+func (d Deps) submit(x *httpapi.Exchange) (call *queue.Call, waits bool, err error) {
 	defer x.ReleaseBody()
-	request := queue.Request{Caller: x.Who.Key(), IdempotencyKey: x.Request.Header.Get("Idempotency-Key"), Audit: x.Audit}
-	if err := x.Decode(&request.CommandRequest); err != nil {
+	var body wire.CommandRequest
+	if err := x.Decode(&body); err != nil {
 		return nil, false, err
 	}
-	x.Audit.Command, x.Audit.Target = request.Action, request.ClientID
-	if request.Action == wire.ActionInvokeTool {
-		x.Audit.Command += " " + wire.ToolName(request.Args)
-	}
-	if err := x.Who.Require(access.ScopeOfAction(request.Action)); err != nil {
+	x.Audit.Command, x.Audit.Target = body.Action, body.ClientID
+	if err := x.Who.Require(access.ScopeOfAction(body.Action)); err != nil {
 		return nil, false, err
 	}
-	call, err = f.Queue.Submit(x.Context(), request)
-	return call, request.Waits(), err
+	call, err = d.Calls.Send(x.Context(), calls.Request{
+		CommandRequest: body, Caller: x.Who, IdempotencyKey: x.Request.Header.Get("Idempotency-Key"),
+		Audit: x.Audit, ReserveParsed: x.ReserveParsed,
+	})
+	return call, body.Waits(), err
 }
 
-func (f function) fetch(x *httpapi.Exchange) error {
+func (d Deps) fetch(x *httpapi.Exchange) (wire.Command, error) {
 	waitMs, err := x.Number("waitMs")
 	if err != nil {
-		return err
+		return wire.Command{}, err
 	}
-	wait := time.Duration(waitMs) * time.Millisecond
-	call, err := f.Queue.Join(x.Context(), x.Who.Key(), x.ID(), wait > 0)
+	call, err := d.Calls.Join(x.Context(), x.Who, x.ID(), waitMs > 0)
 	if err != nil {
-		return err
+		return wire.Command{}, err
 	}
 	defer call.Close()
-	if wait > 0 {
-		if err := call.Wait(x.Context(), wait); err != nil {
-			return err
-		}
+	if waitMs > 0 {
+		err = call.Wait(x.Context(), time.Duration(waitMs)*time.Millisecond)
 	}
-	return x.JSON(http.StatusOK, call.Report())
+	return call.Report(), err
 }
 
-func (f function) cancel(x *httpapi.Exchange) error {
-	call, err := f.Queue.Join(x.Context(), x.Who.Key(), x.ID(), false)
+func (d Deps) cancel(x *httpapi.Exchange) (wire.Command, error) {
+	call, err := d.Calls.Join(x.Context(), x.Who, x.ID(), false)
 	if err != nil {
-		return err
+		return wire.Command{}, err
 	}
 	defer call.Close()
-	if err := call.Cancel(x.Context()); err != nil {
-		return err
-	}
-	return x.JSON(http.StatusOK, call.Report())
+	err = call.Cancel(x.Context())
+	return call.Report(), err
 }
 
-func (f function) listTools(x *httpapi.Exchange) (list wire.CatalogList, err error) {
-	stored, badFlag := x.Flag("stored")
-	clients, err := f.clientsAskedFor(x)
-	switch err = cmp.Or(badFlag, err); {
-	case err != nil:
-	case stored:
-		list.Clients, err = f.Catalogs.Stored(clients)
-	default:
-		list.Clients, err = f.Catalogs.List(x.Context(), clients)
+func (d Deps) findTab(x *httpapi.Exchange) (wire.Client, error) {
+	longClosed, err := x.Flag("queue")
+	if err != nil {
+		return wire.Client{}, err
 	}
-	return list, err
+	return d.Calls.FindTab(x.Context(), x.Who, x.Query("clientId"), longClosed)
 }
 
-func (f function) clientsAskedFor(x *httpapi.Exchange) ([]wire.Client, error) {
-	if id := x.Query("clientId"); id != "" {
-		client, err := f.Registry.Get(x.Context(), id)
-		return []wire.Client{client}, err
+func (d Deps) listTools(x *httpapi.Exchange) (wire.CatalogList, error) {
+	storedOnly, err := x.Flag("stored")
+	if err != nil {
+		return wire.CatalogList{}, err
 	}
-	return f.Registry.Reachable()
+	tabs, err := d.Calls.TabsToList(x.Context(), x.Query("clientId"))
+	if fault.ClientOffline.Is(err) { // A closed tab's tools are listed too, so here this means an unknown name.
+		return wire.CatalogList{}, fault.NotFound.New("No such client: %s", x.Query("clientId"))
+	}
+	if err != nil {
+		return wire.CatalogList{}, err
+	}
+	list := d.Calls.Catalogs
+	if storedOnly {
+		list = d.Calls.StoredCatalogs
+	}
+	catalogs, err := list(x.Context(), tabs)
+	return wire.CatalogList{Clients: catalogs}, err
 }

@@ -10,37 +10,43 @@ import (
 
 	"github.com/tabwire/tabwire/shared/api/httpapi"
 	"github.com/tabwire/tabwire/shared/api/routes"
-	"github.com/tabwire/tabwire/shared/app/bridge"
 	"github.com/tabwire/tabwire/shared/auth/access"
 	"github.com/tabwire/tabwire/shared/base/config"
 	"github.com/tabwire/tabwire/shared/base/wire"
 	"github.com/tabwire/tabwire/shared/tabs/streams"
 )
 
-type function struct{ *bridge.Bridge }
-
-// Handler serves the function's route.
-func Handler(b *bridge.Bridge) http.Handler {
-	return b.API.Function(routes.Events, httpapi.Handlers{"GET /api/control/events": function{b}.events})
+// Deps is the services that the function needs.
+type Deps struct {
+	API      *httpapi.API
+	Hub      *streams.Hub
+	Platform config.Platform
 }
 
-func (f function) events(x *httpapi.Exchange) error {
+// Handler serves the function's route.
+func Handler(d Deps) http.Handler {
+	return d.API.Function(routes.Events, httpapi.Handlers{routes.StreamEvents: d.stream})
+}
+
+func (d Deps) stream(x *httpapi.Exchange) error {
 	clientID := strings.TrimSpace(cmp.Or(x.Query("clientId"), x.Request.Header.Get("X-Client-Id")))
 	if clientID == "" {
-		f.anonymous(x)
+		d.anonymousStream(x)
 		return nil
 	}
 	if err := x.Who.Require(access.ScopeClient); err != nil {
 		return err
 	}
-	options := streams.Options{ClientID: clientID, LoadID: x.Query("loadId"), Transport: "sse", CannotDetectDisconnect: f.Config.Platform != config.Runner}
-	stream, err := f.Streams.Open(x.Context(), x.Who, options)
+	stream, err := d.Hub.Open(x.Context(), x.Who, streams.Options{
+		ClientID: clientID, LoadID: x.Query("loadId"), Transport: "sse",
+		CannotDetectDisconnect: !d.Platform.SeesHangups(),
+	})
 	if err != nil {
 		return err
 	}
-	if f.Config.Platform == config.SAMLocal {
+	if !d.Platform.CanStream() {
 		defer stream.Close()
-		poll(x, stream, options.LoadID != "")
+		poll(x, stream)
 		return nil
 	}
 	x.LongStream(func(ctx context.Context, reply httpapi.EventStream) {
@@ -52,28 +58,35 @@ func (f function) events(x *httpapi.Exchange) error {
 	return nil
 }
 
-// poll serves a stream where replies are buffered. The first ends at once: a
-// tab does not register, or learn that it is polling, until it has a reply.
-func poll(x *httpapi.Exchange, stream *streams.Stream, resuming bool) {
-	ready, first := stream.Ready, !stream.Registered
-	if resuming {
-		ready.Poll, ready.PingMs, first = true, streams.PollTime.Milliseconds(), x.Query("poll") == ""
+// poll serves a stream as a long poll, where replies are buffered. A tab's first poll ends at once,
+// because the tab does not register, or learn that it is polling, until it has a reply.
+func poll(x *httpapi.Exchange, stream *streams.Stream) {
+	ready := stream.Ready
+	isFirst := !stream.Registered
+	if x.Query("loadId") != "" { // The tab runs our library, which says when it knows that it is polling.
+		ready.Poll = true
+		ready.PingMs = streams.PollTime.Milliseconds()
+		isFirst = x.Query("poll") == ""
 	}
-	if reply := x.EventStream(); reply.Send("ready", wire.Encode(ready)) == nil && !first {
-		stream.ServePoll(x.Context(), reply)
+	reply := x.EventStream()
+	if err := reply.Send("ready", wire.Encode(ready)); err != nil || isFirst {
+		return
 	}
+	stream.ServePoll(x.Context(), reply)
 }
 
-// anonymous serves a stream that names no client, which ShadowClaw's protocol
-// allows. It gets no commands and no limit counts it, so it is not kept long.
-func (f function) anonymous(x *httpapi.Exchange) {
+// anonymousStream serves a stream that names no client, which ShadowClaw's protocol allows.
+// It gets no commands and no limit counts it, so it ends after one ping.
+func (d Deps) anonymousStream(x *httpapi.Exchange) {
+	reply := x.EventStream()
 	ready := wire.Ready{Status: wire.StatusOK, ServerTime: time.Now().UnixMilli()}
-	if reply := x.EventStream(); reply.Send("ready", wire.Encode(ready)) == nil {
-		select {
-		case <-x.Context().Done():
-		case <-f.Streams.Closing():
-		case <-time.After(streams.PingInterval):
-			_ = reply.Ping()
-		}
+	if err := reply.Send("ready", wire.Encode(ready)); err != nil {
+		return
+	}
+	select {
+	case <-x.Context().Done():
+	case <-d.Hub.Closing():
+	case <-time.After(streams.PingInterval):
+		_ = reply.Ping()
 	}
 }

@@ -6,47 +6,44 @@ import (
 
 	"github.com/tabwire/tabwire/shared/api/httpapi"
 	"github.com/tabwire/tabwire/shared/api/routes"
-	"github.com/tabwire/tabwire/shared/app/bridge"
 	"github.com/tabwire/tabwire/shared/auth/access"
 	"github.com/tabwire/tabwire/shared/auth/audit"
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/broker/broker"
 )
 
-type function struct{ *bridge.Bridge }
+// Deps is the services that the function needs.
+type Deps struct {
+	API    *httpapi.API
+	Audit  *audit.Trail
+	Broker *broker.Broker
+}
 
 // Handler serves the function's routes.
-func Handler(b *bridge.Bridge) http.Handler {
-	f := function{b}
-	return b.API.Function(routes.LaunchConfig, httpapi.Handlers{
-		"POST /api/mcp/sessions/{id}/launch-config": httpapi.Replying(f.launch),
-		"POST /api/mcp/sessions/{id}/secret":        httpapi.Replying(f.secret),
-		routes.RenewLease:                           httpapi.ByID(b.Broker.RenewLease),
+func Handler(d Deps) http.Handler {
+	return d.API.Function(routes.LaunchConfig, httpapi.Handlers{
+		routes.Launch:         httpapi.Taking(d.launch),
+		routes.GetStdioSecret: httpapi.Taking(d.secret),
+		routes.RenewLease:     httpapi.ByID(d.Broker.RenewLease),
 	})
 }
 
-func (f function) launch(x *httpapi.Exchange) (wire.Launch, error) {
-	var request wire.LaunchRequest
-	if err := x.Decode(&request); err != nil {
-		return wire.Launch{}, err
-	}
-	return f.Broker.Launch(x.Context(), x.ID(), request)
+func (d Deps) launch(x *httpapi.Exchange, request wire.LaunchRequest) (wire.Launch, error) {
+	return d.Broker.Launch(x.Context(), x.ID(), request)
 }
 
-func (f function) secret(x *httpapi.Exchange) (none wire.StdioSecret, err error) {
-	var request wire.SecretRequest
-	if err := x.Decode(&request); err != nil {
-		return none, err
-	}
-	record := f.Audit.Begin(x.Context(), access.Principal{Subject: access.SubjectLaunch, App: x.ID()}, "rest", x.Pattern())
+func (d Deps) secret(x *httpapi.Exchange, request wire.SecretRequest) (wire.StdioSecret, error) {
+	launch := access.Principal{Subject: access.SubjectLaunch, App: x.ID()}
+	record := d.Audit.NewRecord(x.Context(), launch, "rest", x.Pattern())
 	record.Target = request.Server
-	secret, err := f.Broker.StdioSecret(x.Context(), x.ID(), request)
-	if fault.Unauthorized.Is(err) { // The route is open, so a stranger gets no row.
-		return none, err
+	secret, err := d.Broker.StdioSecret(x.Context(), x.ID(), request)
+	if fault.Unauthorized.Is(err) { // Anyone may call this route, so a wrong ticket is not audited.
+		return wire.StdioSecret{}, err
 	}
 	if err == nil {
-		err = record.Start()
+		err = record.Start() // The secret is not given out unless that is on record.
 	}
-	record.End(audit.OutcomeOf(err), 0)
+	record.End(err)
 	return secret, err
 }

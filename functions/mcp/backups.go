@@ -4,46 +4,52 @@ import (
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
 	"github.com/tabwire/tabwire/shared/mcp/server"
-	"github.com/tabwire/tabwire/shared/tabs/target"
 )
 
-func triggerBackup(c *call) (server.ToolResult, error) {
-	return c.sendAction(wire.ActionTriggerBackup)
+func triggerBackup(c *call, in conversationArguments) (server.ToolResult, error) {
+	return c.sendAction(in.ClientID, wire.ActionTriggerBackup, actionArgs{GroupID: in.GroupID})
 }
 
-// backupsOwner takes a name that fits no connected tab as it is, since backups outlive their tabs.
-func (c *call) backupsOwner() (string, error) {
-	wanted := c.text(targetArgument)
-	if wanted == "" {
+// backupMaker turns a name for a tab into its id. A name that fits no tab is taken as an id,
+// because backups outlive the record of their tab.
+func (c *call) backupMaker(name string) (string, error) {
+	if name == "" {
 		return "", nil
 	}
-	if _, err := c.Registry.Get(c.ctx, wanted); !fault.NotFound.Is(err) {
-		return wanted, err
+	tab, err := c.Calls.FindTab(c.ctx, c.who, name, false)
+	if fault.ClientOffline.Is(err) {
+		return name, nil
 	}
-	clients, err := c.Registry.Reachable()
-	if client, unresolved := target.Resolve(clients, wanted, 0); unresolved == nil {
-		return client.ClientID, err
-	}
-	return wanted, err
+	return tab.ClientID, err
 }
 
-func listBackups(c *call) (server.ToolResult, error) {
-	clientID, err := c.backupsOwner()
+func listBackups(c *call, in tabArgument) (server.ToolResult, error) {
+	clientID, err := c.backupMaker(in.ClientID)
 	if err != nil {
 		return server.ToolResult{}, err
 	}
-	list, err := c.archive.List(c.ctx, c.who, clientID)
+	list, err := c.Archive.List(c.ctx, c.who, clientID)
 	return jsonResult(list), err
 }
 
-func deleteBackup(c *call) (none server.ToolResult, err error) {
-	ref := wire.BackupRef{BackupID: c.target("backupId")}
-	if ref.ClientID, err = c.backupsOwner(); err != nil {
-		return none, err
+type deleteBackupArguments struct {
+	BackupID string `json:"backupId" jsonschema_description:"A backup's id."`
+	tabArgument
+	confirmation
+}
+
+func deleteBackup(c *call, in deleteBackupArguments) (server.ToolResult, error) {
+	c.record.Target = in.BackupID
+	clientID, err := c.backupMaker(in.ClientID)
+	if err != nil {
+		return server.ToolResult{}, err
 	}
-	found, err := c.archive.Delete(c.ctx, c.who, ref)
-	if err == nil && !found {
-		err = fault.NotFound.New("No such backup: %s", ref.BackupID)
+	found, err := c.Archive.Delete(c.ctx, c.who, wire.BackupRef{ClientID: clientID, BackupID: in.BackupID})
+	if err != nil {
+		return server.ToolResult{}, err
 	}
-	return jsonResult(wire.BackupDeleted{Success: true, Deleted: ref.BackupID}), err
+	if !found {
+		return server.ToolResult{}, fault.NotFound.New("No such backup: %s", in.BackupID)
+	}
+	return jsonResult(wire.BackupDeleted{Success: true, Deleted: in.BackupID}), nil
 }

@@ -3,107 +3,107 @@ package mcp
 import (
 	"context"
 
-	"github.com/tabwire/tabwire/shared/auth/access"
-	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
 	"github.com/tabwire/tabwire/shared/mcp/server"
 )
 
-func listServers(c *call) (server.ToolResult, error) {
+type serverArgument struct {
+	Slug string `json:"slug" jsonschema_description:"A server's slug."`
+}
+
+func listServers(c *call, _ noArguments) (server.ToolResult, error) {
 	servers, err := c.Broker.Servers(c.ctx)
 	for i := range servers {
-		servers[i].Tools = nil // They would crowd out the rest. "get" has them.
+		servers[i].Tools = nil // They would make the list too long. "servers get" has them.
 	}
 	return jsonResult(wire.ServerList{Servers: servers}), err
 }
 
-func getServer(c *call) (server.ToolResult, error) {
-	server, err := c.Broker.Server(c.ctx, c.target("slug"))
-	return jsonResult(server), err
+func getServer(c *call, in serverArgument) (server.ToolResult, error) {
+	c.record.Target = in.Slug
+	found, err := c.Broker.Server(c.ctx, in.Slug)
+	return jsonResult(found), err
 }
 
-func syncServers(c *call) (server.ToolResult, error) {
+func syncServers(c *call, _ noArguments) (server.ToolResult, error) {
 	result, err := c.Broker.Sync(c.ctx)
 	return jsonResult(result), err
 }
 
-func listPersonas(c *call) (server.ToolResult, error) {
+type personaArgument struct {
+	PersonaID string `json:"personaId" jsonschema_description:"A persona's id."`
+}
+
+func listPersonas(c *call, _ noArguments) (server.ToolResult, error) {
 	personas, err := c.Broker.Personas(c.ctx)
 	return jsonResult(wire.PersonaList{Personas: personas}), err
 }
 
-func getPersona(c *call) (server.ToolResult, error) {
-	persona, err := c.Broker.Persona(c.ctx, c.target("personaId"))
+func getPersona(c *call, in personaArgument) (server.ToolResult, error) {
+	c.record.Target = in.PersonaID
+	persona, err := c.Broker.Persona(c.ctx, in.PersonaID)
 	return jsonResult(persona), err
 }
 
-func unbindPersona(c *call) (server.ToolResult, error) {
-	if err := c.Broker.Unbind(c.ctx, c.target("personaId"), c.text("slug")); err != nil {
+type unbindArguments struct {
+	personaArgument
+	serverArgument
+	confirmation
+}
+
+func unbindPersona(c *call, in unbindArguments) (server.ToolResult, error) {
+	c.record.Target = in.PersonaID
+	if err := c.Broker.Unbind(c.ctx, in.PersonaID, in.Slug); err != nil {
 		return server.ToolResult{}, err
 	}
-	return getPersona(c)
+	return getPersona(c, in.personaArgument)
 }
 
-func deletePersona(c *call) (server.ToolResult, error) {
-	id := c.target("personaId")
-	return jsonResult(wire.Removal{Removed: id}), c.Broker.RemovePersona(c.ctx, id)
+type deletePersonaArguments struct {
+	personaArgument
+	confirmation
 }
 
-func (g *gateway) viewSessions(ctx context.Context, withEnded bool) (list wire.SessionList, err error) {
-	list.Sessions, err = g.Broker.Sessions(ctx, withEnded)
-	return list, err
+func deletePersona(c *call, in deletePersonaArguments) (server.ToolResult, error) {
+	c.record.Target = in.PersonaID
+	return jsonResult(wire.Removal{Removed: in.PersonaID}), c.Broker.RemovePersona(c.ctx, in.PersonaID)
 }
 
-func listSessions(c *call) (server.ToolResult, error) {
-	list, err := c.viewSessions(c.ctx, c.arguments["all"] == true)
+type listSessionsArguments struct {
+	All bool `json:"all,omitempty" jsonschema_description:"Also those that have ended."`
+}
+
+func (g *gateway) viewSessions(ctx context.Context, withEnded bool) (wire.SessionList, error) {
+	launches, err := g.Broker.Sessions(ctx, withEnded)
+	return wire.SessionList{Sessions: launches}, err
+}
+
+func listSessions(c *call, in listSessionsArguments) (server.ToolResult, error) {
+	list, err := c.viewSessions(c.ctx, in.All)
 	return jsonResult(list), err
 }
 
-func getSession(c *call) (server.ToolResult, error) {
-	session, err := c.Broker.Session(c.ctx, c.target("sessionId"))
+type sessionArgument struct {
+	SessionID string `json:"sessionId" jsonschema_description:"A session's id."`
+}
+
+func getSession(c *call, in sessionArgument) (server.ToolResult, error) {
+	c.record.Target = in.SessionID
+	session, err := c.Broker.Session(c.ctx, in.SessionID)
 	return jsonResult(session), err
 }
 
-// endSession, unlike the route, refuses an id that is unknown: a model's slip must not read as done.
-func endSession(c *call) (server.ToolResult, error) {
-	session, err := c.Broker.Session(c.ctx, c.target("sessionId"))
-	if err == nil {
-		session, err = c.Broker.End(c.ctx, session.ID)
+type endSessionArguments struct {
+	sessionArgument
+	confirmation
+}
+
+// endSession refuses an unknown id, unlike the REST route, so that a model's typo does not look like success.
+func endSession(c *call, in endSessionArguments) (server.ToolResult, error) {
+	c.record.Target = in.SessionID
+	if _, err := c.Broker.Session(c.ctx, in.SessionID); err != nil {
+		return server.ToolResult{}, err
 	}
+	session, err := c.Broker.End(c.ctx, in.SessionID)
 	return jsonResult(session), err
-}
-
-// target is the argument that names what a call is about, which the audit also records.
-func (c *call) target(name string) string {
-	c.record.Target = c.text(name)
-	return c.record.Target
-}
-
-// Prompts is the personas' boot prompts.
-func (g *gateway) Prompts(ctx context.Context) (prompts []server.Prompt, _ error) {
-	if !g.mayView(access.ScopeBrokerRead) {
-		return nil, nil
-	}
-	personas, err := g.Broker.Personas(ctx)
-	for _, persona := range personas {
-		if persona.BootPrompt != "" {
-			prompts = append(prompts, server.Prompt{Name: persona.ID, Description: *g.newCleaner(ctx).Text(new("The boot prompt of " + persona.Name))})
-		}
-	}
-	return prompts, err
-}
-
-func (g *gateway) GetPrompt(ctx context.Context, get *server.Request) ([]server.PromptMessage, error) {
-	unknown := server.InvalidParams("Unknown prompt: %.300s", get.Name)
-	if !g.mayView(access.ScopeBrokerRead) {
-		return nil, unknown
-	}
-	persona, err := g.Broker.Persona(ctx, get.Name)
-	if err != nil && !fault.NotFound.Is(err) && !fault.BadRequest.Is(err) {
-		return nil, err
-	}
-	if persona.BootPrompt == "" {
-		return nil, unknown
-	}
-	return []server.PromptMessage{{Role: "user", Content: server.TextBlock(*g.newCleaner(ctx).Text(&persona.BootPrompt))}}, nil
 }

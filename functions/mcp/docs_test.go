@@ -22,15 +22,13 @@ func TestDocsListEveryOperation(t *testing.T) {
 	}
 	for _, op := range operations() {
 		var arguments []string
-		for _, p := range op.allParams() {
-			if !p.required && p.name != "confirm" {
-				p.name += "?"
-			}
-			arguments = append(arguments, "`"+p.name+"`")
+		for _, name := range op.parameters() {
+			// The schema leaves confirm optional, so that a model first reads why it is needed.
+			arguments = append(arguments, "`"+strings.Replace(name, "confirm?", "confirm", 1)+"`")
 		}
 		row(op.name(), strings.Join(arguments, ", "), op)
 	}
-	row("shadowclaw_client_<name>", "the tab's own, and `clientId?`", relayed)
+	row("shadowclaw_client_<name>", "the tab's own, and `clientId?`", tabTool())
 
 	docs, err := os.ReadFile("../../docs/mcp.md")
 	if err != nil {

@@ -4,129 +4,149 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/tabwire/tabwire/shared/auth/audit"
-	"github.com/tabwire/tabwire/shared/base/config"
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/redact"
 	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/present"
 	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/tabs/calls"
 	"github.com/tabwire/tabwire/shared/tabs/queue"
 )
 
-// send runs a command in a tab.
-func (c *call) send(clientID, action string, args any) (server.ToolResult, error) {
-	timeout := min(max(c.Config.Gateway.CallTimeout, c.wait()), c.Config.Timeout)
-	switch {
-	case c.queues && c.who.Launch != nil: // An agent must not leave calls that start long after it has ended.
-		timeout = min(timeout, c.Config.Gateway.CallTimeout)
-	case c.queues:
-		timeout = c.Config.Timeout
-	}
-	command, err := c.Queue.Submit(c.ctx, queue.Request{
-		CommandRequest: wire.CommandRequest{
-			ClientID: clientID, Action: action, Args: wire.Encode(args), TimeoutMs: timeout.Milliseconds(), Queue: c.queues,
-		},
-		Caller: c.who.Key(), IdempotencyKey: c.commandKey(), Ticket: c.request.Ticket, Audit: c.record,
-	})
-	if err != nil {
-		return server.ToolResult{}, err
-	}
-	defer command.Close()
-	c.wake = c.Push.Wake(c.ctx, command)
-	return c.follow(command, true)
+type waitArgument struct {
+	WaitMs *milliseconds `json:"waitMs,omitempty" jsonschema_description:"How long to wait before returning a handle."`
 }
 
-// commandKey ties the host's idempotency key to this tool and these arguments.
-func (c *call) commandKey() string {
-	if c.idempotencyKey == "" {
-		return ""
+// defaultWait is how long a call of a tool waits for its tab before it returns a handle.
+func (g *gateway) defaultWait(tool string) time.Duration {
+	if g.isAskUser(tool) {
+		return wire.ToolTimeout(askUser)
 	}
-	return fmt.Sprintf("mcp:%x", sha256.Sum256(wire.Encode([]string{c.idempotencyKey, c.request.Name, c.record.ArgumentsHash})))
+	return g.Config.Gateway.CallWait
 }
 
-// resume finds the command that this call has sent already, in an earlier round or before its connection broke.
-func (c *call) resume(op operation) (*queue.Call, error) {
-	switch {
-	case c.request.State != "":
-		c.asked = c.request.State
-		commandID, _, _ := strings.Cut(c.asked, " ")
-		return c.Queue.Join(c.ctx, c.who.Key(), commandID, true)
-	case op.viaTab && c.idempotencyKey != "":
-		return c.Queue.JoinKey(c.ctx, c.who.Key(), c.commandKey())
+// waitFor is the wait that the caller asked for, or else the default, within the server's limits.
+func (c *call) waitFor(fallback time.Duration, asked *milliseconds) time.Duration {
+	wait := fallback
+	if asked != nil {
+		wait = time.Duration(min(max(*asked, 0), milliseconds(c.Config.Timeout.Milliseconds()))) * time.Millisecond
 	}
-	return nil, nil
-}
-
-// wait is how long the call waits for its tab before it returns a handle.
-func (c *call) wait() time.Duration {
-	wait, named := c.Config.Gateway.CallWait, c.request.Name
-	if c.request.Name == "tabs" {
-		named = c.text("tool")
-	}
-	if strings.TrimPrefix(named, c.Config.Gateway.ToolPrefix) == askUser {
-		wait = wire.ToolTimeout(askUser)
-	}
-	if c.wake != "" { // It waits for a person, who may take hours.
-		wait = 0
-	}
-	if number, given := c.arguments["waitMs"].(json.Number); given && c.request.Name == "tabs" {
-		ms, _ := number.Float64()
-		wait = time.Duration(min(max(ms, 0), float64(c.Config.Timeout.Milliseconds()))) * time.Millisecond
-	}
-	if c.Config.Platform == config.Lambda && c.request.Streams() {
-		return wait // Our pings lift the limit on a silent reply.
+	if c.Config.Platform.LimitsOnlySilence() && c.request.Streams() {
+		return wait
 	}
 	return min(wait, c.Config.Wait)
 }
 
-// follow waits for a command, passing on the tab's progress and questions.
-// own is whether the command is this call's, so that to cancel one cancels the other.
-func (c *call) follow(command *queue.Call, own bool) (none server.ToolResult, err error) {
+// runInTab sends a command and follows it. send completes a request and hands it to tabs/calls.
+// It is not called if an earlier round of this call, or an earlier attempt, has sent the command already.
+func (c *call) runInTab(
+	defaultWait time.Duration, askedWait *milliseconds, send func(calls.Request) (*queue.Call, error),
+) (server.ToolResult, error) {
+	wait := c.waitFor(defaultWait, askedWait)
+	command, err := c.earlierCommand()
+	if command == nil && err == nil {
+		timeout := min(max(c.Config.Gateway.CallTimeout, wait), c.Config.Timeout)
+		command, err = send(calls.Request{
+			CommandRequest: wire.CommandRequest{TimeoutMs: timeout.Milliseconds()},
+			Caller:         c.who, IdempotencyKey: c.commandKey(), Ticket: c.request.Ticket, Audit: c.record,
+		})
+	}
+	if err != nil {
+		return server.ToolResult{}, err
+	}
+	defer command.Close()
+	if command.Wake != "" && askedWait == nil { // A person has to open the tab, which may take hours.
+		wait = 0
+	}
+	return c.follow(command, wait, true)
+}
+
+// earlierCommand returns nil if this call has sent no command yet.
+func (c *call) earlierCommand() (*queue.Call, error) {
+	if c.request.State != "" {
+		commandID, _, _ := strings.Cut(c.request.State, " ")
+		return c.Calls.Join(c.ctx, c.who, commandID, true)
+	}
+	return c.Calls.JoinKey(c.ctx, c.who, c.commandKey())
+}
+
+// commandKey ties the host's idempotency key, if there is one, to this tool and these arguments.
+func (c *call) commandKey() string {
+	if c.idempotencyKey == "" {
+		return ""
+	}
+	parts := []string{c.idempotencyKey, c.request.Name, c.record.ArgumentsHash}
+	return fmt.Sprintf("mcp:%x", sha256.Sum256(wire.Encode(parts)))
+}
+
+// follow waits for a command, and passes the tab's progress and questions on to the host.
+// isOwn says that this call sent the command, so that cancelling either cancels the other.
+func (c *call) follow(command *queue.Call, wait time.Duration, isOwn bool) (server.ToolResult, error) {
 	c.record.Target, c.record.CommandID = command.ClientID, command.CommandID
 	c.releaseBody()
-	needsUs := func() bool {
+	wake := command.Wake // Reading the command again clears it.
+	needsAttention := func() bool {
 		c.passOnProgress(command)
-		return command.Question != nil || (own && command.CancelRequested)
+		return command.Question != nil || (isOwn && command.CancelRequested)
 	}
-	for end := time.Now().Add(c.wait()); ; {
-		err := command.WaitOr(c.ctx, min(time.Until(end), server.KeepAliveInterval), needsUs)
+	end := time.Now().Add(wait)
+	for {
+		err := command.WaitOr(c.ctx, min(time.Until(end), server.KeepAliveInterval), needsAttention)
 		switch {
-		case errors.Is(err, context.Canceled) && own && c.request.Modern():
-			return none, cmp.Or(command.Cancel(context.WithoutCancel(c.ctx)), err)
+		case errors.Is(err, context.Canceled) && isOwn && c.request.Modern(): // Such a host cancels by hanging up.
+			return server.ToolResult{}, cmp.Or(command.Cancel(context.WithoutCancel(c.ctx)), err)
 		case err != nil:
-			return none, err
+			return server.ToolResult{}, err
 		case command.State.Ended():
 			return resultOf(command.Command)
-		case own && command.CancelRequested:
-			return none, fault.Cancelled.New("The call was cancelled, and the tab has been asked to stop").About(command.CommandID)
+		case isOwn && command.CancelRequested:
+			cancelled := fault.Cancelled.New("The call was cancelled, and the tab has been asked to stop")
+			return server.ToolResult{}, cancelled.About(command.CommandID)
 		case command.Question != nil && c.ctx.Err() == nil:
 			if err := c.passOnQuestion(command); err != nil {
-				return none, err
+				return server.ToolResult{}, err
 			}
-			end = time.Now().Add(c.wait())
+			end = time.Now().Add(wait)
 		case !time.Now().Before(end) || c.ctx.Err() != nil:
-			c.outcome = audit.Running
-			if c.gate(relayed) != nil { // This caller has no "tabs result".
-				return none, fault.StillRunning.New("Client %s did not answer in time", command.ClientID)
-			}
-			command.Wake = c.wake
-			return handleOf(command.Command), nil
+			command.Wake = wake
+			return c.handleOf(command.Command.Command)
 		default:
 			c.request.KeepAlive()
 		}
 	}
 }
 
+func resultOf(command queue.Command) (server.ToolResult, error) {
+	answer, err := command.Answer()
+	if err != nil {
+		return server.ToolResult{}, err
+	}
+	return present.ResultOf(command.Action, answer), nil
+}
+
+// handleOf is the result of a call whose command is still running.
+func (c *call) handleOf(command wire.Command) (server.ToolResult, error) {
+	c.record.Override = audit.Running
+	if c.authorize(tabTool()) != nil { // This caller has no "tabs result" to use a handle with.
+		return server.ToolResult{}, fault.StillRunning.New("Client %s did not answer in time", command.ClientID)
+	}
+	const next = `It has not finished. Do not call it again: use the tabs tool with command "result" and this commandId.`
+	return jsonResult(struct {
+		wire.Command
+		Next string `json:"next"`
+	}{command, next}), nil
+}
+
 func (c *call) passOnProgress(command *queue.Call) {
 	for _, payload := range command.Progress {
 		var report wire.Progress
-		if json.Unmarshal(payload, &report) == nil {
+		if wire.Decode(payload, &report) == nil {
 			c.request.Progress(report.Progress, report.Total, redact.Text(report.Message, c.Guard.Secrets(c.ctx)))
 		}
 	}
@@ -135,30 +155,31 @@ func (c *call) passOnProgress(command *queue.Call) {
 // passOnQuestion answers "cancel" for a host that cannot ask, or does not, so that the tab is not left waiting.
 func (c *call) passOnQuestion(command *queue.Call) error {
 	var ask wire.Ask
-	if err := json.Unmarshal(command.Question, &ask); err != nil {
+	if err := wire.Decode(command.Question, &ask); err != nil {
 		return err
 	}
-	person := server.Elicited{Action: "cancel"}
+	answer := server.Elicited{Action: "cancel"}
 	if c.request.Can(server.MethodElicit) {
-		secrets := c.Guard.Secrets(c.ctx)
-		form := server.Form{
-			Key: cmp.Or(ask.Key, fmt.Sprint("question_", ask.Seq)), Message: redact.Text(ask.Message, secrets), Schema: redact.JSON(ask.RequestedSchema, secrets),
-		}
-		state := fmt.Sprint(command.CommandID, " ", ask.Seq)
-		if c.asked != "" && c.asked != state { // A yes to one question is no yes to the next.
-			c.request.ForgetResponses()
-		}
 		var err error
-		if person, err = c.request.Elicit(c.ctx, form, state, command.QuestionObsolete); err != nil && !errors.Is(err, server.ErrUnanswered) {
+		answer, err = c.elicit(command, ask)
+		if err != nil && !errors.Is(err, server.ErrUnanswered) {
 			return err
 		}
 	}
-	return command.Reply(context.WithoutCancel(c.ctx), wire.Answer{Seq: ask.Seq, Action: person.Action, Content: person.Content})
+	reply := wire.Answer{Seq: ask.Seq, Action: answer.Action, Content: answer.Content}
+	return command.Reply(context.WithoutCancel(c.ctx), reply)
 }
 
-func handleOf(command queue.Command) server.ToolResult {
-	return jsonResult(struct {
-		wire.Command
-		Next string `json:"next"`
-	}{command.Command, `It has not finished. Do not call it again: use the tabs tool with command "result" and this commandId.`})
+func (c *call) elicit(command *queue.Call, ask wire.Ask) (server.Elicited, error) {
+	secrets := c.Guard.Secrets(c.ctx)
+	form := server.Form{
+		Key:     cmp.Or(ask.Key, fmt.Sprint("question_", ask.Seq)),
+		Message: redact.Text(ask.Message, secrets),
+		Schema:  redact.JSON(ask.RequestedSchema, secrets),
+	}
+	state := fmt.Sprint(command.CommandID, " ", ask.Seq)
+	if c.request.State != "" && c.request.State != state { // An answer to one question must not answer the next.
+		c.request.ForgetResponses()
+	}
+	return c.request.Elicit(c.ctx, form, state, command.QuestionObsolete)
 }

@@ -7,61 +7,91 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/invopop/jsonschema"
+
 	"github.com/tabwire/tabwire/shared/base/wire"
 	"github.com/tabwire/tabwire/shared/mcp/present"
 	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/tabs/toolschema"
 )
 
+// Tools is tools/list: the built-in tools and the tabs' tools that the caller may use.
 func (g *gateway) Tools(ctx context.Context) ([]server.Tool, error) {
-	tools := g.fixedTools()
-	offers, err := g.listedOffers(ctx)
+	listed := g.builtInTools()
+	tabTools, err := g.listableTabTools(ctx)
 	secrets := g.Guard.Secrets(ctx)
-	for _, o := range offers {
-		tools = append(tools, g.describeOffer(o, secrets))
+	for _, tool := range tabTools {
+		listed = append(listed, g.describeTabTool(tool, secrets))
 	}
-	slices.SortFunc(tools, func(a, b server.Tool) int { return cmp.Compare(a.Name, b.Name) })
-	return tools, err
+	slices.SortFunc(listed, func(a, b server.Tool) int { return cmp.Compare(a.Name, b.Name) })
+	return listed, err
 }
 
-// fixedTools is the tools of the table, each with only the commands that the caller may use.
-func (g *gateway) fixedTools() []server.Tool {
-	byTool := map[string][]operation{}
-	for _, op := range g.table {
-		if g.gate(op) == nil {
-			byTool[op.tool] = append(byTool[op.tool], op)
+// builtInTools is the tools of the table, each with only the commands that the caller may use.
+func (g *gateway) builtInTools() []server.Tool {
+	var listed []server.Tool
+	for _, ops := range g.table.byTool {
+		allowed := slices.DeleteFunc(slices.Clone(ops), func(op operation) bool { return g.authorize(op) != nil })
+		if len(allowed) > 0 {
+			listed = append(listed, describe(allowed))
 		}
 	}
-	var tools []server.Tool
-	for _, ops := range byTool {
-		tools = append(tools, describe(ops))
-	}
-	return tools
+	return listed
 }
 
+// describe makes one tool of the operations that share its name.
 func describe(ops []operation) server.Tool {
-	tool := server.Tool{Name: ops[0].tool, Description: ops[0].summary, Annotations: annotate(ops)}
-	if ops[0].command == "" {
-		tool.InputSchema = wire.Encode(inputSchemaOf(ops[0].allParams()))
-		return tool
-	}
-	selector, fallback := selectorOf(tool.Name)
-	input := inputSchema{Type: "object", Properties: map[string]property{}, Required: []string{selector}}
-	command, lines := property{Type: "string"}, []string{umbrellas[tool.Name], "", "Commands:"}
+	input := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties()}
 	for _, op := range ops {
-		var names []string
-		for _, p := range op.allParams() {
-			input.Properties[p.name] = property{Type: p.kind, Description: p.help}
-			names = append(names, p.name+map[bool]string{false: "?"}[p.required])
+		for name, property := range op.handler.schema.Properties.FromOldest() {
+			input.Properties.Set(name, property)
 		}
-		command.Enum = append(command.Enum, op.command)
-		lines = append(lines, fmt.Sprintf("- %s(%s): %s", op.command, strings.Join(names, ", "), op.summary))
 	}
-	if slices.Contains(command.Enum, fallback) {
-		input.Required, command.Description = nil, "The default is "+fallback+"."
+	tool := server.Tool{Name: ops[0].tool, Annotations: annotate(ops)}
+	if ops[0].command == "" {
+		input.Required = ops[0].handler.schema.Required
+		tool.Description = ops[0].summary
+	} else {
+		addSelector(input, ops)
+		tool.Description = describeCommands(ops)
 	}
-	input.Properties[selector] = command
-	tool.Description, tool.InputSchema = strings.Join(lines, "\n"), wire.Encode(input)
+	tool.InputSchema = wire.Encode(input)
 	return tool
+}
+
+// addSelector adds the argument that selects one of the commands.
+func addSelector(input *jsonschema.Schema, ops []operation) {
+	name, fallback := selectorOf(ops[0].tool)
+	selector := &jsonschema.Schema{Type: "string"}
+	input.Required = []string{name}
+	for _, op := range ops {
+		selector.Enum = append(selector.Enum, op.command)
+		if op.command == fallback {
+			selector.Description = "The default is " + fallback + "."
+			input.Required = nil
+		}
+	}
+	input.Properties.Set(name, selector)
+}
+
+func describeCommands(ops []operation) string {
+	lines := []string{toolSummaries[ops[0].tool], "", "Commands:"}
+	for _, op := range ops {
+		lines = append(lines, fmt.Sprintf("- %s(%s): %s", op.command, strings.Join(op.parameters(), ", "), op.summary))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// parameters names an operation's arguments, with "?" after each optional one.
+func (op operation) parameters() []string {
+	var names []string
+	for name := range op.handler.schema.Properties.KeysFromOldest() {
+		if !slices.Contains(op.handler.schema.Required, name) {
+			name += "?"
+		}
+		names = append(names, name)
+	}
+	return names
 }
 
 func annotate(ops []operation) server.Annotations {
@@ -71,36 +101,54 @@ func annotate(ops []operation) server.Annotations {
 		destructive = destructive || op.destructive || (op.viaTab && !op.readOnly) // A page may do anything.
 		openWorld = openWorld || op.viaTab
 	}
-	return server.Annotations{ReadOnlyHint: &readOnly, DestructiveHint: &destructive, IdempotentHint: &readOnly, OpenWorldHint: &openWorld}
+	return server.Annotations{
+		ReadOnlyHint: &readOnly, DestructiveHint: &destructive, IdempotentHint: &readOnly, OpenWorldHint: &openWorld,
+	}
 }
 
-type inputSchema struct {
-	Type                 string              `json:"type"`
-	Properties           map[string]property `json:"properties"`
-	Required             []string            `json:"required,omitempty"`
-	AdditionalProperties *bool               `json:"additionalProperties,omitempty"`
+// listedTabTool is a tool as the first tab that offers it defines it, and all the tabs that offer it.
+type listedTabTool struct {
+	wire.Tool
+	publicName string
+	clientIDs  []string
 }
 
-type property struct {
-	Type        string   `json:"type"`
-	Enum        []string `json:"enum,omitempty"`
-	Description string   `json:"description,omitempty"`
-}
-
-func inputSchemaOf(params []param) inputSchema {
-	input := inputSchema{Type: "object", Properties: map[string]property{}}
-	for _, p := range params {
-		input.Properties[p.name] = property{Type: p.kind, Description: p.help}
-		if p.required {
-			input.Required = append(input.Required, p.name)
+// listableTabTools leaves out each tab's version of a tool whose schema would make a host refuse the whole list.
+// Where two tools have one public name, the tool of the higher-ranked tab keeps it, as it does for a call.
+func (g *gateway) listableTabTools(ctx context.Context) ([]*listedTabTool, error) {
+	if g.authorize(tabTool()) != nil {
+		return nil, nil //nolint:nilerr // What the caller may not use is not listed.
+	}
+	catalogs, err := g.Calls.ReachableCatalogs(ctx)
+	var listed []*listedTabTool
+	byName := map[string]*listedTabTool{}
+	holders := map[string]string{} // This maps each public name to the tool that has it.
+	for _, catalog := range catalogs {
+		for _, tool := range catalog.Tools {
+			if g.who.Launch != nil && !g.who.Launch.Covers(tool.Name) {
+				continue
+			}
+			publicName := g.publicName(tool.Name)
+			holders[publicName] = cmp.Or(holders[publicName], tool.Name)
+			if holders[publicName] != tool.Name || toolschema.Parse(tool.InputSchema).Problem != nil {
+				continue
+			}
+			if byName[tool.Name] == nil {
+				byName[tool.Name] = &listedTabTool{Tool: tool, publicName: publicName}
+				listed = append(listed, byName[tool.Name])
+			}
+			byName[tool.Name].clientIDs = append(byName[tool.Name].clientIDs, catalog.ClientID)
 		}
 	}
-	return input
+	return listed, err
 }
 
-func (g *gateway) describeOffer(o *offer, secrets []string) server.Tool {
-	first := o.tabs[0]
-	choice := property{Type: "string", Enum: o.clientIDs(), Description: "The tab to run it in. The default is the active one, else the first."}
-	schema := first.schema().Publish(g.Config.Gateway.FlattenSchemas, targetArgument, choice)
-	return present.Describe(first.tool, o.publicName, schema, secrets)
+func (g *gateway) describeTabTool(tool *listedTabTool, secrets []string) server.Tool {
+	tabChoice := struct {
+		Type        string   `json:"type"`
+		Enum        []string `json:"enum"`
+		Description string   `json:"description"`
+	}{"string", tool.clientIDs, "The tab to run it in. The default is the active one, else the first."}
+	schema := toolschema.Parse(tool.InputSchema).Publish(g.Config.Gateway.FlattenSchemas, tabArgumentName, tabChoice)
+	return present.Describe(tool.Tool, tool.publicName, schema, secrets)
 }

@@ -8,17 +8,24 @@ import (
 	"github.com/tabwire/tabwire/shared/mcp/server"
 )
 
-// sendNotification takes having no recipient as a warning, as ShadowClaw does.
-func sendNotification(c *call) (server.ToolResult, error) {
-	c.record.Target = c.text(targetArgument)
-	report, err := c.Push.Notify(c.ctx, c.who, wire.Notification{Title: c.text("title"), Body: c.text("body"), ClientID: c.record.Target})
+type notificationArguments struct {
+	Body     string `json:"body" jsonschema_description:"The notification's text."`
+	Title    string `json:"title,omitempty" jsonschema_description:"Its title."`
+	ClientID string `json:"clientId,omitempty" jsonschema_description:"Only this tab's browser: its id or label."`
+}
+
+// sendNotification treats having no recipient as a warning and not as an error, as ShadowClaw does.
+func sendNotification(c *call, in notificationArguments) (server.ToolResult, error) {
+	c.record.Target = in.ClientID
+	report, err := c.Push.Notify(c.ctx, c.who, wire.Notification{Title: in.Title, Body: in.Body, ClientID: in.ClientID})
+	const warning = "Warning: nothing was sent, since "
 	switch {
 	case err != nil:
 		return server.ToolResult{}, err
 	case report.NoSubscribers:
-		return server.Text("Warning: nothing was sent, since no browser has subscribed to notifications"), nil
+		return server.Text(warning + "no browser has subscribed to notifications"), nil
 	case report.NotFound:
-		return server.Text(fmt.Sprintf("Warning: nothing was sent, since no subscribed client matches %q", c.record.Target)), nil
+		return server.Text(warning + fmt.Sprintf("no subscribed client matches %q", in.ClientID)), nil
 	}
 	counts := fmt.Sprintf("Notification: %d sent, %d failed", report.Sent, report.Failed)
 	result := server.Text(strings.Join(append([]string{counts}, report.Errors...), "\n"))

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -16,76 +17,68 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 	"github.com/tabwire/tabwire/shared/db/postgres"
 	"github.com/tabwire/tabwire/shared/mcp/server"
-	"github.com/tabwire/tabwire/shared/tabs/toolschema"
 )
 
 // call is one tools/call on its way through the pipeline.
 type call struct {
 	*gateway
-	ctx       context.Context
-	request   *server.Request
-	record    *audit.Record
-	arguments map[string]any
-	// asked is the question that a later round brings the answer to.
-	asked string
-	// outcome overrides what the result would say.
-	outcome audit.Outcome
-	// note, if set, ends the result.
-	note string
-	// queues is set by "tabs call" alone, since a tab's tool may have an argument of that name.
-	queues bool
-	// wake is set once a command has been queued for a tab that is not connected.
-	wake wire.Wake
+	ctx     context.Context
+	request *server.Request
+	record  *audit.Record
+	// namesTab makes the result end with the id of the tab that ran it, since a model does not see _meta.
+	namesTab bool
 }
 
-// refused is a denial that another token would not lift, so the model reads it rather than the host.
+// refused is a denial that another token would not lift, so it goes to the model rather than to the host.
 var refused = fault.Kind{Code: "refused", Status: http.StatusForbidden}
 
-// CallTool is the pipeline: authorize, validate, run, clean the result, audit.
+var errPanicked = errors.New("the call panicked")
+
+// CallTool is the pipeline. It finds the operation, authorizes, validates and runs it, cleans the result, and audits.
 func (g *gateway) CallTool(ctx context.Context, request *server.Request) (server.ToolResult, error) {
-	c := &call{gateway: g, ctx: ctx, request: request}
-	c.arguments, _ = wire.Tree(request.Arguments).(map[string]any)
-	c.record = g.beginRecord(ctx, request.Name, wire.Encode(c.arguments))
-	outcome, size := audit.Failed, 0
-	defer func() { c.record.End(outcome, size) }() // Also after a panic.
+	c := &call{gateway: g, ctx: ctx, request: request, record: g.newRecord(ctx, request.Name, request.Arguments)}
+	failure := errPanicked
+	defer func() { c.record.End(failure) }()
+
 	result, err := c.run()
 	if c.record.CommandID != "" && postgres.Unavailable(err) {
 		err = postgres.Outage().About(c.record.CommandID)
 	}
-
-	outcome = audit.OutcomeOf(err)
-	switch {
-	case server.IsInputRequired(err):
-		outcome = audit.InputRequired
-	case c.outcome != "":
-		outcome = c.outcome
-	case result.IsError:
-		outcome = audit.Failed
+	failure = err
+	if server.IsInputRequired(err) {
+		c.record.Override = audit.InputRequired
+	} else if result.IsError {
+		c.record.Override = audit.Failed
 	}
+
 	if problem, ok := errors.AsType[*fault.Error](err); ok && !c.isForHost(problem) {
-		result, err = failureOf(problem), nil
+		return c.clean(failureOf(problem)), nil
 	}
-	if err == nil {
-		result, size = c.clean(result)
+	if err != nil {
+		return server.ToolResult{}, err
 	}
-	return result, err
+	return c.clean(result), nil
 }
 
-func (g *gateway) CallRefused(ctx context.Context, name string, arguments json.RawMessage, _ error) {
-	g.beginRecord(ctx, name, wire.Canonical(arguments)).End(audit.Denied, 0)
+// CallRefused audits a call that the protocol layer turned away.
+func (g *gateway) CallRefused(ctx context.Context, name string, arguments json.RawMessage, refusal error) {
+	record := g.newRecord(ctx, name, arguments)
+	record.Override = audit.Denied
+	record.End(refusal)
 }
 
-func (g *gateway) beginRecord(ctx context.Context, tool string, canonicalArguments []byte) *audit.Record {
-	record := g.Audit.Begin(ctx, g.who, "mcp", tool)
-	record.HashArguments(canonicalArguments)
+func (g *gateway) newRecord(ctx context.Context, tool string, arguments json.RawMessage) *audit.Record {
+	record := g.Audit.NewRecord(ctx, g.who, "mcp", tool)
+	record.HashArguments(wire.Canonical(arguments))
 	return record
 }
 
-// isForHost picks the errors that keep their HTTP status: a missing scope, and
-// an outage when repeating the call is safe.
+// isForHost picks the errors that keep their HTTP status: a missing scope, and an outage if a repeat is safe.
+// Every other error becomes a result that the model can read.
 func (c *call) isForHost(problem *fault.Error) bool {
-	outage := problem.Kind == fault.Unavailable || problem.Kind == fault.Closed
-	return problem.Kind == fault.Forbidden || (outage && (problem.CommandID == "" || c.idempotencyKey != ""))
+	isOutage := problem.Kind == fault.Unavailable || problem.Kind == fault.Closed
+	safeToRepeat := problem.CommandID == "" || c.idempotencyKey != ""
+	return problem.Kind == fault.Forbidden || (isOutage && safeToRepeat)
 }
 
 func failureOf(problem *fault.Error) server.ToolResult {
@@ -95,121 +88,119 @@ func failureOf(problem *fault.Error) server.ToolResult {
 	return server.Failure(fmt.Sprintf("%s (commandId %s)", problem.Message, problem.CommandID))
 }
 
-func (c *call) run() (none server.ToolResult, err error) {
-	op, err := c.find()
-	if err == nil {
-		err = c.gate(op)
+func (c *call) run() (server.ToolResult, error) {
+	given := arguments{}
+	if err := wire.Decode(c.request.Arguments, &given); err != nil {
+		return server.ToolResult{}, err
 	}
+	op, err := c.find(given)
 	if err != nil {
-		return none, err
+		return server.ToolResult{}, err
 	}
-	resumed, err := c.resume(op)
-	if err != nil {
-		return none, err
+	c.record.Command = op.command
+	if err := c.authorize(op); err != nil {
+		return server.ToolResult{}, err
 	}
-	if resumed != nil {
-		defer resumed.Close()
-		return c.follow(resumed, op.command != "result")
+	if err := validate(op, given); err != nil {
+		return server.ToolResult{}, err
 	}
-	if op.run == nil {
-		return callRelayedTool(c)
+	if err := c.confirm(op, given); err != nil {
+		return server.ToolResult{}, err
 	}
-	if err := c.validate(op); err != nil {
-		return none, err
-	}
-	if err := c.confirm(op); err != nil {
-		return none, err
-	}
-	if !op.readOnly && !op.viaTab { // The row of one that sends a command shares that command's commit.
+	// tabs/calls starts the record of an operation that sends a command, in that command's commit.
+	if !op.readOnly && !op.viaTab {
 		if err := c.record.Start(); err != nil {
-			return none, err
+			return server.ToolResult{}, err
 		}
 	}
-	return op.run(c)
+	return op.handler.run(c, given)
 }
 
-// find takes any name that is not in the table to be a tab's tool.
-func (c *call) find() (operation, error) {
-	var selector string
-	var commands []string
-	for _, op := range c.table {
-		if !op.answersTo(c.request.Name) {
-			continue
-		}
-		var fallback string
-		if selector, fallback = selectorOf(op.tool); op.command == "" || op.command == cmp.Or(c.text(selector), fallback) {
-			c.record.Command = op.command
+func (c *call) find(given arguments) (operation, error) {
+	ops := c.table.byTool[c.request.Name]
+	if len(ops) == 0 {
+		return tabTool(), nil
+	}
+	if ops[0].command == "" {
+		return ops[0], nil
+	}
+	selector, fallback := selectorOf(c.request.Name)
+	wanted := cmp.Or(given.text(selector), fallback)
+	var allowed []string
+	for _, op := range ops {
+		if op.command == wanted {
 			return op, nil
 		}
-		if c.gate(op) == nil {
-			commands = append(commands, op.command)
+		if c.authorize(op) == nil {
+			allowed = append(allowed, op.command)
 		}
 	}
-	if selector != "" {
-		return operation{}, fault.BadRequest.New("%s must be one of: %s", selector, strings.Join(commands, ", "))
-	}
-	return relayed, nil
+	return operation{}, fault.BadRequest.New("%s must be one of: %s", selector, strings.Join(allowed, ", "))
 }
 
-// gate says why this caller may not use an operation, if so. What is gated is not listed.
-func (g *gateway) gate(op operation) error {
-	settings := g.Config.Gateway
-	switch err := g.who.Require(op.scope); {
-	case err != nil && (!op.forLaunches || g.who.Launch == nil):
+// authorize says why this caller may not use an operation, if so. Such an operation is not listed either.
+func (g *gateway) authorize(op operation) error {
+	launchMayUse := op.forLaunches && g.who.Launch != nil
+	if err := g.who.Require(op.scope); err != nil && !launchMayUse {
 		return err
-	case !slices.Contains(settings.Phases, op.phase):
+	}
+	settings := &g.Config.Gateway
+	if !slices.Contains(settings.Phases, op.phase) {
 		return refused.New("This belongs to the phase %q, which this gateway has not enabled (mcp_gateway_phases)", op.phase)
-	case op.sessionControl && strings.EqualFold(settings.Instance, "prod"):
+	}
+	if op.sessionControl && strings.EqualFold(settings.Instance, "prod") {
 		return refused.New("Session control is refused on an instance labelled prod")
 	}
 	return nil
 }
 
-// validate also tidies what models often send: null for a parameter left out, and an index as a number.
-func (c *call) validate(op operation) error {
-	selector, _ := selectorOf(op.tool)
-	if _, isText := c.arguments[selector].(string); isText && op.command != "" {
-		delete(c.arguments, selector)
+// validate checks the arguments of a built-in operation. tabs/calls checks those of a tab's tool.
+// It first tidies what models often send: null for an argument that is left out, and an index as a number.
+func validate(op operation, given arguments) error {
+	if op.handler.validator == nil {
+		return nil
 	}
-	maps.DeleteFunc(c.arguments, func(_ string, value any) bool { return value == nil })
-	if index, ok := c.arguments[targetArgument].(json.Number); ok {
-		c.arguments[targetArgument] = index.String()
+	maps.DeleteFunc(given, func(_ string, value json.RawMessage) bool { return wire.Absent(value) })
+	if selector, _ := selectorOf(op.tool); op.command != "" && bytes.HasPrefix(given[selector], []byte(`"`)) {
+		delete(given, selector)
 	}
-	params := inputSchemaOf(op.allParams())
-	params.AdditionalProperties = new(false)
-	if err := toolschema.Parse(wire.Encode(params)).Validate(c.arguments); err != nil {
+	if index, isNumber := wire.Tree(given[tabArgumentName]).(json.Number); isNumber {
+		given[tabArgumentName] = wire.Encode(index.String())
+	}
+	if err := op.handler.validator.Validate(wire.Tree(wire.Encode(given))); err != nil {
 		return fault.BadRequest.New("Invalid arguments for %s: %v", op.name(), err)
 	}
 	return nil
 }
 
-// bind reads the validated arguments into a struct.
-func (c *call) bind(into any) error { return wire.Decode(wire.Encode(c.arguments), into) }
-
-// text is a validated argument that is a string, or "".
-func (c *call) text(name string) string {
-	value, _ := c.arguments[name].(string)
-	return value
+// confirmation is part of the arguments of every destructive operation.
+type confirmation struct {
+	Confirm bool `json:"confirm,omitempty" jsonschema_description:"Must be true, and only once the user has agreed."`
 }
 
-// confirm wants the model's word that the user has agreed, and the user's own where the host can ask.
-func (c *call) confirm(op operation) error {
+// confirm wants the model's word that the user has agreed, and the user's own word where the host can ask.
+func (c *call) confirm(op operation, given arguments) error {
 	if !op.destructive {
 		return nil
 	}
-	if c.arguments["confirm"] != true {
+	if string(given["confirm"]) != "true" {
 		return refused.New("%s cannot be undone: ask the user, and then call it again with confirm: true", op.name())
 	}
-	delete(c.arguments, "confirm")
+	delete(given, "confirm")
 	if !c.request.Can(server.MethodElicit) {
 		return nil
 	}
-	person, err := c.request.Elicit(c.ctx, server.Form{
-		Key: "confirm", Schema: json.RawMessage(`{"type":"object","properties":{}}`),
-		Message: fmt.Sprintf("Allow %s with %.500s? %s This cannot be undone.", op.name(), wire.Encode(c.arguments), op.summary),
-	}, "", nil)
-	if err == nil && person.Action != "accept" {
+	form := server.Form{
+		Key:     "confirm",
+		Schema:  json.RawMessage(`{"type":"object","properties":{}}`),
+		Message: fmt.Sprintf("Allow %s with %.500s? %s This cannot be undone.", op.name(), wire.Encode(given), op.summary),
+	}
+	answer, err := c.request.Elicit(c.ctx, form, "", nil)
+	if err != nil {
+		return err
+	}
+	if answer.Action != "accept" {
 		return refused.New("The user did not agree to %s", op.name())
 	}
-	return err
+	return nil
 }

@@ -10,50 +10,32 @@ import (
 	"testing"
 
 	"github.com/tabwire/tabwire/local/testenv"
-	"github.com/tabwire/tabwire/migrations"
 	"github.com/tabwire/tabwire/shared/api/httpapi"
 	"github.com/tabwire/tabwire/shared/api/routes"
-	"github.com/tabwire/tabwire/shared/app/bridge"
 	"github.com/tabwire/tabwire/shared/auth/access"
-	"github.com/tabwire/tabwire/shared/base/config"
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
-	"github.com/tabwire/tabwire/shared/db/keyring"
-	"github.com/tabwire/tabwire/shared/db/postgres"
 	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/test/rig/apptest"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func openBridge(t *testing.T) *bridge.Bridge {
-	url := testenv.Database(t)
-	settings, err := config.Load(config.Runner, map[string]string{"TABWIRE_MASTER_KEY": keyring.GenerateKey(), "TABWIRE_CONTROL_TOKEN": "token"})
-	if err == nil {
-		err = migrations.Apply(t.Context(), url)
+func openDeps(t *testing.T) *Deps {
+	a := apptest.Open(t, nil, slog.Default())
+	return &Deps{
+		API: a.API, Archive: a.Backups(nil), Audit: a.Audit, Broker: a.Broker, Calls: a.Calls(), Config: a.Config,
+		Guard: a.Guard, Keys: a.Keys, Push: a.Push(), Registry: a.Registry, Sessions: a.Sessions(),
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	db, err := postgres.Open(t.Context(), postgres.Options{URL: postgres.Fixed(url), MaxConns: 4})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(db.Close)
-	b, err := bridge.Open(t.Context(), db, settings, slog.Default())
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(b.Audit.Flush)
-	return b
 }
 
 // tableOfStandIns is the real table, with functions that only say that they were reached.
-func tableOfStandIns() []operation {
-	table := operations()
-	for i := range table {
-		table[i].run = func(*call) (server.ToolResult, error) { return server.Text("ran"), nil }
+func tableOfStandIns() *table {
+	ops := operations()
+	for i := range ops {
+		ops[i].handler.run = func(*call, arguments) (server.ToolResult, error) { return server.Text("ran"), nil }
 	}
-	return table
+	return newTable(ops)
 }
 
 // rule is what is expected of an operation, written out apart from the table.
@@ -93,8 +75,8 @@ var rules = map[string]rule{
 }
 
 func TestEveryOperationAgainstScopePhaseInstanceAndConfirm(t *testing.T) {
-	b, table := openBridge(t), tableOfStandIns()
-	for _, op := range table {
+	b, table := openDeps(t), tableOfStandIns()
+	for _, op := range table.operations {
 		if _, known := rules[op.name()]; !known {
 			t.Errorf("%s has no rule here", op.name())
 		}
@@ -103,7 +85,7 @@ func TestEveryOperationAgainstScopePhaseInstanceAndConfirm(t *testing.T) {
 		for _, phase := range []string{"observe", "operate", "manage"} {
 			for _, instance := range []string{"dev", "prod"} {
 				b.Config.Gateway.Phases, b.Config.Gateway.Instance = []string{phase}, instance
-				g := &gateway{Bridge: b, choices: &recentChoices{}, table: table, who: access.Principal{Subject: "someone", Scopes: []access.Scope{"gateway", scope}}}
+				g := &gateway{Deps: b, table: table, who: access.Principal{Subject: "someone", Scopes: []access.Scope{"gateway", scope}}}
 				for name, r := range rules {
 					checkOperation(t, g, name, r)
 				}
@@ -150,7 +132,7 @@ func checkOperation(t *testing.T, g *gateway, name string, r rule) {
 			t.Errorf("%s ran with %q", where, unconfirmed)
 		}
 	}
-	listed := slices.ContainsFunc(g.fixedTools(), func(listed server.Tool) bool {
+	listed := slices.ContainsFunc(g.builtInTools(), func(listed server.Tool) bool {
 		return listed.Name == tool && (command == "" ||
 			strings.Contains(listed.Description, "- "+command+"(") || strings.Contains(string(listed.InputSchema), `"`+command+`"`))
 	})
@@ -160,9 +142,9 @@ func checkOperation(t *testing.T, g *gateway, name string, r rule) {
 }
 
 func TestAnnotationsAndHelloFollowWhatIsVisible(t *testing.T) {
-	g := &gateway{Bridge: openBridge(t), table: operations(), who: access.Admin()}
+	g := &gateway{Deps: openDeps(t), table: newTable(operations()), who: access.Admin()}
 	tabs := func() string {
-		tools := g.fixedTools()
+		tools := g.builtInTools()
 		return string(wire.Encode(tools[slices.IndexFunc(tools, func(tool server.Tool) bool { return tool.Name == "tabs" })]))
 	}
 	if got := tabs(); !strings.Contains(got, `"readOnlyHint":false,"destructiveHint":true,"idempotentHint":false,"openWorldHint":true`) {
@@ -186,12 +168,12 @@ func TestAnnotationsAndHelloFollowWhatIsVisible(t *testing.T) {
 }
 
 func TestDestructiveOperationAlsoAsksThePerson(t *testing.T) {
-	b := openBridge(t)
+	b := openDeps(t)
 	server := &server.Server{Sessions: b.Sessions, SignState: b.Keys.MAC("test"), Lenient: true}
 	post := func(x *httpapi.Exchange) error {
-		return server.Post(x, &gateway{Bridge: b, choices: &recentChoices{}, table: tableOfStandIns(), who: x.Who})
+		return server.Post(x, &gateway{Deps: b, table: tableOfStandIns(), who: x.Who})
 	}
-	handler := b.API.Function(routes.MCP, httpapi.Handlers{"POST /mcp": post, "DELETE /mcp": post, "GET /healthz": post})
+	handler := b.API.Function(routes.MCP, httpapi.Handlers{routes.PostMCP: post, routes.EndMCPSession: post, routes.GetGatewayHealth: post})
 	for responses, want := range map[string]string{
 		`{}`:                               `"resultType":"input_required"`,
 		`{"confirm":{"action":"decline"}}`: "did not agree",

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/tabwire/tabwire/shared/auth/access"
-	"github.com/tabwire/tabwire/shared/base/config"
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
 	"github.com/tabwire/tabwire/shared/mcp/server"
@@ -14,51 +13,65 @@ import (
 
 const jsonType = "application/json"
 
-// resource is a read-only view, gated as the tools that show the same things are.
+// resource is a read-only view. It needs the same scope as the tools that show the same things.
 type resource struct {
 	// uri may have one {parameter}.
 	uri, name, description string
 	scope                  access.Scope
-	view                   func(g *gateway, ctx context.Context, parameter string) (any, error)
+	view                   func(ctx context.Context, g *gateway, parameter string) (any, error)
 }
 
-var resources = []resource{
-	{"tabwire://clients", "clients", "The connected browser tabs.", access.ScopeTabsRead,
-		func(g *gateway, ctx context.Context, _ string) (any, error) { return g.viewClients(ctx) }},
-	{"tabwire://clients/{clientId}/tools", "client tools", "The tools of one tab.", access.ScopeTabsRead,
-		func(g *gateway, ctx context.Context, id string) (any, error) {
-			views, err := g.viewTools(ctx, id)
-			if err != nil {
-				return nil, err
-			}
-			return views[0], nil
-		}},
-	{"tabwire://sessions", "sessions", "The launched agents that are running.", access.ScopeBrokerRead,
-		func(g *gateway, ctx context.Context, _ string) (any, error) { return g.viewSessions(ctx, false) }},
-	{"tabwire://sessions/{sessionId}/brief", "session brief", "One agent's persona, state and tools.", access.ScopeBrokerRead,
-		func(g *gateway, ctx context.Context, id string) (any, error) { return g.Broker.Session(ctx, id) }},
-}
+var resources = []resource{{
+	uri: "tabwire://clients", name: "clients", description: "The connected browser tabs.", scope: tabsRead,
+	view: func(ctx context.Context, g *gateway, _ string) (any, error) { return g.viewClients(ctx, false) },
+}, {
+	uri: "tabwire://clients/{clientId}/tools", name: "client tools", description: "The tools of one tab.",
+	scope: tabsRead,
+	view: func(ctx context.Context, g *gateway, tab string) (any, error) {
+		views, err := g.viewTools(ctx, tab)
+		if err != nil {
+			return nil, err
+		}
+		return views[0], nil
+	},
+}, {
+	uri: "tabwire://sessions", name: "sessions", description: "The launched agents that are running.",
+	scope: brokerRead,
+	view:  func(ctx context.Context, g *gateway, _ string) (any, error) { return g.viewSessions(ctx, false) },
+}, {
+	uri: "tabwire://sessions/{sessionId}/brief", name: "session brief",
+	description: "One agent's persona, state and tools.", scope: brokerRead,
+	view: func(ctx context.Context, g *gateway, id string) (any, error) { return g.Broker.Session(ctx, id) },
+}}
 
 func (g *gateway) mayView(scope access.Scope) bool {
-	return g.gate(operation{scope: scope, phase: config.PhaseObserve}) == nil
+	return g.authorize(operation{scope: scope, phase: observe}) == nil
 }
 
-func (g *gateway) Resources(context.Context) (list []server.Resource, _ error) {
-	for _, r := range resources {
-		if g.mayView(r.scope) && !strings.Contains(r.uri, "{") {
-			list = append(list, server.Resource{URI: r.uri, Name: r.name, Description: r.description, MIMEType: jsonType})
-		}
-	}
-	return list, nil
+func (g *gateway) Resources(context.Context) ([]server.Resource, error) {
+	return g.listResources(false), nil
 }
 
-func (g *gateway) ResourceTemplates(context.Context) (list []server.Resource, _ error) {
+func (g *gateway) ResourceTemplates(context.Context) ([]server.Resource, error) {
+	return g.listResources(true), nil
+}
+
+// listResources lists either the resources whose URIs have a parameter, or the others.
+func (g *gateway) listResources(templates bool) []server.Resource {
+	var list []server.Resource
 	for _, r := range resources {
-		if g.mayView(r.scope) && strings.Contains(r.uri, "{") {
-			list = append(list, server.Resource{URITemplate: r.uri, Name: r.name, Description: r.description, MIMEType: jsonType})
+		if !g.mayView(r.scope) || strings.Contains(r.uri, "{") != templates {
+			continue
 		}
+		listed := server.Resource{Name: r.name, Description: r.description, MIMEType: jsonType}
+		if templates {
+			listed.URITemplate = r.uri
+		} else {
+			listed.URI = r.uri
+		}
+		list = append(list, listed)
 	}
-	return list, nil
+	return list
 }
 
 func (g *gateway) ReadResource(ctx context.Context, read *server.Request) ([]server.Contents, error) {
@@ -79,7 +92,7 @@ func (g *gateway) ReadResource(ctx context.Context, read *server.Request) ([]ser
 func (g *gateway) view(ctx context.Context, uri string) (any, error) {
 	for _, r := range resources {
 		if parameter, matches := r.match(uri); matches && g.mayView(r.scope) {
-			return r.view(g, ctx, parameter)
+			return r.view(ctx, g, parameter)
 		}
 	}
 	return nil, fault.NotFound.New("No such resource")

@@ -6,25 +6,22 @@ import (
 
 	"github.com/tabwire/tabwire/shared/api/httpapi"
 	"github.com/tabwire/tabwire/shared/api/routes"
-	"github.com/tabwire/tabwire/shared/app/bridge"
 	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/streams"
 )
 
-type function struct{ *bridge.Bridge }
-
-// Handler serves the function's route.
-func Handler(b *bridge.Bridge) http.Handler {
-	return b.API.Function(routes.Messages, httpapi.Handlers{"POST /api/control/messages": function{b}.receive})
+// Deps is the services that the function needs.
+type Deps struct {
+	API   *httpapi.API
+	Inbox *streams.Inbox
 }
 
-func (f function) receive(x *httpapi.Exchange) error {
-	var message wire.Message
-	if err := x.Decode(&message); err != nil {
-		return err
-	}
-	reply, err := f.Receive(x.Context(), x.Who, message)
-	if err != nil {
-		return err
-	}
-	return x.JSON(http.StatusOK, wire.Receipt{Status: "received", Reply: reply})
+// Handler serves the function's route.
+func Handler(d Deps) http.Handler {
+	return d.API.Function(routes.Messages, httpapi.Handlers{routes.SendMessage: httpapi.Taking(d.receive)})
+}
+
+func (d Deps) receive(x *httpapi.Exchange, message wire.Message) (wire.Receipt, error) {
+	reply, err := d.Inbox.Receive(x.Context(), x.Who, message)
+	return wire.Receipt{Status: "received", Reply: reply}, err
 }

@@ -55,9 +55,9 @@ func formOf(x *httpapi.Exchange) (url.Values, error) {
 	return form, oauth.Sole(form)
 }
 
-func (f function) clientOf(x *httpapi.Exchange, form url.Values) (oauth.Client, error) {
+func (d Deps) clientOf(x *httpapi.Exchange, form url.Values) (oauth.Client, error) {
 	proof := oauth.Proof{
-		ClientID: form.Get("client_id"), Secret: form.Get("client_secret"), Assertion: form.Get("client_assertion"), From: f.sourceOf(x),
+		ClientID: form.Get("client_id"), Secret: form.Get("client_secret"), Assertion: form.Get("client_assertion"), From: d.sourceOf(x),
 	}
 	if user, password, basic := x.Request.BasicAuth(); basic {
 		id, _ := url.QueryUnescape(user)
@@ -67,31 +67,31 @@ func (f function) clientOf(x *httpapi.Exchange, form url.Values) (oauth.Client, 
 		proof.ClientID = id
 		proof.Secret, _ = url.QueryUnescape(password)
 	}
-	return f.OAuth.Authenticate(x.Context(), proof)
+	return d.OAuth.Authenticate(x.Context(), proof)
 }
 
-func (f function) register(x *httpapi.Exchange) error {
+func (d Deps) register(x *httpapi.Exchange) error {
 	body, err := x.Body()
 	if err != nil {
 		return err
 	}
-	registration, err := f.OAuth.Register(x.Context(), f.sourceOf(x), body)
+	registration, err := d.OAuth.Register(x.Context(), d.sourceOf(x), body)
 	if err != nil {
 		return err
 	}
 	return x.JSON(http.StatusCreated, registration)
 }
 
-func (f function) token(x *httpapi.Exchange) error {
+func (d Deps) token(x *httpapi.Exchange) error {
 	form, err := formOf(x)
 	if err != nil {
 		return err
 	}
-	client, err := f.clientOf(x, form)
+	client, err := d.clientOf(x, form)
 	if err != nil {
 		return err
 	}
-	tokens, err := f.OAuth.Exchange(x.Request, client, form)
+	tokens, err := d.OAuth.Exchange(x.Request, client, form)
 	if err != nil {
 		return err
 	}
@@ -106,14 +106,14 @@ func formWithToken(x *httpapi.Exchange) (url.Values, error) {
 	return form, err
 }
 
-func (f function) revoke(x *httpapi.Exchange) error {
+func (d Deps) revoke(x *httpapi.Exchange) error {
 	form, err := formWithToken(x)
 	if err != nil {
 		return err
 	}
-	client, err := f.clientOf(x, form)
+	client, err := d.clientOf(x, form)
 	if err == nil {
-		err = f.OAuth.Revoke(x.Context(), client, form.Get("token"))
+		err = d.OAuth.Revoke(x.Context(), client, form.Get("token"))
 	}
 	if err != nil {
 		return err
@@ -122,18 +122,18 @@ func (f function) revoke(x *httpapi.Exchange) error {
 }
 
 // introspect serves the owner for any token, and a client for its own.
-func (f function) introspect(x *httpapi.Exchange) error {
+func (d Deps) introspect(x *httpapi.Exchange) error {
 	form, err := formWithToken(x)
 	if err != nil {
 		return err
 	}
 	var client oauth.Client
-	if _, notOwner := f.Guard.Authorize(x.Request, access.ScopeAdmin); notOwner != nil {
-		if client, err = f.clientOf(x, form); err != nil {
+	if _, notOwner := d.Guard.Authorize(x.Request, access.ScopeAdmin); notOwner != nil {
+		if client, err = d.clientOf(x, form); err != nil {
 			return err
 		}
 	}
-	introspection, err := f.OAuth.Introspect(x.Context(), client.ID, form.Get("token"))
+	introspection, err := d.OAuth.Introspect(x.Context(), client.ID, form.Get("token"))
 	if err != nil {
 		return err
 	}

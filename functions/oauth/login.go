@@ -28,12 +28,12 @@ const browserCookie = "tabwire_login"
 // requestBytesMax leaves room in the form's body, which is small.
 const requestBytesMax = 8 << 10
 
-func (f function) showForm(x *httpapi.Exchange) error {
+func (d Deps) showForm(x *httpapi.Exchange) error {
 	query := x.Request.URL.Query().Encode()
 	if len(query) > requestBytesMax {
 		return fault.TooLarge.New("The request is over %d KB.", requestBytesMax>>10)
 	}
-	request, err := f.OAuth.ParseRequest(x.Context(), f.sourceOf(x), x.Request.URL.Query())
+	request, err := d.OAuth.ParseRequest(x.Context(), d.sourceOf(x), x.Request.URL.Query())
 	if err != nil && request != nil && request.StartsAnApp() { // Not on a stranger's link alone.
 		return err
 	}
@@ -41,9 +41,9 @@ func (f function) showForm(x *httpapi.Exchange) error {
 		return refuse(x, request, err)
 	}
 	browser := cmp.Or(cookieOf(x, browserCookie), rand.Text())
-	f.setCookie(x, browserCookie, browser, 0)
+	d.setCookie(x, browserCookie, browser, 0)
 	encoded := base64.RawURLEncoding.EncodeToString([]byte(query))
-	return render(x, http.StatusOK, f.consentView(request, encoded, browser, func(string) bool { return true }))
+	return render(x, http.StatusOK, d.consentView(request, encoded, browser, func(string) bool { return true }))
 }
 
 func cookieOf(x *httpapi.Exchange, name string) string {
@@ -53,10 +53,10 @@ func cookieOf(x *httpapi.Exchange, name string) string {
 	return ""
 }
 
-func (f function) setCookie(x *httpapi.Exchange, name, value string, lifetime time.Duration) {
+func (d Deps) setCookie(x *httpapi.Exchange, name, value string, lifetime time.Duration) {
 	http.SetCookie(x.Writer, &http.Cookie{
 		Name: name, Value: value, MaxAge: int(lifetime.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: strings.HasPrefix(f.Config.BaseURL(), "https:"),
+		Secure: strings.HasPrefix(d.Config.BaseURL(), "https:"),
 	})
 }
 
@@ -67,34 +67,34 @@ const (
 	knownLifetime = 365 * 24 * time.Hour
 )
 
-func (f function) knownMark(id string) string { return id + "." + f.seal(knownCookie, id) }
+func (d Deps) knownMark(id string) string { return id + "." + d.seal(knownCookie, id) }
 
-func (f function) loginSource(x *httpapi.Exchange) oauth.Source {
+func (d Deps) loginSource(x *httpapi.Exchange) oauth.Source {
 	mark := cookieOf(x, knownCookie)
-	if id, _, _ := strings.Cut(mark, "."); hmac.Equal([]byte(mark), []byte(f.knownMark(id))) {
+	if id, _, _ := strings.Cut(mark, "."); hmac.Equal([]byte(mark), []byte(d.knownMark(id))) {
 		return oauth.Source{Group: id}
 	}
-	return oauth.Source{Address: f.sourceOf(x).Address}
+	return oauth.Source{Address: d.sourceOf(x).Address}
 }
 
-func (f function) seal(encodedRequest, browser string) string {
-	return base64.RawURLEncoding.EncodeToString(f.Keys.MAC("login form")(wire.Encode([]string{encodedRequest, browser})))
+func (d Deps) seal(encodedRequest, browser string) string {
+	return base64.RawURLEncoding.EncodeToString(d.Keys.MAC("login form")(wire.Encode([]string{encodedRequest, browser})))
 }
 
 var sameOrigin = http.NewCrossOriginProtection()
 
-func (f function) decide(x *httpapi.Exchange) error {
+func (d Deps) decide(x *httpapi.Exchange) error {
 	form, err := formOf(x)
 	if err != nil {
 		return err
 	}
 	encoded, browser := form.Get("request"), cookieOf(x, browserCookie)
-	if sameOrigin.Check(x.Request) != nil || !hmac.Equal([]byte(form.Get("seal")), []byte(f.seal(encoded, browser))) {
+	if sameOrigin.Check(x.Request) != nil || !hmac.Equal([]byte(form.Get("seal")), []byte(d.seal(encoded, browser))) {
 		return fault.Forbidden.New("This form did not come from this server's own page, or cookies are blocked. Start again from your app.")
 	}
 	query, _ := base64.RawURLEncoding.DecodeString(encoded) // It is sealed, so it is our own.
 	params, _ := url.ParseQuery(string(query))
-	request, err := f.OAuth.ParseRequest(x.Context(), f.sourceOf(x), params)
+	request, err := d.OAuth.ParseRequest(x.Context(), d.sourceOf(x), params)
 	if err != nil {
 		return refuse(x, request, err)
 	}
@@ -106,33 +106,35 @@ func (f function) decide(x *httpapi.Exchange) error {
 	if len(ticked) == 0 {
 		err = fault.BadRequest.New("Leave at least one thing ticked, or choose Deny.")
 	} else {
-		err = f.OAuth.CheckPassword(x.Context(), f.loginSource(x), form.Get("password"))
+		err = d.OAuth.CheckPassword(x.Context(), d.loginSource(x), form.Get("password"))
 	}
-	f.auditWrongPassword(x, request.Client.ID, err)
+	d.auditWrongPassword(x, request.Client.ID, err)
 	if problem, ok := errors.AsType[*fault.Error](err); ok {
-		again := f.consentView(request, encoded, browser, func(scope string) bool { return slices.Contains(ticked, scope) })
+		again := d.consentView(request, encoded, browser, func(scope string) bool { return slices.Contains(ticked, scope) })
 		again.Problem = problem.Message
 		return render(x, problem.Status, again)
 	}
 	if err != nil {
 		return err
 	}
-	f.setCookie(x, knownCookie, f.knownMark(rand.Text()), knownLifetime)
-	return f.grant(x, request, ticked)
+	d.setCookie(x, knownCookie, d.knownMark(rand.Text()), knownLifetime)
+	return d.grant(x, request, ticked)
 }
 
 // auditWrongPassword records only that refusal, whose number the throttle bounds.
-func (f function) auditWrongPassword(x *httpapi.Exchange, clientID string, err error) {
+func (d Deps) auditWrongPassword(x *httpapi.Exchange, clientID string, err error) {
 	if fault.Unauthorized.Is(err) {
-		f.Audit.Begin(x.Context(), access.Principal{Subject: "anonymous", App: clientID}, "rest", x.Pattern()).End(audit.Denied, 0)
+		record := d.Audit.NewRecord(x.Context(), access.Principal{Subject: "anonymous", App: clientID}, "rest", x.Pattern())
+		record.Override = audit.Denied
+		record.End(err)
 	}
 }
 
-func (f function) grant(x *httpapi.Exchange, request *oauth.Request, ticked []string) error {
-	record := f.Audit.Begin(x.Context(), access.Principal{Subject: oauth.OwnerSubject, App: request.Client.ID}, "rest", x.Pattern())
+func (d Deps) grant(x *httpapi.Exchange, request *oauth.Request, ticked []string) error {
+	record := d.Audit.NewRecord(x.Context(), access.Principal{Subject: oauth.OwnerSubject, App: request.Client.ID}, "rest", x.Pattern())
 	record.Command, record.Target = strings.Join(ticked, " "), request.Resource
-	to, err := f.OAuth.Grant(x.Context(), request, ticked)
-	record.End(audit.OutcomeOf(err), 0)
+	to, err := d.OAuth.Grant(x.Context(), request, ticked)
+	record.End(err)
 	if err == nil {
 		redirect(x, to)
 	}

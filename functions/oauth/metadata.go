@@ -12,9 +12,9 @@ import (
 )
 
 // serverMetadata takes every URL from the public URL, never from the request.
-func (f function) serverMetadata(x *httpapi.Exchange) error {
-	issuer, registration := f.OAuth.Issuer(), ""
-	if f.Config.OAuthRegistration {
+func (d Deps) serverMetadata(x *httpapi.Exchange) error {
+	issuer, registration := d.OAuth.Issuer(), ""
+	if d.Config.OAuthRegistration {
 		registration = issuer + "/oauth/register"
 	}
 	methods, algorithms := oauth.AuthMethods, jwks.Asymmetric
@@ -26,20 +26,20 @@ func (f function) serverMetadata(x *httpapi.Exchange) error {
 		TokenMethods: methods, RevocationMethods: methods, IntrospectionMethods: methods,
 		TokenAlgorithms: algorithms, RevocationAlgorithms: algorithms, IntrospectionAlgorithms: algorithms,
 		Documents: true, IssuerInResponse: true,
-		ProofAlgorithms: algorithms, BindsCertificates: f.Config.Broker.Binding == wire.BindMTLS, BrokerContract: oauth.BrokerContract,
+		ProofAlgorithms: algorithms, BindsCertificates: d.Config.Broker.Binding == wire.BindMTLS, BrokerContract: oauth.BrokerContract,
 	})
 }
 
-func (f function) resourceMetadata(audience access.Audience) httpapi.Handler {
+func (d Deps) resourceMetadata(audience access.Audience) httpapi.Handler {
 	return func(x *httpapi.Exchange) error {
 		return x.JSON(http.StatusOK, oauth.ResourceMetadata{
-			Resource: f.OAuth.Resource(audience), Name: "Tabwire", Servers: []string{f.OAuth.Issuer()}, Scopes: access.Grantable, Methods: []string{"header"},
+			Resource: d.OAuth.Resource(audience), Name: "Tabwire", Servers: []string{d.OAuth.Issuer()}, Scopes: access.Grantable, Methods: []string{"header"},
 		})
 	}
 }
 
-func (f function) keys(x *httpapi.Exchange) error {
-	keys, err := f.OAuth.PublicKeys(x.Context())
+func (d Deps) keys(x *httpapi.Exchange) error {
+	keys, err := d.OAuth.PublicKeys(x.Context())
 	if err != nil {
 		return err
 	}

@@ -44,10 +44,10 @@ type scopeView struct {
 	Ticked bool
 }
 
-func (f function) consentView(request *oauth.Request, encoded, browser string, ticked func(scope string) bool) view {
-	server, _ := origin.Parse(f.Config.BaseURL())
+func (d Deps) consentView(request *oauth.Request, encoded, browser string, ticked func(scope string) bool) view {
+	server, _ := origin.Parse(d.Config.BaseURL())
 	v := view{
-		Request: encoded, Seal: f.seal(encoded, browser), Server: server.Host,
+		Request: encoded, Seal: d.seal(encoded, browser), Server: server.Host,
 		Client: cmp.Or(request.Client.Name, "An app with no name"), Publisher: request.Client.Publisher(),
 		Destination: request.Redirect.Host, ToThisComputer: request.ToThisComputer(),
 	}
@@ -61,7 +61,7 @@ func (f function) consentView(request *oauth.Request, encoded, browser string, t
 }
 
 // page keeps a handler's replies out of frames and caches, and shows its errors to a person.
-func (f function) page(handler httpapi.Handler) httpapi.Handler {
+func (d Deps) page(handler httpapi.Handler) httpapi.Handler {
 	return func(x *httpapi.Exchange) error {
 		header := x.Writer.Header()
 		header.Set("Content-Security-Policy", pagePolicy)

@@ -7,31 +7,34 @@ import (
 
 	"github.com/tabwire/tabwire/shared/api/httpapi"
 	"github.com/tabwire/tabwire/shared/api/routes"
-	"github.com/tabwire/tabwire/shared/app/bridge"
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/push"
 )
 
-type function struct{ *bridge.Bridge }
+// Deps is the services that the function needs.
+type Deps struct {
+	API  *httpapi.API
+	Push *push.Service
+}
 
 // Handler serves the function's routes.
-func Handler(b *bridge.Bridge) http.Handler {
-	f := function{b}
-	return b.API.Function(routes.Push, httpapi.Handlers{
-		"GET /push/vapid-public-key":     httpapi.Replying(f.publicKey),
-		"POST /push/subscribe":           saying(http.StatusCreated, "Subscribed", f.subscribe),
-		"DELETE /push/subscribe":         saying(http.StatusOK, "Unsubscribed", f.unsubscribe),
-		"GET /push/subscriptions":        httpapi.Replying(f.list),
-		"GET /push/clients":              httpapi.Replying(f.clients),
-		"DELETE /push/subscription/{id}": saying(http.StatusOK, "Deleted", f.delete),
-		"POST /push/send":                saying(http.StatusOK, "Sent", f.send),
-		"POST /push/broadcast":           httpapi.Replying(f.broadcast),
-		"POST /push/command":             httpapi.Replying(f.command),
+func Handler(d Deps) http.Handler {
+	return d.API.Function(routes.Push, httpapi.Handlers{
+		routes.GetPushKey:         httpapi.Replying(d.publicKey),
+		routes.Subscribe:          replyingText(http.StatusCreated, "Subscribed", d.subscribe),
+		routes.Unsubscribe:        replyingText(http.StatusOK, "Unsubscribed", d.unsubscribe),
+		routes.ListSubscriptions:  httpapi.Replying(d.list),
+		routes.ListPushClients:    httpapi.Replying(d.clients),
+		routes.DeleteSubscription: replyingText(http.StatusOK, "Deleted", d.delete),
+		routes.SendPush:           replyingText(http.StatusOK, "Sent", d.send),
+		routes.Notify:             httpapi.Taking(d.broadcast),
+		routes.AnnounceCommand:    httpapi.Taking(d.command),
 	})
 }
 
-// saying replies with a word of plain text, where ShadowClaw does.
-func saying(status int, word string, do func(*httpapi.Exchange) error) httpapi.Handler {
+// replyingText replies with a word of plain text on success, as ShadowClaw does on these routes.
+func replyingText(status int, word string, do func(*httpapi.Exchange) error) httpapi.Handler {
 	return func(x *httpapi.Exchange) error {
 		err := do(x)
 		if err == nil {
@@ -41,65 +44,57 @@ func saying(status int, word string, do func(*httpapi.Exchange) error) httpapi.H
 	}
 }
 
-func (f function) publicKey(x *httpapi.Exchange) (wire.PushKey, error) {
-	key, err := f.Push.PublicKey(x.Context(), x.Who)
+func (d Deps) publicKey(x *httpapi.Exchange) (wire.PushKey, error) {
+	key, err := d.Push.PublicKey(x.Context(), x.Who)
 	return wire.PushKey{PublicKey: key}, err
 }
 
-func (f function) subscribe(x *httpapi.Exchange) error {
+func (d Deps) subscribe(x *httpapi.Exchange) error {
 	var request wire.Subscribe
 	if err := x.Decode(&request); err != nil {
 		return err
 	}
-	return f.Push.Subscribe(x.Context(), x.Who, request)
+	return d.Push.Subscribe(x.Context(), x.Who, request)
 }
 
-func (f function) unsubscribe(x *httpapi.Exchange) error {
+func (d Deps) unsubscribe(x *httpapi.Exchange) error {
 	var request wire.Unsubscribe
 	if err := x.Decode(&request); err != nil {
 		return err
 	}
-	return f.Push.Unsubscribe(x.Context(), x.Who, request.Endpoint)
+	return d.Push.Unsubscribe(x.Context(), x.Who, request.Endpoint)
 }
 
-func (f function) list(x *httpapi.Exchange) ([]wire.Subscription, error) {
-	return f.Push.List(x.Context(), x.Who)
+func (d Deps) list(x *httpapi.Exchange) ([]wire.Subscription, error) {
+	return d.Push.List(x.Context(), x.Who)
 }
 
-func (f function) clients(x *httpapi.Exchange) (wire.PushClientList, error) {
-	return f.Push.Clients(x.Context(), x.Who)
+func (d Deps) clients(x *httpapi.Exchange) (wire.PushClientList, error) {
+	return d.Push.Clients(x.Context(), x.Who)
 }
 
-func (f function) delete(x *httpapi.Exchange) error {
+func (d Deps) delete(x *httpapi.Exchange) error {
 	id, err := strconv.ParseInt(x.ID(), 10, 64)
 	if err != nil {
 		return fault.BadRequest.New("Invalid subscription ID")
 	}
-	return f.Push.Delete(x.Context(), x.Who, id)
+	return d.Push.Delete(x.Context(), x.Who, id)
 }
 
-func (f function) send(x *httpapi.Exchange) error {
+func (d Deps) send(x *httpapi.Exchange) error {
 	var request wire.RawPush
 	if err := x.Decode(&request); err != nil {
 		return err
 	}
-	return f.Push.Send(x.Context(), x.Who, request.Endpoint, request.Payload)
+	return d.Push.Send(x.Context(), x.Who, request.Endpoint, request.Payload)
 }
 
-func (f function) broadcast(x *httpapi.Exchange) (wire.PushReport, error) {
-	var request wire.Notification
-	if err := x.Decode(&request); err != nil {
-		return wire.PushReport{}, err
-	}
+func (d Deps) broadcast(x *httpapi.Exchange, request wire.Notification) (wire.PushReport, error) {
 	x.Audit.Target = request.ClientID
-	return f.Push.Notify(x.Context(), x.Who, request)
+	return d.Push.Notify(x.Context(), x.Who, request)
 }
 
-func (f function) command(x *httpapi.Exchange) (wire.PushReport, error) {
-	var request wire.Announcement
-	if err := x.Decode(&request); err != nil {
-		return wire.PushReport{}, err
-	}
+func (d Deps) command(x *httpapi.Exchange, request wire.Announcement) (wire.PushReport, error) {
 	x.Audit.Command, x.Audit.Target = request.Action, request.ClientID
-	return f.Push.Announce(x.Context(), x.Who, request.ClientID, request.Action)
+	return d.Push.Announce(x.Context(), x.Who, request.ClientID, request.Action)
 }

@@ -1,69 +1,44 @@
-// Package register serves what makes and unmakes clients: registering, the
-// client list, approval, pairing, and the control token. The rest of what the
-// owner watches and manages is here too: the audit, recent commands, the
-// settings, the lines for hosts and the server's health.
+// Package register serves a page's first steps: pairing, and registering as a tab.
 package register
 
 import (
-	"context"
 	"net/http"
 
 	"github.com/tabwire/tabwire/shared/api/httpapi"
 	"github.com/tabwire/tabwire/shared/api/routes"
-	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/auth/audit"
 	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/streams"
 )
 
-type function struct{ *bridge.Bridge }
+// Deps is the services that the function needs.
+type Deps struct {
+	API   *httpapi.API
+	Audit *audit.Trail
+	Guard *access.Guard
+	Inbox *streams.Inbox
+}
 
 // Handler serves the function's routes.
-func Handler(b *bridge.Bridge) http.Handler {
-	f := function{b}
-	return b.API.Function(routes.Register, httpapi.Handlers{
-		"POST /api/control/register":        httpapi.Replying(f.register),
-		"GET /api/control/clients":          httpapi.Replying(f.listClients),
-		"POST /api/control/clients/approve": changeClient(b.ApproveClient),
-		"POST /api/control/clients/revoke":  changeClient(b.RevokeClient),
-		"POST /api/control/pairings":        httpapi.Replying(f.newPairing),
-		"POST /api/control/pair":            httpapi.Replying(f.pair),
-		"GET /api/control/devices":          httpapi.Replying(f.listDevices),
-		"DELETE /api/control/devices/{id}":  httpapi.ByID(f.revokeDevice),
-		"POST /api/control/token/rotate":    httpapi.Replying(f.rotateToken),
-		"GET /api/audit":                    httpapi.Replying(f.listAudit),
-		"GET /api/audit/figures":            httpapi.Replying(f.countAudit),
-		"GET /api/control/commands":         httpapi.Replying(f.listCommands),
-		"GET /api/mcp/hosts":                f.listHosts,
-		"GET /api/settings":                 httpapi.Replying(f.listSettings),
-		"PUT /api/settings/{key}":           httpapi.Replying(f.setSetting),
-		"DELETE /api/settings/{key}":        httpapi.Replying(f.unsetSetting),
-		"GET /api/diagnostics":              httpapi.Replying(f.diagnose),
-		"GET /readyz":                       f.ready,
+func Handler(d Deps) http.Handler {
+	return d.API.Function(routes.Register, httpapi.Handlers{
+		routes.Pair:        httpapi.Taking(d.pair),
+		routes.RegisterTab: httpapi.Taking(d.register),
 	})
 }
 
-func (f function) register(x *httpapi.Exchange) (wire.Registered, error) {
-	var tab wire.Register
-	if err := x.Decode(&tab); err != nil {
-		return wire.Registered{}, err
+func (d Deps) pair(x *httpapi.Exchange, request wire.PairingCode) (wire.Token, error) {
+	device, err := d.Guard.Pair(x.Context(), request.Code, access.PageOrigin(x.Request))
+	if err != nil {
+		return wire.Token{}, err
 	}
-	return f.Register(x.Context(), x.Who, tab)
+	// Anyone may call this route, so only its successes are audited.
+	paired := access.Principal{Subject: access.DeviceSubject(device.DeviceID)}
+	d.Audit.NewRecord(x.Context(), paired, "rest", x.Pattern()).End(nil)
+	return device, nil
 }
 
-func (f function) listClients(x *httpapi.Exchange) (list wire.ClientList, err error) {
-	all, err := x.Flag("all")
-	if err == nil {
-		list.Clients, err = f.Registry.List(x.Context(), all)
-	}
-	return list, err
-}
-
-func changeClient(change func(context.Context, string) (wire.Client, error)) httpapi.Handler {
-	return httpapi.Replying(func(x *httpapi.Exchange) (wire.Client, error) {
-		var ref wire.ClientRef
-		if err := x.Decode(&ref); err != nil {
-			return wire.Client{}, err
-		}
-		x.Audit.Target = ref.ClientID
-		return change(x.Context(), ref.ClientID)
-	})
+func (d Deps) register(x *httpapi.Exchange, tab wire.Register) (wire.Registered, error) {
+	return d.Inbox.Register(x.Context(), x.Who, tab)
 }

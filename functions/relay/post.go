@@ -29,10 +29,14 @@ func (p *pass) post() (err error) {
 	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) {
 		return p.refuseBatch(body)
 	}
+	var failure error
 	named, err := p.message.parse(body)
 	if p.message.Method == methodCall {
 		p.record = p.beginRecord(named)
-		defer func() { p.record.End(cmp.Or(p.outcome, audit.Failed), p.size) }()
+		defer func() {
+			p.record.Override, p.record.Size = p.outcome, int64(p.size)
+			p.record.End(cmp.Or(failure, errNoAnswer))
+		}()
 	}
 	if err == nil {
 		err = server.CheckRouting(p.x.Request.Header, p.message.Method, named.Name, named.URI)
@@ -48,14 +52,15 @@ func (p *pass) post() (err error) {
 	if !p.message.isRequest() {
 		id = nil
 	}
-	if err = p.deliver(named.Name); err != nil {
-		p.outcome = cmp.Or(p.outcome, audit.OutcomeOf(err))
-	}
-	return p.out.finish(id, err)
+	failure = p.deliver(named.Name)
+	return p.out.finish(id, failure)
 }
 
+// errNoAnswer is how a call ended whose answer was not seen to come from the server.
+var errNoAnswer = errors.New("the server did not answer the call")
+
 func (p *pass) beginRecord(call params) *audit.Record {
-	record := p.Audit.Begin(p.x.Context(), p.x.Who, "relay", call.Name)
+	record := p.Audit.NewRecord(p.x.Context(), p.x.Who, "relay", call.Name)
 	record.Target = p.x.Request.PathValue("slug")
 	record.HashArguments(wire.Canonical(call.Arguments))
 	return record
@@ -68,7 +73,9 @@ func (p *pass) refuseBatch(body []byte) error {
 	for _, element := range elements {
 		var m message
 		if call, _ := m.parse(element); m.Method == methodCall {
-			p.beginRecord(call).End(audit.Denied, 0)
+			record := p.beginRecord(call)
+			record.Override = audit.Denied
+			record.End(nil)
 		}
 	}
 	return fault.BadRequest.New("The passthrough takes no batches: send one message at a time")

@@ -13,28 +13,41 @@ import (
 
 	"github.com/tabwire/tabwire/shared/api/httpapi"
 	"github.com/tabwire/tabwire/shared/api/routes"
-	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/auth/access"
 	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/base/config"
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/broker/broker"
 	"github.com/tabwire/tabwire/shared/broker/upstream"
+	"github.com/tabwire/tabwire/shared/db/keyring"
 )
 
+// Deps is the services that the function needs.
+type Deps struct {
+	API    *httpapi.API
+	Audit  *audit.Trail
+	Broker *broker.Broker
+	Config config.Config
+	Guard  *access.Guard
+	Keys   *keyring.Keyring
+}
+
 // Handler serves the function's routes.
-func Handler(b *bridge.Bridge) http.Handler {
+func Handler(d Deps) http.Handler {
 	serve := func(method func(*pass) error) httpapi.Handler {
-		return func(x *httpapi.Exchange) error { return method(&pass{Bridge: b, x: x, out: output{x: x}}) }
+		return func(x *httpapi.Exchange) error { return method(&pass{Deps: d, x: x, out: output{x: x}}) }
 	}
-	return b.API.Function(routes.Relay, httpapi.Handlers{
-		"POST /relay/{slug}":   serve((*pass).post),
-		"GET /relay/{slug}":    serve((*pass).get),
-		"DELETE /relay/{slug}": serve((*pass).delete),
+	return d.API.Function(routes.Relay, httpapi.Handlers{
+		routes.PostRelay:       serve((*pass).post),
+		routes.StreamRelay:     serve((*pass).get),
+		routes.EndRelaySession: serve((*pass).delete),
 	})
 }
 
 // pass is one request on its way up, and its reply on the way down.
 type pass struct {
-	*bridge.Bridge
+	Deps
 	x      *httpapi.Exchange
 	out    output
 	server upstream.Server

@@ -1,31 +1,30 @@
-// Package sweep tidies the database on a schedule: Lambda's, or a runner's own.
+// Package sweep ends and erases what has outlived its time. Lambda runs it on a schedule, and a runner on its own timer.
+// Any number of instances may run it at once.
 package sweep
 
 import (
 	"context"
 	"errors"
 
-	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/broker/broker"
 	"github.com/tabwire/tabwire/shared/tabs/backups"
 )
 
-// Handler runs one sweep for any event. It opens the database at the first that it can.
-func Handler(open func(context.Context) (*bridge.Bridge, error)) func(context.Context) error {
-	var sweep func(context.Context) error
-	return func(ctx context.Context) error {
-		if sweep == nil {
-			b, err := open(ctx)
-			if err != nil {
-				return err
-			}
-			sweep = New(b)
-		}
-		return sweep(ctx)
-	}
+// Deps is the services that the function needs.
+type Deps struct {
+	// Sweepers cleans up after the services that every instance has.
+	Sweepers []func(context.Context) error
+	Broker   *broker.Broker
+	Archive  *backups.Archive
 }
 
-// New returns what runs one sweep. Backups come last, since a slow bucket could use up a Lambda's time.
-func New(b *bridge.Bridge) func(context.Context) error {
-	archive := backups.New(b)
-	return func(ctx context.Context) error { return errors.Join(b.Sweep(ctx), archive.Sweep(ctx)) }
+// Run sweeps once. A part that fails does not stop the others.
+func Run(ctx context.Context, d Deps) error {
+	var failures []error
+	for _, sweep := range d.Sweepers {
+		failures = append(failures, sweep(ctx))
+	}
+	// These come last, because a slow issuer or bucket could use up a Lambda's time.
+	failures = append(failures, d.Broker.Sweep(ctx), d.Archive.Sweep(ctx))
+	return errors.Join(failures...)
 }

@@ -1,4 +1,4 @@
-// Package teardown serves seeing agents' sessions, and ending them.
+// Package teardown serves listing the sessions of launched agents, and ending them.
 package teardown
 
 import (
@@ -6,21 +6,30 @@ import (
 
 	"github.com/tabwire/tabwire/shared/api/httpapi"
 	"github.com/tabwire/tabwire/shared/api/routes"
-	"github.com/tabwire/tabwire/shared/app/bridge"
 	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/broker/broker"
 )
 
+// Deps is the services that the function needs.
+type Deps struct {
+	API    *httpapi.API
+	Broker *broker.Broker
+}
+
 // Handler serves the function's routes.
-func Handler(b *bridge.Bridge) http.Handler {
-	return b.API.Function(routes.Teardown, httpapi.Handlers{
-		"GET /api/mcp/sessions": httpapi.Replying(func(x *httpapi.Exchange) (list wire.SessionList, err error) {
-			all, err := x.Flag("all")
-			if err == nil {
-				list.Sessions, err = b.Broker.Sessions(x.Context(), all)
-			}
-			return list, err
-		}),
-		"GET /api/mcp/sessions/{id}":    httpapi.ByID(b.Broker.Session),
-		"DELETE /api/mcp/sessions/{id}": httpapi.ByID(b.Broker.End),
+func Handler(d Deps) http.Handler {
+	return d.API.Function(routes.Teardown, httpapi.Handlers{
+		routes.ListSessions: httpapi.Replying(d.listSessions),
+		routes.GetSession:   httpapi.ByID(d.Broker.Session),
+		routes.EndSession:   httpapi.ByID(d.Broker.End),
 	})
+}
+
+func (d Deps) listSessions(x *httpapi.Exchange) (wire.SessionList, error) {
+	withEnded, err := x.Flag("all")
+	if err != nil {
+		return wire.SessionList{}, err
+	}
+	sessions, err := d.Broker.Sessions(x.Context(), withEnded)
+	return wire.SessionList{Sessions: sessions}, err
 }

@@ -25,7 +25,7 @@ func (w unread) Write(chunk []byte) (int, error) {
 func TestUnreadDescriptionsTakeNoMemoryFromTabs(t *testing.T) {
 	var settings config.Config
 	settings.BodiesInFlight = 1 << 20
-	api := httpapi.New(settings, nil, nil, slog.New(slog.DiscardHandler))
+	api := httpapi.New(settings, slog.New(slog.DiscardHandler), httpapi.Options{})
 	handler, copies := Handler(api), map[*byte]bool{}
 	for range 2 {
 		handler.ServeHTTP(unread{httptest.NewRecorder(), func(chunk []byte) {

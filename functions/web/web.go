@@ -20,14 +20,14 @@ import (
 // Handler serves the function's routes.
 func Handler(api *httpapi.API) http.Handler {
 	return api.Function(routes.Web, httpapi.Handlers{
-		"GET /api/control/health": health,
-		"GET /openapi.json":       description(api.BaseURL()),
-		"GET /tabwire.js":         file("library/tabwire.js"),
-		"GET /tabwire/{file}":     file("library/tabwire/"),
-		"GET /demo":               file("demo/index.html"),
-		"GET /demo/{file}":        file("demo/"),
-		"GET /console":            isolated(file("console/index.html")),
-		"GET /console/{file}":     isolated(file("console/")),
+		routes.GetHealth:      health,
+		routes.GetDescription: description(api.BaseURL()),
+		routes.GetLibrary:     file("library/tabwire.js"),
+		routes.GetLibraryFile: file("library/tabwire/"),
+		routes.GetDemo:        file("demo/index.html"),
+		routes.GetDemoFile:    file("demo/"),
+		routes.GetConsole:     isolated(file("console/index.html")),
+		routes.GetConsoleFile: isolated(file("console/")),
 	})
 }
 

@@ -28,12 +28,12 @@ var meanings = map[int]string{
 }
 
 // usualFailures is the statuses that follow from the kind of route.
-func usualFailures(route routes.Route, hasBody bool) []int {
+func usualFailures(route *routes.Route) []int {
 	statuses := []int{400, 403, 404, 429, 500, 503}
-	if needsCredential(route.Scope) {
+	if route.NeedsCredential() {
 		statuses = append(statuses, 401)
 	}
-	if hasBody {
+	if route.Body != nil {
 		statuses = append(statuses, 408, 413)
 	}
 	if route.Function.Lambda() != route.Function || route.Function == routes.Backups { // Lambda may have no bucket.
@@ -42,12 +42,12 @@ func usualFailures(route routes.Route, hasBody bool) []int {
 	return statuses
 }
 
-func (op operation) failures(route routes.Route, types *schemas) map[string]response {
+func failures(route *routes.Route, types *schemas) map[string]response {
 	responses := map[string]response{}
-	for _, status := range slices.Concat(usualFailures(route, op.body != nil), op.fails) {
+	for _, status := range slices.Concat(usualFailures(route), route.Fails) {
 		failed := response{Ref: "#/components/responses/" + failureName(status)}
-		if op.failsAs != nil {
-			failed = failure(status, types.content(either{op.failsAs, fault.Error{}}))
+		if route.FailsAs != nil {
+			failed = failure(status, types.content(routes.Either{route.FailsAs, fault.Error{}}))
 		}
 		responses[strconv.Itoa(status)] = failed
 	}

@@ -16,7 +16,7 @@ import (
 func stored(t *testing.T) []byte {
 	t.Helper()
 	t.Chdir("../..")
-	content, err := os.ReadFile(output)
+	content, err := os.ReadFile(openAPIPath)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,14 +31,20 @@ func load(t *testing.T, content []byte) (*openapi3.T, error) {
 	return loaded, loaded.Validate(t.Context())
 }
 
-func TestFileIsCurrent(t *testing.T) {
-	content := stored(t)
-	fresh, err := generate(routes.Table)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if !bytes.Equal(content, fresh) {
-		t.Errorf("%s is stale: run make generate\n%s", output, cmp.Diff(string(content), string(fresh)))
+func TestGeneratedFilesAreCurrent(t *testing.T) {
+	t.Chdir("../..")
+	for path, generate := range outputs {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		fresh, err := generate()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if difference := cmp.Diff(string(content), string(fresh)); difference != "" {
+			t.Errorf("%s is stale: run make generate\n%s", path, difference)
+		}
 	}
 }
 
@@ -84,15 +90,5 @@ func TestRoutesAndScopesAreThoseOfTheTable(t *testing.T) {
 	}
 	if difference := cmp.Diff(want, got); difference != "" {
 		t.Errorf("run make generate (-table +description):\n%s", difference)
-	}
-}
-
-func TestMismatchSaysWhatToChange(t *testing.T) {
-	gone, added := routes.Table[0], routes.Route{Method: "GET", Path: "/new"}
-	problems := mismatches(append(slices.Clone(routes.Table[1:]), added))
-	for _, want := range []string{`"GET /new": {id:`, gone.Pattern() + " is not in shared/api/routes"} {
-		if !slices.ContainsFunc(problems, func(err error) bool { return strings.Contains(err.Error(), want) }) {
-			t.Errorf("%s is not among %v", want, problems)
-		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-jose/go-jose/v4/jwt"
 	"github.com/invopop/jsonschema"
 
+	"github.com/tabwire/tabwire/shared/api/routes"
 	"github.com/tabwire/tabwire/shared/auth/jwks"
 	"github.com/tabwire/tabwire/shared/auth/oauth"
 	"github.com/tabwire/tabwire/shared/base/wire"
@@ -111,24 +112,24 @@ func relocate(schema *jsonschema.Schema) {
 	}
 }
 
-// content describes a body, as [operation] gives it.
+// content describes a body, as a [routes.Route] gives it.
 func (s *schemas) content(body any) content {
 	switch body := body.(type) {
 	case nil:
 		return nil
-	case media:
+	case routes.Media:
 		return content{string(body): {}}
-	case form:
+	case routes.Form:
 		fields := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties()}
 		for _, field := range body {
-			schema := *field.Schema
+			schema := *schemaOf(field)
 			schema.Description = field.Description
 			if fields.Properties.Set(field.Name, &schema); field.Required {
 				fields.Required = append(fields.Required, field.Name)
 			}
 		}
 		return content{"application/x-www-form-urlencoded": {fields}}
-	case either:
+	case routes.Either:
 		all := content{}
 		for _, one := range body {
 			for name, next := range s.content(one) {

@@ -31,18 +31,16 @@ func securitySchemes() map[string]securityScheme {
 	}
 }
 
-func needsCredential(scope access.Scope) bool { return scope != routes.Open && scope != routes.Public }
-
 // requirements lists each credential that can hold the scope.
-func requirements(scope access.Scope, asOAuthClient bool) []requirement {
-	if asOAuthClient {
+func requirements(route *routes.Route) []requirement {
+	if route.AsOAuthClient {
 		return []requirement{{"clientSecret": {}}, {}}
 	}
 	ways := []requirement{}
-	if !needsCredential(scope) {
+	if !route.NeedsCredential() {
 		return ways
 	}
-	for _, choice := range scope.Choices() {
+	for _, choice := range route.Scope.Choices() {
 		held := []string{string(choice)}
 		if ways = append(ways, requirement{"token": held}); choice != access.ScopeRelay {
 			ways = append(ways, requirement{"tokenInHeader": held}, requirement{"tokenInQuery": held})
@@ -56,7 +54,7 @@ func requirements(scope access.Scope, asOAuthClient bool) []requirement {
 			ways = append(ways, requirement{"oauth": {}})
 		}
 	}
-	if scope.MetBy(access.ScopeClient) {
+	if route.Scope.MetBy(access.ScopeClient) {
 		ways = append(ways, requirement{})
 	}
 	return ways

@@ -10,12 +10,11 @@ import (
 	"testing"
 
 	"github.com/tabwire/tabwire/functions/mcp"
-	"github.com/tabwire/tabwire/shared/app/bridge"
-	"github.com/tabwire/tabwire/shared/base/config"
-	"github.com/tabwire/tabwire/shared/db/postgres"
 	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/tabs/backups/blobs"
 	"github.com/tabwire/tabwire/test/internal/browser"
 	"github.com/tabwire/tabwire/test/rig"
+	"github.com/tabwire/tabwire/test/rig/apptest"
 )
 
 // masterKey lets the gateway check the runner's token.
@@ -45,25 +44,18 @@ func serveGateway(t *testing.T, runner *rig.Server) string {
 	t.Helper()
 	listening := httptest.NewUnstartedServer(nil)
 	address := url.URL{Scheme: "http", Host: listening.Listener.Addr().String(), Path: "/mcp"}
-	settings, err := config.Load(config.Runner, map[string]string{
-		"TABWIRE_PORT": address.Port(), "TABWIRE_DATABASE_URL": runner.DatabaseURL, "TABWIRE_MASTER_KEY": masterKey,
+	a := apptest.Open(t, map[string]string{
+		"TABWIRE_CONTROL_TOKEN": runner.Token,
+		"TABWIRE_PORT":          address.Port(), "TABWIRE_DATABASE_URL": runner.DatabaseURL, "TABWIRE_MASTER_KEY": masterKey,
 		// The suite calls tools by their own names, and compares a schema with the one that it described.
 		"TABWIRE_MCP_GATEWAY_TOOL_PREFIX": "", "TABWIRE_MCP_GATEWAY_FLATTEN_SCHEMAS": "false",
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	db, err := postgres.Open(t.Context(), postgres.Options{URL: postgres.Fixed(runner.DatabaseURL), MaxConns: 4})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(db.Close)
-	b, err := bridge.Open(t.Context(), db, settings, slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(b.Node.Hold())
-	gateway := mcp.Extended(b, func(tabs server.Backend) server.Backend { return provider{tabs} })
+	}, slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})))
+	gateway := mcp.Extended(mcp.Deps{
+		API: a.API, Archive: a.Backups(blobs.Open(a.Config)), Audit: a.Audit, Broker: a.Broker,
+		Calls: a.Calls(), Config: a.Config, Guard: a.Guard, Keys: a.Keys, Push: a.Push(),
+		Registry: a.Registry, Sessions: a.Sessions(),
+	}, func(tabs server.Backend) server.Backend { return provider{tabs} })
+	t.Cleanup(a.Node.Hold())
 
 	anonymous := httptest.NewRecorder()
 	gateway.ServeHTTP(anonymous, httptest.NewRequest(http.MethodPost, address.String(), nil))

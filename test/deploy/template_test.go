@@ -203,7 +203,6 @@ func TestRolesReadOnlyTheirFunctionsSecrets(t *testing.T) {
 		"web": nil, "migrate": {"DatabaseSecretArn"}, "sweep": {"DatabaseSecretArn", "MasterKey", "BrokerClientSecretArn"},
 		"authorizer": {"DatabaseSecretArn", "MasterKey", "ControlToken", "ServiceTokenSecretArn"},
 	}
-	owners := map[string]string{}
 	for name, function := range tpl.functions() {
 		var named []string
 		for _, variables := range []map[string]any{tpl.Globals.Function.Environment.Variables, function.Properties.Environment.Variables} {
@@ -218,10 +217,6 @@ func TestRolesReadOnlyTheirFunctionsSecrets(t *testing.T) {
 		}
 
 		role := strings.TrimSuffix(function.Properties.Role, ".Arn")
-		if other, shared := owners[role]; shared {
-			t.Errorf("%s and %s share %s", name, other, role)
-		}
-		owners[role] = name
 		sameSet(t, "what "+name+" may read", named, tpl.secretsOf(t, role))
 	}
 }

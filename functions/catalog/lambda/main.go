@@ -2,9 +2,16 @@
 package main
 
 import (
+	"net/http"
+
 	"github.com/tabwire/tabwire/functions/catalog"
 	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/app/brokering"
 	"github.com/tabwire/tabwire/shared/app/lambdaenv"
 )
 
-func main() { lambdaenv.Serve(routes.Catalog, catalog.Handler) }
+func main() {
+	lambdaenv.Serve(routes.Catalog, brokering.Open, func(a *brokering.App) http.Handler {
+		return catalog.Handler(catalog.Deps{API: a.API, Broker: a.Broker})
+	})
+}

@@ -2,9 +2,18 @@
 package main
 
 import (
+	"net/http"
+
 	"github.com/tabwire/tabwire/functions/oauth"
 	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/app"
 	"github.com/tabwire/tabwire/shared/app/lambdaenv"
 )
 
-func main() { lambdaenv.Serve(routes.OAuth, oauth.Handler) }
+func main() {
+	lambdaenv.Serve(routes.OAuth, app.Open, func(a *app.App) http.Handler {
+		return oauth.Handler(oauth.Deps{
+			API: a.API, Audit: a.Audit, Config: a.Config, Guard: a.Guard, Keys: a.Keys, OAuth: a.OAuth,
+		})
+	})
+}

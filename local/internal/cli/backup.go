@@ -125,7 +125,7 @@ func (a *app) backupsOf(ctx context.Context, name clientName) ([]wire.Backup, er
 	if err != nil || name == "" || len(backups) > 0 {
 		return backups, err
 	}
-	client, err := a.pick(ctx, &commandFlags{client: name}, "")
+	client, err := a.findTab(ctx, &commandFlags{client: name, queue: true}) // The tab may have been closed long ago.
 	if err != nil {
 		return nil, err
 	}

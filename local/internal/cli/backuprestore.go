@@ -37,7 +37,7 @@ func (a *app) backupRestoreCommand() *cobra.Command {
 				return err
 			}
 		}
-		return a.dispatchTo(ctx, client, &f, order{
+		return a.dispatchTo(ctx, client.ClientID, &f, order{
 			action:  wire.ActionRestoreBackup,
 			args:    wire.RestoreArgs{BackupID: backup.ID, FromClientID: backup.ClientID},
 			timeout: backupTimeout,
@@ -50,7 +50,7 @@ func (a *app) backupRestoreCommand() *cobra.Command {
 func (a *app) restoreTarget(ctx context.Context, f commandFlags, backup wire.Backup) (wire.Client, error) {
 	named := f.client != ""
 	f.client = cmp.Or(f.client, clientName(backup.ClientID))
-	client, err := a.pick(ctx, &f, "")
+	client, err := a.findTab(ctx, &f)
 	if named || (err == nil && client.ClientID == backup.ClientID && (client.State.Reachable() || f.queue)) {
 		return client, err
 	}

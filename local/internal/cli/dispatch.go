@@ -27,7 +27,7 @@ type order struct {
 	action  string
 	args    any
 	timeout time.Duration // unless --timeout or --queue says otherwise
-	tool    string        // steers the choice of client, if set
+	tool    string        // the tool that args names, if any
 	metered bool          // the tab reports its progress in bytes
 }
 
@@ -36,16 +36,16 @@ func (a *app) dispatch(ctx context.Context, f *commandFlags, o order) error {
 	if a.peers != nil && (f.noWait || f.queue) {
 		return errors.New("--no-wait and --queue need a server to keep the command, and WebRTC has none")
 	}
-	client, err := a.pick(ctx, f, o.tool)
+	tab, err := a.tabName(ctx, f.client, o.tool)
 	if err != nil {
 		return err
 	}
-	return a.dispatchTo(ctx, client, f, o)
+	return a.adviseOnTab(ctx, f, a.dispatchTo(ctx, tab, f, o))
 }
 
-func (a *app) dispatchTo(ctx context.Context, client wire.Client, f *commandFlags, o order) error {
+func (a *app) dispatchTo(ctx context.Context, tab string, f *commandFlags, o order) error {
 	if f.noWait || f.queue {
-		command, err := interruptibly(ctx, a.submission(client, f, o), (*apiclient.Submission).Detach)
+		command, err := interruptibly(ctx, a.submission(tab, f, o), (*apiclient.Submission).Detach)
 		if err != nil {
 			return a.reportUnanswered(err)
 		}
@@ -55,7 +55,7 @@ func (a *app) dispatchTo(ctx context.Context, client wire.Client, f *commandFlag
 		})
 		return nil
 	}
-	result, err := a.execute(ctx, client, f, o)
+	result, err := a.execute(ctx, tab, f, o)
 	if err != nil {
 		return a.reportUnanswered(err)
 	}
@@ -64,29 +64,29 @@ func (a *app) dispatchTo(ctx context.Context, client wire.Client, f *commandFlag
 }
 
 // execute sends an order and waits for the tab's answer.
-func (a *app) execute(ctx context.Context, client wire.Client, f *commandFlags, o order) (wire.Result, error) {
+func (a *app) execute(ctx context.Context, tab string, f *commandFlags, o order) (wire.Result, error) {
 	if a.peers == nil {
 		wait := (*apiclient.Submission).Wait
 		if o.metered {
 			wait = a.out.meter().wait
 		}
-		return interruptibly(ctx, a.submission(client, f, o), wait)
+		return interruptibly(ctx, a.submission(tab, f, o), wait)
 	}
 	ctx, stop := untilSignalled(ctx)
 	defer stop()
-	return a.peers.Command(ctx, o.request(client, f))
+	return a.peers.Command(ctx, o.request(tab, f))
 }
 
-func (a *app) submission(client wire.Client, f *commandFlags, o order) *apiclient.Submission {
-	return a.api.Submission(o.request(client, f))
+func (a *app) submission(tab string, f *commandFlags, o order) *apiclient.Submission {
+	return a.api.Submission(o.request(tab, f))
 }
 
-func (o order) request(client wire.Client, f *commandFlags) wire.CommandRequest {
+func (o order) request(tab string, f *commandFlags) wire.CommandRequest {
 	if f.queue {
 		o.timeout = 0 // The server's default, which is as long as it allows.
 	}
 	return wire.CommandRequest{
-		ClientID:  client.ClientID,
+		ClientID:  tab,
 		Action:    o.action,
 		Args:      wire.Encode(o.args),
 		TimeoutMs: f.timeout.or(o.timeout).Milliseconds(),

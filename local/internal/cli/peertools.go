@@ -44,7 +44,7 @@ type peerTool struct {
 }
 
 func (p *peerTools) offered(ctx context.Context) ([]peerTool, error) {
-	client, err := p.pick(ctx, &p.flags, "")
+	client, err := p.findTab(ctx, &p.flags)
 	if err != nil {
 		return nil, err
 	}

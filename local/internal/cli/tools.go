@@ -46,7 +46,7 @@ func (a *app) toolSources(ctx context.Context, f *commandFlags) ([]wire.Client, 
 		clients, err := a.allClients(ctx)
 		return reachable(clients), err
 	}
-	client, err := a.pick(ctx, f, "")
+	client, err := a.findTab(ctx, f)
 	return []wire.Client{client}, err
 }
 
@@ -71,7 +71,7 @@ func (a *app) catalogs(ctx context.Context, f *commandFlags, clients []wire.Clie
 
 func (a *app) askForTools(ctx context.Context, f *commandFlags, client wire.Client) ([]wire.Catalog, error) {
 	o := order{action: wire.ActionListTools, args: groupArgs{f.group}, timeout: wire.CommandTimeout}
-	result, err := a.execute(ctx, client, f, o)
+	result, err := a.execute(ctx, client.ClientID, f, o)
 	if err = cmp.Or(err, failureOf(o.action, result)); err != nil {
 		return nil, err
 	}

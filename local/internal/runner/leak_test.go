@@ -15,9 +15,11 @@ import (
 	"github.com/coder/websocket"
 	"go.uber.org/goleak"
 
+	"github.com/tabwire/tabwire/local/internal/runner/metrics"
 	"github.com/tabwire/tabwire/local/internal/webrtc/signalling"
 	"github.com/tabwire/tabwire/local/testenv"
-	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/app"
+	"github.com/tabwire/tabwire/shared/app/brokering"
 	"github.com/tabwire/tabwire/shared/base/config"
 )
 
@@ -48,8 +50,8 @@ func startInProcess(t *testing.T) inProcess {
 	}
 	db := must(openMigrated(t.Context(), func(context.Context) (string, error) { return settings.DatabaseURL, nil }, ""))
 	t.Cleanup(db.Close)
-	b := must(bridge.Open(t.Context(), db, settings, log))
-	server := httptest.NewServer(mount(b, signalling.New(b.Config), false))
+	a := must(brokering.Open(t.Context(), app.Options{DB: db, Config: settings, Log: log}))
+	server := httptest.NewServer(mount(a.API, functions(a, signalling.New(a.Config), metrics.New()), false))
 	t.Cleanup(server.Close)
 	return inProcess{server, t}
 }

@@ -3,6 +3,7 @@ package runner
 import (
 	"net/http"
 
+	"github.com/tabwire/tabwire/functions/admin"
 	"github.com/tabwire/tabwire/functions/backups"
 	"github.com/tabwire/tabwire/functions/catalog"
 	"github.com/tabwire/tabwire/functions/commands"
@@ -19,32 +20,55 @@ import (
 	"github.com/tabwire/tabwire/local/internal/runner/metrics"
 	"github.com/tabwire/tabwire/local/internal/runner/socket"
 	"github.com/tabwire/tabwire/local/internal/webrtc/signalling"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
 	"github.com/tabwire/tabwire/shared/api/routes"
-	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/app/brokering"
 	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/tabs/backups/blobs"
 )
 
-// mount sends each path of the route table to its function, as API Gateway does.
-func mount(b *bridge.Bridge, signals *signalling.Server, gatewayOnly bool) http.Handler {
-	scrape := metrics.Start(b)
-	functions := map[routes.Function]http.Handler{
-		routes.Register:     register.Handler(b),
-		routes.Events:       events.Handler(b),
-		routes.Messages:     messages.Handler(b),
-		routes.Commands:     commands.Handler(b),
-		routes.MCP:          mcp.Handler(b),
-		routes.OAuth:        oauth.Handler(b),
-		routes.Push:         push.Handler(b),
-		routes.Catalog:      catalog.Handler(b),
-		routes.LaunchConfig: launchconfig.Handler(b),
-		routes.Teardown:     teardown.Handler(b),
-		routes.Relay:        relay.Handler(b),
-		routes.Backups:      backups.Handler(b),
-		routes.Web:          web.Handler(b.API),
-		routes.Socket:       socket.Handler(b),
-		routes.Signalling:   signals.Handler(b.API),
-		routes.Metrics:      scrape,
+// functions gives each function the services that it declares, as its lambda/main.go does on AWS.
+func functions(a *brokering.App, signals *signalling.Server, meter *metrics.Metrics) map[routes.Function]http.Handler {
+	return map[routes.Function]http.Handler{
+		routes.Register: register.Handler(register.Deps{
+			API: a.API, Audit: a.Audit, Guard: a.Guard, Inbox: a.Inbox(),
+		}),
+		routes.Events:   events.Handler(events.Deps{API: a.API, Hub: a.Hub(), Platform: a.Config.Platform}),
+		routes.Messages: messages.Handler(messages.Deps{API: a.API, Inbox: a.Inbox()}),
+		routes.Commands: commands.Handler(commands.Deps{API: a.API, Calls: a.Calls()}),
+		routes.Admin: admin.Handler(admin.Deps{
+			API: a.API, Audit: a.Audit, Guard: a.Guard, Health: a.Health(), OAuth: a.OAuth,
+			Queue: a.Queue, Registry: a.Registry, Revocation: a.Revocation(), Settings: a.Settings,
+		}),
+		routes.MCP: mcp.Handler(mcp.Deps{
+			API: a.API, Archive: a.Backups(blobs.Open(a.Config)), Audit: a.Audit, Broker: a.Broker,
+			Calls: a.Calls(), Config: a.Config, Guard: a.Guard, Keys: a.Keys, Push: a.Push(),
+			Registry: a.Registry, Sessions: a.Sessions(),
+		}),
+		routes.OAuth: oauth.Handler(oauth.Deps{
+			API: a.API, Audit: a.Audit, Config: a.Config, Guard: a.Guard, Keys: a.Keys, OAuth: a.OAuth,
+		}),
+		routes.Catalog:      catalog.Handler(catalog.Deps{API: a.API, Broker: a.Broker}),
+		routes.LaunchConfig: launchconfig.Handler(launchconfig.Deps{API: a.API, Audit: a.Audit, Broker: a.Broker}),
+		routes.Teardown:     teardown.Handler(teardown.Deps{API: a.API, Broker: a.Broker}),
+		routes.Relay: relay.Handler(relay.Deps{
+			API: a.API, Audit: a.Audit, Broker: a.Broker, Config: a.Config, Guard: a.Guard, Keys: a.Keys,
+		}),
+		routes.Backups:    backups.Handler(backups.Deps{API: a.API, Archive: a.Backups(blobs.Open(a.Config))}),
+		routes.Push:       push.Handler(push.Deps{API: a.API, Push: a.Push()}),
+		routes.Web:        web.Handler(a.API),
+		routes.Socket:     socket.Handler(socketDeps(a)),
+		routes.Signalling: signals.Handler(a.API),
+		routes.Metrics:    meter.Handler(a.API, a.Hub(), a.DB),
 	}
+}
+
+func socketDeps(a *brokering.App) socket.Deps {
+	return socket.Deps{API: a.API, Guard: a.Guard, Hub: a.Hub(), Inbox: a.Inbox(), Limits: a.Config.Limits}
+}
+
+// mount sends each path of the route table to its function, as API Gateway does.
+func mount(api *httpapi.API, functions map[routes.Function]http.Handler, gatewayOnly bool) http.Handler {
 	byPath := map[string]routes.Function{}
 	for _, route := range routes.Table {
 		if !gatewayOnly || route.InGateway() {
@@ -55,11 +79,11 @@ func mount(b *bridge.Bridge, signals *signalling.Server, gatewayOnly bool) http.
 	for path, function := range byPath {
 		mux.Handle(path, functions[function])
 	}
-	mux.Handle("/", b.API.NotFound())
+	mux.Handle("/", api.NotFound())
 	signpost := "MCP hosts connect to /mcp"
 	if !gatewayOnly {
 		signpost += ", and the console is at /console"
 	}
-	mux.Handle("/{$}", b.API.Refuse(fault.NotFound.New("No such route: /. %s", signpost)))
+	mux.Handle("/{$}", api.Refuse(fault.NotFound.New("No such route: /. %s", signpost)))
 	return mux
 }

@@ -16,10 +16,13 @@ import (
 	"time"
 
 	"github.com/tabwire/tabwire/functions/sweep"
+	"github.com/tabwire/tabwire/local/internal/runner/metrics"
 	"github.com/tabwire/tabwire/local/internal/webrtc/signalling"
-	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/app"
+	"github.com/tabwire/tabwire/shared/app/brokering"
 	"github.com/tabwire/tabwire/shared/base/config"
 	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/backups/blobs"
 )
 
 const (
@@ -58,36 +61,41 @@ func run(ctx context.Context, settings config.Config, gatewayOnly bool, out scre
 		return err
 	}
 	defer closeStorage()
-	b, err := bridge.Open(ctx, db, settings, log)
+	meter := metrics.New()
+	options := app.Options{DB: db, Config: settings, Log: log, Meter: meter, OnCommandEnd: meter.CountCommand}
+	tokens := &tokenFiles{settings: settings, log: log}
+	if !gatewayOnly {
+		options.OnPending, options.OnTokenRotated = out.pending, tokens.rotated
+	}
+	a, err := brokering.Open(ctx, options)
 	if err != nil {
 		return err
 	}
-	defer b.Node.Hold()()
-	defer b.Audit.Flush()
-	signals := signalling.New(b.Config)
-	if gatewayOnly { // The full runner sweeps, and is the one that CLIs should find.
-		out.welcomeToGateway(b)
-		return serve(ctx, listener, mount(b, signals, true), b, out)
-	}
+	tokens.guard = a.Guard
+	signals := signalling.New(a.Config)
+	handler := mount(a.API, functions(a, signals, meter), gatewayOnly)
+	release := a.Node.Hold() // A runner listens and polls for its whole life.
+	defer release()
+	defer a.Audit.Flush()
 
-	tokens := &tokenFiles{settings: settings, guard: b.Guard, log: log}
-	b.Guard.OnRotate = tokens.rotated
-	b.Registry.OnPending = out.pending
-	stopPeer, err := startPeer(ctx, b, signals, out)
+	if gatewayOnly { // The full runner sweeps, and is the one that CLIs should find.
+		out.welcomeToGateway(a)
+		return serve(ctx, listener, handler, a, out)
+	}
+	stopPeer, err := startPeer(ctx, a, signals, out)
 	if err != nil {
 		return err
 	}
 	defer stopPeer()
-	if err := out.welcome(ctx, b, tokens); err != nil {
+	if err := out.welcome(ctx, a, tokens); err != nil {
 		return err
 	}
-
-	chores, stopChores := context.WithCancel(ctx)
+	sweeping, stopSweeping := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	defer background.Wait()
-	defer stopChores()
-	background.Go(func() { doChores(chores, b, tokens) })
-	return serve(ctx, listener, mount(b, signals, false), b, out)
+	defer stopSweeping()
+	background.Go(func() { keepSweeping(sweeping, a, tokens) })
+	return serve(ctx, listener, handler, a, out)
 }
 
 // listen also puts the port that was chosen into the settings.
@@ -126,8 +134,8 @@ func newServer(handler http.Handler, settings config.Config, log *slog.Logger) *
 }
 
 // serve returns once ctx has ended and the server has drained.
-func serve(ctx context.Context, listener net.Listener, handler http.Handler, b *bridge.Bridge, out screen) error {
-	server := newServer(handler, b.Config, b.Log)
+func serve(ctx context.Context, listener net.Listener, handler http.Handler, a *brokering.App, out screen) error {
+	server := newServer(handler, a.Config, a.Log)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
@@ -137,27 +145,28 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler, b *
 	}
 
 	// The port stays open meanwhile, because results come in through it.
-	b.Health.Drain()
+	a.Health().Drain()
 	out.stopping()
 	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
 	defer cancel()
-	b.Queue.Drain(draining)
+	a.Queue.Drain(draining)
 
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTime)
 	defer cancel()
-	b.Streams.Shutdown(closing)
+	a.Hub().Shutdown(closing)
 	if err := server.Shutdown(closing); !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
 	return server.Close()
 }
 
-func doChores(ctx context.Context, b *bridge.Bridge, tokens *tokenFiles) {
-	sweepAll := sweep.New(b)
+// keepSweeping also picks up a control token that another instance has rotated.
+func keepSweeping(ctx context.Context, a *brokering.App, tokens *tokenFiles) {
+	deps := sweep.Deps{Sweepers: a.Sweepers(), Broker: a.Broker, Archive: a.Backups(blobs.Open(a.Config))}
 	for {
-		err := errors.Join(sweepAll(ctx), tokens.refresh(ctx))
+		err := errors.Join(sweep.Run(ctx, deps), tokens.refresh(ctx))
 		if err != nil && ctx.Err() == nil {
-			b.Log.Warn("the sweep failed, and will be tried again", "error", err)
+			a.Log.Warn("the sweep failed, and will be tried again", "error", err)
 		}
 		select {
 		case <-ctx.Done():

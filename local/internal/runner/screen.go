@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/app/brokering"
 	"github.com/tabwire/tabwire/shared/auth/access"
 	"github.com/tabwire/tabwire/shared/auth/oauth"
 	"github.com/tabwire/tabwire/shared/base/config"
@@ -28,11 +28,11 @@ func (s screen) isTerminal() bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-func (s screen) welcome(ctx context.Context, b *bridge.Bridge, tokens *tokenFiles) error {
+func (s screen) welcome(ctx context.Context, a *brokering.App, tokens *tokenFiles) error {
 	if err := tokens.refresh(ctx); err != nil {
 		return err
 	}
-	pairing, err := b.Guard.NewPairing(ctx, "demo")
+	pairing, err := a.Guard.NewPairing(ctx, "demo")
 	if err != nil {
 		return err
 	}
@@ -40,11 +40,11 @@ func (s screen) welcome(ctx context.Context, b *bridge.Bridge, tokens *tokenFile
 	if s.isTerminal() {
 		token = tokens.token
 	}
-	password, err := s.firstPassword(ctx, b)
+	password, err := s.firstPassword(ctx, a)
 	if err != nil {
 		return err
 	}
-	page, err := s.consoleAddress(ctx, b)
+	page, err := s.consoleAddress(ctx, a)
 	if err != nil {
 		return err
 	}
@@ -66,38 +66,38 @@ Add it to an MCP host, such as Claude Code, and log in from there:
   %s
 
 Ctrl-C stops it.
-`, b.Config.LocalURL(), pairing.DemoURL, page, token, password, b.Config.DataDir, hosts.ClaudeCodeLine(b.OAuth.Resource(access.AudienceGateway)))
+`, a.Config.LocalURL(), pairing.DemoURL, page, token, password, a.Config.DataDir, hosts.ClaudeCodeLine(a.OAuth.Resource(access.AudienceGateway)))
 	return nil
 }
 
 // consoleAddress logs its reader in as the owner, so only a terminal gets the link.
-func (s screen) consoleAddress(ctx context.Context, b *bridge.Bridge) (string, error) {
-	address := b.Config.BaseURL() + "/console"
+func (s screen) consoleAddress(ctx context.Context, a *brokering.App) (string, error) {
+	address := a.Config.BaseURL() + "/console"
 	switch {
-	case b.Config.OAuthMode == config.OAuthOutside:
+	case a.Config.OAuthMode == config.OAuthOutside:
 		return address, nil
 	case !s.isTerminal():
 		return address + "  (`tabwire console` prints a link that logs in)", nil
 	}
-	link, err := b.OAuth.NewConsoleLink(ctx)
+	link, err := a.OAuth.NewConsoleLink(ctx)
 	return link.URL + "  (works once)", err
 }
 
 // firstPassword generates the owner's password at the first start, and says where it is.
-func (s screen) firstPassword(ctx context.Context, b *bridge.Bridge) (where string, err error) {
+func (s screen) firstPassword(ctx context.Context, a *brokering.App) (where string, err error) {
 	where = "set already; `tabwire password` changes it"
-	if b.Config.OAuthMode == config.OAuthOutside {
-		where = "none here; people log in at " + b.OAuth.Issuer()
+	if a.Config.OAuthMode == config.OAuthOutside {
+		where = "none here; people log in at " + a.OAuth.Issuer()
 	}
-	if given := b.Config.Password; given != "" && len(given) < oauth.PasswordLengthMin {
-		b.Log.Warn("TABWIRE_PASSWORD is short enough to guess", "wanted", oauth.PasswordLengthMin)
+	if given := a.Config.Password; given != "" && len(given) < oauth.PasswordLengthMin {
+		a.Log.Warn("TABWIRE_PASSWORD is short enough to guess", "wanted", oauth.PasswordLengthMin)
 	}
-	err = b.OAuth.FirstPassword(ctx, func(password string) error {
+	err = a.OAuth.FirstPassword(ctx, func(password string) error {
 		if s.isTerminal() {
 			where = password + "  (shown only this once)"
 			return nil
 		}
-		path := filepath.Join(b.Config.DataDir, "first-password")
+		path := filepath.Join(a.Config.DataDir, "first-password")
 		where = "in " + path + ", which you may delete"
 		_ = os.Remove(path) // One from an earlier database, whose mode a write would keep.
 		return os.WriteFile(path, []byte(password+"\n"), 0o600)
@@ -105,8 +105,8 @@ func (s screen) firstPassword(ctx context.Context, b *bridge.Bridge) (where stri
 	return where, err
 }
 
-func (s screen) welcomeToGateway(b *bridge.Bridge) {
-	s.printf("Tabwire's gateway is running at %s\n\n  MCP endpoint  %s/mcp\n\nCtrl-C stops it.\n", b.Config.LocalURL(), b.Config.BaseURL())
+func (s screen) welcomeToGateway(a *brokering.App) {
+	s.printf("Tabwire's gateway is running at %s\n\n  MCP endpoint  %s/mcp\n\nCtrl-C stops it.\n", a.Config.LocalURL(), a.Config.BaseURL())
 }
 
 // plainID is an id that means nothing to a shell or a terminal.

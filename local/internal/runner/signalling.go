@@ -16,7 +16,7 @@ func runSignalling(ctx context.Context, settings config.Config, out screen, log 
 		return err
 	}
 	settings.PeerJS = true
-	server := newServer(signalling.New(settings).Handler(httpapi.New(settings, nil, nil, log)), settings, log)
+	server := newServer(signalling.New(settings).Handler(httpapi.New(settings, log, httpapi.Options{})), settings, log)
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	out.printf("Tabwire's signalling is running at %s\n\nCtrl-C stops it.\n", settings.LocalURL())
 	if err := server.Serve(listener); ctx.Err() == nil {

@@ -9,7 +9,7 @@ import (
 )
 
 // SchemaVersion is the highest number in migrations/, which only one Lambda may link. A test holds the two together.
-const SchemaVersion = 7
+const SchemaVersion = 8
 
 // DatabaseCure is what to do when the server cannot reach its database.
 const DatabaseCure = "Start Postgres, or correct TABWIRE_DATABASE_URL. The server's log has the cause, and the server reconnects by itself."

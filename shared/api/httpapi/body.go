@@ -73,7 +73,7 @@ func (r *Reservation) grow(ctx context.Context, from, to int) error {
 	switch {
 	case config.Size(to) > r.api.limits.Message:
 		return r.api.tooLarge()
-	case outgrowsSmall && (r.sender == "" || (r.sender.NeedsApproval() && !r.api.IsApproved(ctx, r.sender))):
+	case outgrowsSmall && (r.sender == "" || (r.sender.NeedsApproval() && !r.api.options.IsApproved(ctx, r.sender))):
 		// Or any page on the web could use up the memory that results need.
 		return fault.TooLarge.New("The message is over the limit of %s for a sender that is not paired or approved", config.Size(inflight.Small))
 	}

@@ -13,8 +13,11 @@ var corsHeaders = cors.New(cors.Options{
 	AllowOriginFunc: func(string) bool { return true },
 	AllowedMethods:  []string{"GET", "HEAD", "PUT", "PATCH", "POST", "DELETE"},
 	AllowedHeaders:  []string{"*"},
-	ExposedHeaders:  []string{"Retry-After", "WWW-Authenticate", "Mcp-Session-Id", "DPoP-Nonce", "Tabwire-Wake", logging.RequestIDHeader},
-	MaxAge:          2 * 60 * 60, // The most that Chromium honours.
+	ExposedHeaders: []string{
+		"Retry-After", "WWW-Authenticate", "Mcp-Session-Id", "DPoP-Nonce",
+		"Tabwire-Wake", "Tabwire-Client-Id", logging.RequestIDHeader,
+	},
+	MaxAge: 2 * 60 * 60, // The most that Chromium honours.
 })
 
 // applyCORS refuses an origin that is not allowed, and answers a preflight.

@@ -45,7 +45,7 @@ func FuzzAMessageIsReadWholeOrRefusedForItsSize(f *testing.F) {
 		f.Add([]byte("seven b"), size, true)
 		f.Add([]byte("seven b"), size, false)
 	}
-	api := New(config.Config{Limits: config.Limits{Message: messageMax, BodiesInFlight: messageMax}}, nil, nil, slog.New(slog.DiscardHandler))
+	api := New(config.Config{Limits: config.Limits{Message: messageMax, BodiesInFlight: messageMax}}, slog.New(slog.DiscardHandler), Options{})
 	f.Fuzz(func(t *testing.T, pattern []byte, size uint32, known bool) {
 		size %= 2 * messageMax
 		sent := bytes.Repeat(append(pattern, '.'), int(size)/(len(pattern)+1)+1)[:size]

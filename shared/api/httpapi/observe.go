@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/tabwire/tabwire/shared/api/inflight"
 	"github.com/tabwire/tabwire/shared/api/routes"
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/logging"
@@ -16,15 +17,17 @@ import (
 // Meter counts what an API does.
 type Meter interface {
 	// Route is called as each route is mounted, and what it returns after each request.
-	Route(routes.Route) func(status int, took time.Duration)
+	Route(name string, function routes.Function) func(status int, took time.Duration)
 	// Refused is told the code of each request or socket message that is turned away.
 	Refused(code string)
 }
 
 type noMeter struct{}
 
-func (noMeter) Route(routes.Route) func(int, time.Duration) { return func(int, time.Duration) {} }
-func (noMeter) Refused(string)                              {}
+func (noMeter) Route(string, routes.Function) func(int, time.Duration) {
+	return func(int, time.Duration) {}
+}
+func (noMeter) Refused(string) {}
 
 // begin names a request, unless Lambda's adapter has done so.
 func (a *API) begin(w http.ResponseWriter, r *http.Request) *Exchange {
@@ -34,6 +37,7 @@ func (a *API) begin(w http.ResponseWriter, r *http.Request) *Exchange {
 	w.Header().Set(logging.RequestIDHeader, logging.RequestID(r.Context()))
 	x := &Exchange{Request: r, api: a, out: replyWriter{ResponseWriter: w, stall: a.limits.Stall}, began: time.Now()}
 	x.Writer = &x.out
+	x.ctx = inflight.WithReply(r.Context(), &x.replyShare)
 	x.reserve(routes.Open)
 	return x
 }

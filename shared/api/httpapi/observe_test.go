@@ -15,7 +15,7 @@ func TestPanicIsLoggedUnderTheRequestsID(t *testing.T) {
 		var log strings.Builder
 		var aborted any
 		reply := httptest.NewRecorder()
-		handler := New(config.Config{}, nil, nil, logging.New(&log, config.Config{})).guarded(unrouted, func(x *Exchange) error {
+		handler := New(config.Config{}, logging.New(&log, config.Config{}), Options{}).guarded(unrouted(), func(x *Exchange) error {
 			if hasReplied {
 				x.EventStream()
 			}

@@ -29,6 +29,21 @@ func Replying[T any](answer func(*Exchange) (T, error)) Handler {
 	}
 }
 
+// Taking is [Replying] for a function that is given the request's JSON body.
+func Taking[In, Out any](answer func(*Exchange, In) (Out, error)) Handler {
+	return func(x *Exchange) error {
+		var body In
+		if err := x.Decode(&body); err != nil {
+			return err
+		}
+		value, err := answer(x, body)
+		if err != nil {
+			return err
+		}
+		return x.JSON(http.StatusOK, value)
+	}
+}
+
 // ByID is [Replying] for a function that needs only the path's id.
 func ByID[T any](answer func(context.Context, string) (T, error)) Handler {
 	return Replying(func(x *Exchange) (T, error) { return answer(x.Context(), x.ID()) })
@@ -71,7 +86,7 @@ func (a *API) Explain(ctx context.Context, err error) *fault.Error {
 	problem := a.explain(ctx, err)
 	refused := problem.Status < http.StatusInternalServerError || problem.Status == http.StatusServiceUnavailable
 	if refused && !errors.Is(err, context.Canceled) {
-		a.Meter.Refused(problem.Code)
+		a.options.Meter.Refused(problem.Code)
 		a.log.DebugContext(ctx, "refused", "code", problem.Code) // Its message may quote the request.
 	}
 	return problem

@@ -18,7 +18,7 @@ func TestOneCallersFloodLeavesRoomForAnother(t *testing.T) {
 		"replies to GET": func(x *Exchange) error { return x.RawJSON(http.StatusOK, body) },
 		"parsed bodies":  func(x *Exchange) error { _, err := x.ReserveParsed(body); return err },
 	} {
-		api := New(config.Config{Limits: config.Limits{BodiesInFlight: 4 << 20}}, nil, nil, slog.New(slog.DiscardHandler))
+		api := New(config.Config{Limits: config.Limits{BodiesInFlight: 4 << 20}}, slog.New(slog.DiscardHandler), Options{})
 		unfinished := func(who access.Principal) error {
 			x := api.begin(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "http://localhost/", nil))
 			x.Who = who

@@ -56,7 +56,7 @@ func (e *Env) ServeHTTP(function routes.Function, open func(context.Context) (ht
 			}
 			next, err := open(r.Context())
 			if err != nil {
-				httpapi.New(e.Config, nil, nil, e.Log).Refuse(err).ServeHTTP(w, r)
+				httpapi.New(e.Config, e.Log, httpapi.Options{}).Refuse(err).ServeHTTP(w, r)
 				return
 			}
 			opened = next

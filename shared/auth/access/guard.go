@@ -17,23 +17,25 @@ import (
 	"github.com/tabwire/tabwire/shared/db/postgres"
 )
 
+// Verifiers checks the kinds of token that other packages issue.
+type Verifiers struct {
+	// AccessToken checks an OAuth token or a launched agent's.
+	AccessToken func(context.Context, string, Audience) (Principal, error)
+	// Possession checks that a request comes from the holder of the key that a token is bound to.
+	Possession func(r *http.Request, token string, c Confirmation) error
+	// BackupToken checks the token that comes with a command about a backup.
+	BackupToken func(context.Context, string) (Principal, error)
+}
+
 // Guard decides who gets in.
 type Guard struct {
 	Origins
 
-	// VerifyAccessToken checks an OAuth token.
-	VerifyAccessToken func(context.Context, string, Audience) (Principal, error)
-	// CheckPossession checks that a request comes from the holder of a token that is bound to a key.
-	CheckPossession func(r *http.Request, token string, c Confirmation) error
-	// VerifyBackupToken checks the token of a command about a backup.
-	VerifyBackupToken func(context.Context, string) (Principal, error)
-	// OnRotate, if set, is called when this process has rotated the control token.
-	OnRotate func(context.Context)
-
-	config   config.Config
-	store    *store.Queries
-	keyring  *keyring.Keyring
-	subjects tokenCache[string, Subject]
+	verifiers Verifiers
+	config    config.Config
+	store     *store.Queries
+	keyring   *keyring.Keyring
+	subjects  tokenCache[string, Subject]
 
 	accessTokens tokenCache[presented, Principal]
 	controlToken tokenCache[string, string]
@@ -41,8 +43,10 @@ type Guard struct {
 }
 
 // NewGuard generates the control token if there is none yet.
-func NewGuard(ctx context.Context, db postgres.Querier, keys *keyring.Keyring, settings config.Config) (*Guard, error) {
-	g := &Guard{Origins: NewOrigins(settings), config: settings, store: store.New(db), keyring: keys}
+func NewGuard(
+	ctx context.Context, db postgres.Querier, keys *keyring.Keyring, settings config.Config, verifiers Verifiers,
+) (*Guard, error) {
+	g := &Guard{Origins: NewOrigins(settings), verifiers: verifiers, config: settings, store: store.New(db), keyring: keys}
 	period := settings.Timing.TokenCache
 	g.subjects.period, g.accessTokens.period, g.controlToken.period = period, period, period
 	if settings.ControlToken != "" {
@@ -81,8 +85,8 @@ func (g *Guard) Authorize(r *http.Request, scope Scope) (Principal, error) {
 		return g.Tokenless(r)
 	}
 	digest := Hash(token)
-	if strings.HasPrefix(token, BackupTokenPrefix) && scope.MetBy(ScopeOneUpload, ScopeOneDownload) {
-		p, err := g.VerifyBackupToken(r.Context(), token)
+	if strings.HasPrefix(token, wire.BackupTokenPrefix) && scope.MetBy(ScopeOneUpload, ScopeOneDownload) {
+		p, err := g.verifiers.BackupToken(r.Context(), token)
 		return p, cmp.Or(err, p.Require(scope))
 	}
 	if isBearer && strings.Count(token, ".") == 2 && !matches(digest, g.config.ControlToken) {
@@ -110,7 +114,7 @@ func (g *Guard) oauth(r *http.Request, token string, scope Scope) (Principal, er
 	}
 	p, err := g.verify(r.Context(), presented{token, audience})
 	if err == nil && p.Launch != nil {
-		err = g.CheckPossession(r, token, p.Launch.Confirmation)
+		err = g.verifiers.Possession(r, token, p.Launch.Confirmation)
 	}
 	if err != nil {
 		return Principal{}, err
@@ -126,7 +130,7 @@ type presented struct {
 }
 
 func (g *Guard) verify(ctx context.Context, at presented) (Principal, error) {
-	return g.accessTokens.get(at, func() (Principal, error) { return g.VerifyAccessToken(ctx, at.token, at.audience) })
+	return g.accessTokens.get(at, func() (Principal, error) { return g.verifiers.AccessToken(ctx, at.token, at.audience) })
 }
 
 func (g *Guard) service(r *http.Request, token string, scope Scope) (Principal, error) {

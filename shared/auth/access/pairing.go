@@ -28,7 +28,7 @@ func (g *Guard) NewPairing(ctx context.Context, label string) (wire.Pairing, err
 
 // Pair spends a code on a new device.
 func (g *Guard) Pair(ctx context.Context, code, origin string) (wire.Token, error) {
-	device := wire.Token{DeviceID: strings.ToLower(rand.Text()[:10]), Token: NewToken(DeviceTokenPrefix)}
+	device := wire.Token{DeviceID: strings.ToLower(rand.Text()[:10]), Token: NewToken(wire.DeviceTokenPrefix)}
 	paired, err := g.store.RedeemPairingCode(ctx, store.RedeemPairingCodeParams{
 		CodeHash:  Hash(strings.ToUpper(strings.TrimSpace(code))),
 		ID:        device.DeviceID,

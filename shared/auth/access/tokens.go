@@ -13,13 +13,6 @@ import (
 	"github.com/tabwire/tabwire/shared/base/fault"
 )
 
-// These prefixes let a secret be told from a hash, and masked. The control token has none, as in ShadowClaw.
-const (
-	DeviceTokenPrefix = "twd_"
-	OAuthSecretPrefix = "two_"
-	BackupTokenPrefix = "twb_"
-)
-
 // NewToken returns 256 random bits after a prefix.
 func NewToken(prefix string) string {
 	random := make([]byte, 32)
@@ -57,7 +50,8 @@ func (g *Guard) Secrets(ctx context.Context) []string {
 }
 
 // RotateControlToken returns once the old token works at no instance.
-func (g *Guard) RotateControlToken(ctx context.Context) (string, error) {
+// It calls stored, if not nil, before that, as soon as the new token is in the database.
+func (g *Guard) RotateControlToken(ctx context.Context, stored func(context.Context)) (string, error) {
 	if g.config.ControlToken != "" {
 		return "", fault.Conflict.New("The control token is set by TABWIRE_CONTROL_TOKEN: change it there, and restart")
 	}
@@ -69,8 +63,8 @@ func (g *Guard) RotateControlToken(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("store the control token: %w", err)
 	}
-	if g.OnRotate != nil {
-		g.OnRotate(ctx)
+	if stored != nil {
+		stored(ctx)
 	}
 	WaitForTokenCacheExpiry(g.config.Timing)
 	return token, nil

@@ -4,14 +4,11 @@ package audit
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"log/slog"
 	"net/http"
 	"strings"
-	"time"
 
-	"github.com/tabwire/tabwire/shared/auth/access"
 	"github.com/tabwire/tabwire/shared/auth/audit/internal/store"
 	"github.com/tabwire/tabwire/shared/base/config"
 	"github.com/tabwire/tabwire/shared/base/fault"
@@ -38,8 +35,7 @@ const (
 	Abandoned Outcome = "abandoned"
 )
 
-// OutcomeOf classifies a call by its error.
-func OutcomeOf(err error) Outcome {
+func outcomeOf(err error) Outcome {
 	problem, known := errors.AsType[*fault.Error](err)
 	switch {
 	case err == nil:
@@ -58,70 +54,21 @@ func OutcomeOf(err error) Outcome {
 // Trail writes and reads the rows.
 type Trail struct {
 	store    *store.Queries
+	writer   *groupcommit.Writer
 	rows     *groupcommit.Lane[wire.AuditEntry, struct{}]
 	mac      keyring.MAC
 	settings config.Config
 	log      *slog.Logger
 }
 
-// New returns a trail whose rows share the commits of a writer.
-func New(db postgres.Querier, writer *groupcommit.Writer, keys *keyring.Keyring, settings config.Config, log *slog.Logger) *Trail {
-	return &Trail{store: store.New(db), rows: groupcommit.NewLane(writer, write), mac: keys.MAC("audit"), settings: settings, log: log}
-}
-
-// Record is the row of one call in progress. Its fields are filled in as they become known.
-type Record struct {
-	wire.AuditEntry
-
-	trail   *Trail
-	request context.Context // for the log alone: a row is written even if its caller has gone
-	began   time.Time
-	started bool
-}
-
-// Begin stores nothing yet.
-func (t *Trail) Begin(ctx context.Context, who access.Principal, via, tool string) *Record {
-	return &Record{trail: t, request: ctx, began: time.Now(), AuditEntry: wire.AuditEntry{
-		ID: nextID(), Via: via, Tool: tool, Outcome: string(Started),
-		Subject: string(who.Subject), Client: who.App, ActingSubject: who.ActingSubject, ActingClient: who.ActingApp,
-	}}
-}
-
-// HashArguments lets equal arguments be recognized. The key keeps short ones from being guessed.
-func (r *Record) HashArguments(arguments []byte) {
-	r.ArgumentsHash = hex.EncodeToString(r.trail.mac(arguments)[:16])
-}
-
-// Start stores the row before a change is made, so that none goes unrecorded.
-func (r *Record) Start() error {
-	_, err := r.trail.rows.Do(r.AuditEntry, 0)
-	r.started = err == nil
-	return err
-}
-
-// StartWith is [Record.Start] in the same commit as the command that the call sends.
-func (r *Record) StartWith(clientID, commandID string) groupcommit.Rider {
-	r.Target, r.CommandID, r.started = clientID, commandID, true
-	return r.trail.rows.Rider(r.AuditEntry)
-}
-
-// End completes the row, or stores it if it was never started.
-func (r *Record) End(outcome Outcome, size int) {
-	r.LatencyMs, r.Size = time.Since(r.began).Milliseconds(), int64(size)
-	r.Outcome = string(outcome)
-	t := r.trail
-	done := func(err error) {
-		if err != nil {
-			t.log.WarnContext(r.request, "an audit row is missing or incomplete", "id", r.ID, "tool", r.Tool, "outcome", outcome, "error", err)
-		}
+// New returns a trail. With the queue's writer, a command and its audit row can share a commit.
+func New(
+	db postgres.Querier, writer *groupcommit.Writer, keys *keyring.Keyring, settings config.Config, log *slog.Logger,
+) *Trail {
+	return &Trail{
+		store: store.New(db), writer: writer, rows: groupcommit.NewLane(writer, write),
+		mac: keys.MAC("audit"), settings: settings, log: log,
 	}
-	// A runner keeps nobody waiting for a row that exists already. A Lambda may be frozen once it has replied.
-	if r.started && t.settings.Platform == config.Runner {
-		t.rows.Later(r.AuditEntry, done)
-		return
-	}
-	_, err := t.rows.Do(r.AuditEntry, 0)
-	done(err)
 }
 
 // Flush returns once the completions that are on their way have been written.

@@ -7,8 +7,9 @@ SELECT unnest(@ids::text[]), unnest(@vias::text[]), unnest(@subjects::text[]), u
        unnest(@targets::text[]), unnest(@command_ids::text[]), unnest(@arguments_hashes::text[]), unnest(@outcomes::text[]),
        unnest(@latencies_ms::bigint[]), unnest(@sizes::bigint[])
 ON CONFLICT (id) DO UPDATE
-SET target = excluded.target, command_id = excluded.command_id, arguments_hash = excluded.arguments_hash,
-    outcome = excluded.outcome, latency_ms = excluded.latency_ms, size = excluded.size;
+SET command = excluded.command, target = excluded.target, command_id = excluded.command_id,
+    arguments_hash = excluded.arguments_hash, outcome = excluded.outcome,
+    latency_ms = excluded.latency_ms, size = excluded.size;
 
 -- name: Erase :execrows
 DELETE FROM audit WHERE id = ANY(ARRAY(

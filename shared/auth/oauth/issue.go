@@ -34,7 +34,7 @@ type Tokens struct {
 }
 
 // newSecret is a code, a refresh token or a client's secret.
-func newSecret() string { return access.NewToken(access.OAuthSecretPrefix) }
+func newSecret() string { return access.NewToken(wire.OAuthSecretPrefix) }
 
 // grant is what a code or a refresh token is good for.
 type grant struct {

@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/auth/audit"
 	"github.com/tabwire/tabwire/shared/auth/dpop"
 	"github.com/tabwire/tabwire/shared/auth/jwks"
 	"github.com/tabwire/tabwire/shared/auth/oauth/internal/store"
@@ -52,9 +54,8 @@ var (
 type Server struct {
 	// Documents fetches the URLs that clients name. Only a test replaces it.
 	Documents outbound.Fetcher
-	// OnRevoke, if set, is told when a client revokes something, or loses a grant by reusing a secret.
-	OnRevoke func(ctx context.Context, clientID, grantID, why string)
 
+	audit    *audit.Trail
 	db       *postgres.DB
 	store    *store.Queries
 	attempts *throttle.Counters
@@ -73,9 +74,9 @@ type Server struct {
 }
 
 // New touches neither the database nor the network.
-func New(db *postgres.DB, keys *keyring.Keyring, settings config.Config, log *slog.Logger) *Server {
+func New(db *postgres.DB, keys *keyring.Keyring, trail *audit.Trail, settings config.Config, log *slog.Logger) *Server {
 	s := &Server{
-		Documents: outbound.Public(), db: db, store: store.New(db), attempts: throttle.New(db), keyring: keys, settings: settings, log: log,
+		Documents: outbound.Public(), audit: trail, db: db, store: store.New(db), attempts: throttle.New(db), keyring: keys, settings: settings, log: log,
 		configuredPassword: sync.OnceValue(func() string { return hashPassword(settings.Password) }),
 	}
 	s.proofs = dpop.Checker{BaseURL: settings.BaseURL(), MAC: keys.MAC("dpop nonce"), Spend: s.spend}
@@ -106,8 +107,9 @@ func (s *Server) spend(ctx context.Context, id string, until time.Time) (first b
 	return added > 0, err
 }
 
+// noteRevocation audits that an app revoked something, or lost a grant by reusing a secret.
 func (s *Server) noteRevocation(ctx context.Context, clientID, grantID, why string) {
-	if s.OnRevoke != nil {
-		s.OnRevoke(ctx, clientID, grantID, why)
-	}
+	record := s.audit.NewRecord(ctx, access.Principal{Subject: OwnerSubject, App: clientID}, "rest", "revoke")
+	record.Command, record.Target = why, grantID
+	record.End(nil)
 }

@@ -127,7 +127,7 @@ func (s *Server) Introspect(ctx context.Context, clientID, token string) (Intros
 
 // identify returns nil for anything but a live access token, or a refresh token that can still be used.
 func (s *Server) identify(ctx context.Context, token string) (c *claims, isAccess bool, err error) {
-	if !strings.HasPrefix(token, access.OAuthSecretPrefix) {
+	if !strings.HasPrefix(token, wire.OAuthSecretPrefix) {
 		own, err := s.readOwn(ctx, token)
 		if err == nil {
 			return &own, true, nil

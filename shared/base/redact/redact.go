@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tabwire/tabwire/shared/auth/access"
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
@@ -30,9 +29,9 @@ var keyShapes = []struct {
 	hint    string
 	pattern *regexp.Regexp
 }{
-	{access.DeviceTokenPrefix, word(access.DeviceTokenPrefix + `[0-9a-f]{64}`)},
-	{access.OAuthSecretPrefix, word(access.OAuthSecretPrefix + `[0-9a-f]{64}`)},
-	{access.BackupTokenPrefix, word(access.BackupTokenPrefix + `[0-9A-Z]{26}_[0-9a-f]{64}`)},
+	{wire.DeviceTokenPrefix, word(wire.DeviceTokenPrefix + `[0-9a-f]{64}`)},
+	{wire.OAuthSecretPrefix, word(wire.OAuthSecretPrefix + `[0-9a-f]{64}`)},
+	{wire.BackupTokenPrefix, word(wire.BackupTokenPrefix + `[0-9A-Z]{26}_[0-9a-f]{64}`)},
 	{"sk-", word(`sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{20,})`)},
 	{"k_", word(`[sr]k_(?:live|test)_[A-Za-z0-9]{16,}`)},
 	{"gh", word(`gh[pousr]_[A-Za-z0-9]{30,}`)},

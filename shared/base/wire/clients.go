@@ -1,6 +1,13 @@
 package wire
 
-import "encoding/json"
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"github.com/tabwire/tabwire/shared/base/fault"
+)
 
 // ClientState says whether a client can be reached.
 type ClientState string
@@ -16,6 +23,9 @@ const (
 
 // Reachable reports whether a command is accepted without being queued.
 func (s ClientState) Reachable() bool { return s == Connected || s == Reconnecting }
+
+// Admitted reports whether a command may be queued: the client is neither pending nor revoked.
+func (s ClientState) Admitted() bool { return s.Reachable() || s == Offline }
 
 // Credential is the kind of proof that a request or a client came with.
 type Credential string
@@ -41,6 +51,41 @@ type Client struct {
 	Origin       string      `json:"origin,omitempty"`
 	Credential   Credential  `json:"credential"`
 	DeviceID     string      `json:"deviceId,omitempty"`
+}
+
+// SortClients puts clients in the order that indexes and the default tab follow: reachable ones with a credential,
+// then reachable ones without, then the rest. Within each group the oldest comes first.
+func SortClients(clients []Client) { slices.SortFunc(clients, CompareClients) }
+
+// CompareClients is the order of [SortClients].
+func CompareClients(a, b Client) int {
+	return cmp.Or(
+		cmp.Compare(a.rank(), b.rank()),
+		cmp.Compare(a.ConnectedAt, b.ConnectedAt),
+		cmp.Compare(a.ClientID, b.ClientID),
+	)
+}
+
+func (c Client) rank() int {
+	switch {
+	case !c.State.Reachable():
+		return 2
+	case c.Credential == CredentialNone:
+		return 1
+	default:
+		return 0
+	}
+}
+
+// ParseIndex reads a name for a tab as a position in a list. A number of four digits or more is text instead.
+func ParseIndex(name string) (index int, ok bool) {
+	index, err := strconv.Atoi(name)
+	return index, err == nil && strconv.Itoa(index) == name && index < 1000
+}
+
+// NotConnected is the error for a tab that is unknown or cannot be reached. The words are ShadowClaw's.
+func NotConnected(name string) *fault.Error {
+	return fault.ClientOffline.New("Client not connected: %s", name)
 }
 
 // ClientList is the reply of GET /api/control/clients.

@@ -21,7 +21,8 @@ const CommandTimeout = 30 * time.Second
 
 // CommandRequest is the body of POST /api/control/command.
 type CommandRequest struct {
-	ClientID  string          `json:"clientId"`
+	// ClientID names a tab by its id, index from 0, label or id prefix. Without it the server chooses.
+	ClientID  string          `json:"clientId,omitempty"`
 	Action    string          `json:"action"`
 	Args      json.RawMessage `json:"args,omitempty"`
 	TimeoutMs int64           `json:"timeoutMs,omitempty"`
@@ -49,15 +50,6 @@ func ToolTimeout(toolName string) time.Duration {
 		return 300 * time.Second
 	}
 	return 60 * time.Second
-}
-
-// ToolName is the tool that the arguments of [ActionInvokeTool] name, or "".
-func ToolName(args json.RawMessage) string {
-	var named struct {
-		ToolName string `json:"toolName"`
-	}
-	_ = Decode(args, &named)
-	return named.ToolName
 }
 
 // ToolValue is what a tool returned, given the data of its [Result]: data.result, or else data itself.

@@ -40,3 +40,10 @@ type DeviceList struct {
 type Revocation struct {
 	Revoked string `json:"revoked"`
 }
+
+// These prefixes let a secret be told from a hash, and masked. The control token has none, as in ShadowClaw.
+const (
+	DeviceTokenPrefix = "twd_"
+	OAuthSecretPrefix = "two_"
+	BackupTokenPrefix = "twb_"
+)

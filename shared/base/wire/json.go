@@ -6,47 +6,69 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/tabwire/tabwire/shared/base/fault"
 )
 
-// asV1 reads what encoding/json reads, but in one pass that is several times as fast.
-var asV1 = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+// asJavaScript reads JSON as a page does: names match exactly, the last of two equal names counts,
+// and half a surrogate pair is allowed. In other matters it follows encoding/json, which wrote our stored data.
+var asJavaScript = jsonv2.JoinOptions(
+	jsonv1.DefaultOptionsV1(),
+	jsonv1.ReportErrorsWithLegacySemantics(false),
+	jsonv2.MatchCaseInsensitiveNames(false),
+)
 
-// Decode parses JSON from outside. Its error names the byte or field at fault.
-func Decode(data []byte, into any) error {
+// Decode parses JSON from outside. It stops at the first fault, and its error names the byte or the field.
+func Decode(data []byte, into any) error { return decode(data, into, asJavaScript) }
+
+// DecodeStrict also refuses unknown fields, for a body in which a misspelt one would do harm.
+func DecodeStrict(data []byte, into any) error {
+	return decode(data, into, asJavaScript, jsonv2.RejectUnknownMembers(true))
+}
+
+func decode(data []byte, into any, options ...jsonv2.Options) error {
 	if !utf8.Valid(data) {
 		return fault.BadRequest.New("Malformed JSON: the text is not valid UTF-8")
 	}
-	if jsonv2.Unmarshal(data, into, asV1) == nil {
+	err := jsonv2.Unmarshal(data, into, options...)
+	if err == nil {
 		return nil
 	}
-	err := json.Unmarshal(data, into) // It reads on past a bad field, so a refusal still knows what it refuses.
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fault.BadRequest.New("Malformed JSON at byte %d: %v", syntax.Offset, syntax)
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fault.BadRequest.New("Malformed JSON at byte %d: %.200v", syntax.ByteOffset, syntax.Err)
 	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fault.BadRequest.New("%s must be %s, not %.40s", cmp.Or(mismatch.Field, "The JSON value"), jsonType(mismatch.Type), mismatch.Value)
+	mismatch, ok := errors.AsType[*jsonv2.SemanticError](err)
+	if !ok || mismatch.GoType == nil {
+		return fault.BadRequest.New("Malformed JSON: %.200v", err)
 	}
-	return err
+	if errors.Is(err, jsonv2.ErrUnknownName) {
+		return fault.BadRequest.New("The JSON has an unknown field %.100q", mismatch.JSONPointer.LastToken())
+	}
+	field := cmp.Or(strings.Join(slices.Collect(mismatch.JSONPointer.Tokens()), "."), "The JSON value")
+	return fault.BadRequest.New("%.200s must be %s, not %.40s", field, jsonType(mismatch.GoType), found(mismatch))
 }
 
-// DecodeStrict also refuses unknown fields, for a body in which one that is misspelt would do harm.
-func DecodeStrict(data []byte, into any) error {
-	if err := Decode(data, into); err != nil {
-		return err
+// found describes the value that did not fit its field.
+func found(mismatch *jsonv2.SemanticError) string {
+	switch mismatch.JSONKind {
+	case '{':
+		return "object"
+	case '[':
+		return "array"
+	case 't', 'f':
+		return "bool"
+	case '0':
+		return strings.TrimSpace("number " + string(mismatch.JSONValue))
+	default:
+		return mismatch.JSONKind.String()
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(into); err != nil {
-		return fault.BadRequest.New("The JSON has an %.100s", strings.TrimPrefix(err.Error(), "json: "))
-	}
-	return nil
 }
 
 func jsonType(t reflect.Type) string {
@@ -59,6 +81,8 @@ func jsonType(t reflect.Type) string {
 		return "an array"
 	case reflect.Struct, reflect.Map:
 		return "an object"
+	case reflect.Float64:
+		return "a number"
 	default:
 		return "a whole number"
 	}
@@ -102,13 +126,20 @@ func Canonical(object json.RawMessage) []byte {
 	return Encode(value)
 }
 
-// Tree parses valid JSON into maps and slices, keeping every digit of its numbers.
+// Tree parses valid JSON into maps and slices. Its numbers are [json.Number], which keeps every digit.
 func Tree(raw json.RawMessage) (value any) {
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	_ = decoder.Decode(&value)
+	_ = jsonv2.Unmarshal(raw, &value, asJavaScript, exactNumbers)
 	return value
 }
+
+var exactNumbers = jsonv2.WithUnmarshalers(jsonv2.UnmarshalFromFunc(func(in *jsontext.Decoder, value *any) error {
+	if in.PeekKind() != '0' {
+		return errors.ErrUnsupported // This leaves the value to the library.
+	}
+	number, err := in.ReadValue()
+	*value = json.Number(number)
+	return err
+}))
 
 // TreeBytes estimates the memory that [Tree] and walking its result take, besides the text itself.
 func TreeBytes(data []byte) (total int) {

@@ -12,12 +12,12 @@ import (
 
 	"github.com/tabwire/tabwire/shared/auth/oauth"
 	"github.com/tabwire/tabwire/shared/base/config"
-	"github.com/tabwire/tabwire/shared/base/wire"
 	"github.com/tabwire/tabwire/shared/broker/broker/internal/store"
 	"github.com/tabwire/tabwire/shared/broker/issuer"
 	"github.com/tabwire/tabwire/shared/broker/vault"
 	"github.com/tabwire/tabwire/shared/db/keyring"
 	"github.com/tabwire/tabwire/shared/db/postgres"
+	"github.com/tabwire/tabwire/shared/tabs/calls"
 )
 
 const (
@@ -32,9 +32,8 @@ const (
 // Broker is all of that on one instance.
 type Broker struct {
 	Vault *vault.Vault
-	// TabCatalogs returns the tools of the connected tabs.
-	TabCatalogs func(context.Context) ([]wire.Catalog, error)
 
+	calls    *calls.Service
 	db       *postgres.DB
 	store    *store.Queries
 	keyring  *keyring.Keyring
@@ -46,10 +45,10 @@ type Broker struct {
 }
 
 // New touches neither the database nor the network.
-func New(db *postgres.DB, keys *keyring.Keyring, own *oauth.Server, settings config.Config, log *slog.Logger) *Broker {
+func New(db *postgres.DB, keys *keyring.Keyring, own *oauth.Server, tabs *calls.Service, settings config.Config, log *slog.Logger) *Broker {
 	b := &Broker{
 		Vault: vault.New(db, keys, settings.Limits), db: db, store: store.New(db), keyring: keys,
-		own: own, issuer: issuer.New(settings, own), settings: settings, log: log,
+		own: own, calls: tabs, issuer: issuer.New(settings, own), settings: settings, log: log,
 	}
 	if settings.Platform.KeepsFiles() && settings.DataDir != "" {
 		b.files = filepath.Join(settings.DataDir, "launches")

@@ -69,7 +69,7 @@ func storedServers(ctx context.Context, q *store.Queries, slug string) ([]wire.S
 
 // tabs has the tools that are connected now. Where tabs disagree about one, the destructive version counts.
 func (b *Broker) tabs(ctx context.Context) (wire.Server, error) {
-	catalogs, err := b.TabCatalogs(ctx)
+	catalogs, err := b.calls.ReachableCatalogs(ctx)
 	tools, position := []wire.ServerTool{}, map[string]int{}
 	for _, catalog := range catalogs {
 		for _, offered := range catalog.Tools {

@@ -26,7 +26,7 @@ func (b *Broker) open(ctx context.Context, id string, request wire.LaunchRequest
 	if err != nil || others >= int64(b.settings.BrokerEntries) {
 		return s, cmp.Or(err, b.settings.TooManyEntries("running sessions"))
 	}
-	fresh := wire.LaunchKeys{SecretURL: b.settings.BaseURL() + "/api/mcp/sessions/" + id + "/secret", Ticket: access.NewToken(access.OAuthSecretPrefix)}
+	fresh := wire.LaunchKeys{SecretURL: b.settings.BaseURL() + "/api/mcp/sessions/" + id + "/secret", Ticket: access.NewToken(wire.OAuthSecretPrefix)}
 	if fresh.Holder, err = dpop.NewKey(settings); err != nil {
 		return s, err
 	}

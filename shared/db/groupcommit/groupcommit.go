@@ -59,31 +59,51 @@ func NewLane[In, Out any](writer *Writer, statement Statement[In, Out]) *Lane[In
 	return &Lane[In, Out]{writer, statement}
 }
 
-// Rider is a row of another lane of the same writer, to be stored if and only if the row that it rides with is.
-type Rider struct{ job *job }
+// Row is a row of any lane that is ready to be committed.
+type Row interface{ asJob() *job }
 
-// Rider prepares a row to ride with another.
-func (l *Lane[In, Out]) Rider(row In) Rider { return Rider{&job{lane: l, in: row}} }
+// Prepared is a [Row] whose answer can be read once it is committed.
+type Prepared[Out any] struct{ job *job }
 
-// Do returns once the row is committed. It takes no context, because a caller
-// that left early would not know what had been stored; the database's own
-// timeouts bound it. bytes is the row's size, if that can be large.
-func (l *Lane[In, Out]) Do(row In, bytes int) (Out, error) { return l.DoWith(row, bytes, Rider{}) }
+func (p Prepared[Out]) asJob() *job { return p.job }
 
-// DoWith is [Lane.Do] with a rider, which may be empty.
-func (l *Lane[In, Out]) DoWith(row In, bytes int, rider Rider) (Out, error) {
+// Answer is what the lane's statement returned for the row. It is the zero value until the row is committed.
+func (p Prepared[Out]) Answer() Out {
+	answer, _ := p.job.out.(Out)
+	return answer
+}
+
+// Prepare makes a row that is yet to be passed to [Writer.Commit]. bytes is its size, if that can be large.
+func (l *Lane[In, Out]) Prepare(row In, bytes int) Prepared[Out] {
+	return Prepared[Out]{&job{lane: l, in: row, bytes: bytes}}
+}
+
+// Commit stores all of the rows or none, and returns when that is done. It takes no context, because a caller that
+// left early would not know what had been stored. The database's own timeouts bound it.
+func (w *Writer) Commit(rows ...Row) error {
+	first := rows[0].asJob()
+	for _, row := range rows[1:] {
+		other := row.asJob()
+		other.next, first.next = first.next, other
+		first.bytes += other.bytes
+	}
 	done := make(chan error, 1)
-	j := &job{lane: l, in: row, bytes: bytes, rider: rider.job, done: func(err error) { done <- err }}
-	if bytes > bulkyBytes {
-		l.writer.bulky.add(j)
+	first.done = func(err error) { done <- err }
+	if first.bytes > bulkyBytes {
+		w.bulky.add(first)
 	} else {
-		l.writer.add(j)
+		w.add(first)
 	}
-	if err := <-done; err != nil {
-		var none Out
-		return none, err
+	return <-done
+}
+
+// Do commits one row, and returns its answer.
+func (l *Lane[In, Out]) Do(row In, bytes int) (Out, error) {
+	prepared := l.Prepare(row, bytes)
+	if err := l.writer.Commit(prepared); err != nil {
+		return *new(Out), err
 	}
-	return j.out.(Out), nil
+	return prepared.Answer(), nil
 }
 
 // laterWithin is how long a row that nobody waits for waits for another's commit.
@@ -114,7 +134,7 @@ type job struct {
 	lane    lane // nil for a flush
 	in, out any
 	bytes   int
-	rider   *job
+	next    *job // the next row of the same Commit
 	done    func(error)
 }
 
@@ -200,7 +220,7 @@ func (w *Writer) commit(batch []*job) (err error) {
 	ctx := context.Background()
 	byLane := map[lane][]*job{}
 	for _, j := range batch {
-		for ; j != nil && j.lane != nil; j = j.rider {
+		for ; j != nil && j.lane != nil; j = j.next {
 			byLane[j.lane] = append(byLane[j.lane], j)
 		}
 	}

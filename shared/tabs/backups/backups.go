@@ -8,27 +8,48 @@ package backups
 import (
 	"cmp"
 	"context"
+	"io"
+	"log/slog"
 
-	"github.com/tabwire/tabwire/shared/app/bridge"
 	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/config"
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
-	"github.com/tabwire/tabwire/shared/tabs/backups/blobs"
+	"github.com/tabwire/tabwire/shared/db/postgres"
 	"github.com/tabwire/tabwire/shared/tabs/backups/internal/store"
+	"github.com/tabwire/tabwire/shared/tabs/registry"
 )
 
 // listedMax bounds a listing. One client's backups always fit, by default.
 const listedMax = 1000
 
-// Archive is apart from the bridge, so that only the Lambdas that need it link S3's client.
+// Store keeps blobs in folders. A blob is written once.
+type Store interface {
+	// Location is the same for two stores exactly if they hold the same blobs.
+	Location() (string, error)
+	// Put returns once the blob would survive a crash.
+	Put(ctx context.Context, folder, name string, content []byte) error
+	// Get reads a blob from an offset to its end.
+	Get(ctx context.Context, folder, name string, offset int64) (io.ReadCloser, error)
+	// Delete and DeleteFolder succeed if there is nothing to delete.
+	Delete(ctx context.Context, folder, name string) error
+	DeleteFolder(ctx context.Context, folder string) error
+}
+
+// Archive is the backups of every tab.
 type Archive struct {
-	bridge *bridge.Bridge
-	store  *store.Queries
-	blobs  blobs.Store
+	db       *postgres.DB
+	store    *store.Queries
+	registry *registry.Registry
+	blobs    Store // nil where there is nowhere to keep bytes
+	limits   config.Limits
+	log      *slog.Logger
 }
 
 // New touches neither the database nor the store.
-func New(b *bridge.Bridge) *Archive { return &Archive{b, store.New(b.DB), blobs.Open(b.Config)} }
+func New(db *postgres.DB, clients *registry.Registry, blobs Store, limits config.Limits, log *slog.Logger) *Archive {
+	return &Archive{db: db, store: store.New(db), registry: clients, blobs: blobs, limits: limits, log: log}
+}
 
 func (a *Archive) location() (string, error) {
 	if a.blobs == nil {

@@ -22,7 +22,7 @@ func (a *Archive) Delete(ctx context.Context, who access.Principal, ref wire.Bac
 	}
 	if a.checkHere(row.Location) == nil {
 		if err := a.blobs.DeleteFolder(ctx, row.Key); err != nil {
-			a.bridge.Log.WarnContext(ctx, "a deleted backup's bytes are left to the sweep", "error", err)
+			a.log.WarnContext(ctx, "a deleted backup's bytes are left to the sweep", "error", err)
 		}
 	}
 	return true, nil

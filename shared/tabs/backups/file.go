@@ -69,7 +69,7 @@ func (f *File) Read(into []byte) (n int, err error) {
 // failure is never io.EOF, which would pass a file that is cut short for a whole one.
 func (f *File) failure(cause error) error {
 	if f.ctx.Err() == nil {
-		f.archive.bridge.Log.ErrorContext(f.ctx, "a backup's bytes cannot be read", "error", cause)
+		f.archive.log.ErrorContext(f.ctx, "a backup's bytes cannot be read", "error", cause)
 	}
 	return fmt.Errorf("read backup %s at byte %d: %s", f.key, f.position, cause.Error())
 }

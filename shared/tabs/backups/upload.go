@@ -92,7 +92,7 @@ func (a *Archive) keep(ctx context.Context, p *part) (err error) {
 	if len(p.content) == 0 {
 		unused = nil
 	} else if err := a.blobs.Put(ctx, p.folder, p.blob, p.content); err != nil {
-		a.bridge.Log.ErrorContext(ctx, "a backup's bytes were not stored", "error", err)
+		a.log.ErrorContext(ctx, "a backup's bytes were not stored", "error", err)
 		return fault.Unavailable.New("The file could not be stored: the server's log has the cause")
 	}
 	var replaced []string
@@ -149,7 +149,7 @@ func (a *Archive) plan(ctx context.Context, q *store.Queries, backup store.LockB
 	}
 	c := &change{file, store.CountParams{Key: backup.Key, Files: filesIn(file) - filesIn(old), Pieces: file.Parts - old.Parts, Bytes: file.Size - old.Size}}
 	// A file that cannot fit is refused at its first part.
-	toCome := min(max(file.Promised-file.Size, 0), int64(a.bridge.Config.BackupBytes)+1)
+	toCome := min(max(file.Promised-file.Size, 0), int64(a.limits.BackupBytes)+1)
 	return c, a.checkQuota(ctx, q, p.target, store.UsageRow{Pieces: c.counts.Pieces, Bytes: c.counts.Bytes + toCome})
 }
 

@@ -33,14 +33,14 @@ func (a *Archive) targetOf(ctx context.Context, who access.Principal, ref wire.B
 		}
 		return t, nil
 	}
-	owner, err := a.bridge.Registry.OwnerFor(ctx, who, ref.ClientID)
+	owner, err := a.registry.OwnerFor(ctx, who, ref.ClientID)
 	t.owner = string(owner)
 	return t, err
 }
 
 // locked runs work on a backup, which it begins if need be. One client's writes take turns, so that its quota holds.
 func (a *Archive) locked(ctx context.Context, t target, work func(*store.Queries, store.LockBackupRow) error) error {
-	return a.bridge.DB.InTx(ctx, func(tx postgres.Querier) error {
+	return a.db.InTx(ctx, func(tx postgres.Querier) error {
 		q := store.New(tx)
 		if err := q.LockClient(ctx, t.ClientID); err != nil {
 			return err
@@ -88,7 +88,7 @@ const stateOpen = "open"
 
 func (a *Archive) checkQuota(ctx context.Context, q *store.Queries, t target, more store.UsageRow) error {
 	const cure = ": delete one with `tabwire backup delete`"
-	limits := a.bridge.Config.Limits
+	limits := a.limits
 	switch used, err := q.Usage(ctx, store.UsageParams{ClientID: t.ClientID, Owner: t.owner}); {
 	case err != nil:
 		return err

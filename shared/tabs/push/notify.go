@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +11,7 @@ import (
 	"github.com/tabwire/tabwire/shared/auth/access"
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
-	"github.com/tabwire/tabwire/shared/tabs/target"
+	"github.com/tabwire/tabwire/shared/tabs/registry"
 )
 
 const titleDefault = "Tabwire"
@@ -111,8 +110,7 @@ func (s *Service) named(ctx context.Context, subs []subscription, name string) (
 	if len(byRow) > 0 {
 		return byRow, nil
 	}
-	const noIndexes = math.MinInt32 // Here a number is a subscription's id.
-	recipient, err := target.Resolve(recipients, name, noIndexes)
+	recipient, err := registry.Match(recipients, name)
 	if !fault.ClientOffline.Is(err) {
 		return only(func(sub subscription) bool { return recipientOf(sub) == recipient.ClientID }), err
 	}

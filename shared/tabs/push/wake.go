@@ -8,24 +8,20 @@ import (
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
 	"github.com/tabwire/tabwire/shared/tabs/push/internal/store"
-	"github.com/tabwire/tabwire/shared/tabs/queue"
 )
 
 // wakeTime is short, since the caller has yet to hear that its command is stored.
 const wakeTime = 5 * time.Second
 
-// Wake sends one push for a command that has just been queued for an absent
-// client. For any other command it does nothing, and returns "".
-func (s *Service) Wake(ctx context.Context, call *queue.Call) wire.Wake {
-	if !call.AwaitsClient {
-		return ""
-	}
+// Wake sends one push to the device of a closed tab, for which a command has just been queued.
+// The push expires after lifetime, as the command does.
+func (s *Service) Wake(ctx context.Context, clientID string, lifetime time.Duration) wire.Wake {
 	// A caller that hangs up and repeats its request gets no second push, so this one goes on.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), wakeTime)
 	defer cancel()
-	outcome, err := s.wake(ctx, call.ClientID, time.Duration(call.Deadline-call.CreatedAt)*time.Millisecond)
+	outcome, err := s.wake(ctx, clientID, lifetime)
 	if err != nil {
-		s.log.WarnContext(ctx, "cannot wake a client", "client", call.ClientID, "error", err)
+		s.log.WarnContext(ctx, "cannot wake a client", "client", clientID, "error", err)
 		return wire.WakeFailed
 	}
 	return outcome

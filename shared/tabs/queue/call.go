@@ -106,18 +106,6 @@ func (q *Queue) Join(ctx context.Context, caller, commandID string, waits bool) 
 	return call, nil
 }
 
-// JoinKey is [Queue.Join] for the command that has an idempotency key. It returns nil if there is none.
-func (q *Queue) JoinKey(ctx context.Context, caller, key string) (*Call, error) {
-	first, err := q.store.FindByKey(ctx, store.FindByKeyParams{Caller: caller, IdempotencyKey: key})
-	if postgres.NoRows(err) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, fmt.Errorf("look up an idempotency key: %w", err)
-	}
-	return q.Join(ctx, caller, first.ID, true)
-}
-
 // overdueRecheck is the pause before reading again a command that the database
 // does not yet count as past its deadline.
 const overdueRecheck = 10 * time.Millisecond

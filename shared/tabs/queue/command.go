@@ -70,7 +70,7 @@ func (c Command) Err() error {
 	case c.State == wire.Cancelled:
 		return say(fault.Cancelled, "was cancelled before it started")
 	case c.cause == causeOffline:
-		return notConnected(c.ClientID).About(c.CommandID)
+		return wire.NotConnected(c.ClientID).About(c.CommandID)
 	case c.cause == causePageGone:
 		return say(fault.Unknown, "may have run: the page reloaded or closed before it answered")
 	case c.cause == causeRevoked:
@@ -80,10 +80,6 @@ func (c Command) Err() error {
 	default:
 		return say(fault.Unknown, "timed out after %dms", c.Deadline-c.CreatedAt)
 	}
-}
-
-func notConnected(clientID string) *fault.Error {
-	return fault.ClientOffline.New("Client not connected: %s", clientID)
 }
 
 // Report is the command with its outcome filled in, for a caller that fetches it.

@@ -9,10 +9,10 @@ import (
 
 func TestOneBatchCountsOnlyTheOwnersFirstResults(t *testing.T) {
 	t.Parallel()
-	b := openBridge(t)
-	defer openStream(t, b, "load").Close()
-	first, second := submit(t, b), submit(t, b)
-	counted, err := queue.StoreTogether(t.Context(), b.DB,
+	a := openApp(t)
+	defer openStream(t, a, "load").Close()
+	first, second := submit(t, a), submit(t, a)
+	counted, err := queue.StoreTogether(t.Context(), a.DB,
 		queue.Result{CommandID: first.CommandID, From: "origin:https://stranger.example", Text: "forged"},
 		queue.Result{CommandID: second.CommandID, From: tab.Subject, Text: "second"},
 		queue.Result{CommandID: first.CommandID, From: tab.Subject, Text: "first"},

@@ -12,16 +12,13 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tabwire/tabwire/local/testenv"
-	"github.com/tabwire/tabwire/migrations"
-	"github.com/tabwire/tabwire/shared/app/bridge"
+	"github.com/tabwire/tabwire/shared/app/brokering"
 	"github.com/tabwire/tabwire/shared/auth/access"
-	"github.com/tabwire/tabwire/shared/base/config"
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
-	"github.com/tabwire/tabwire/shared/db/keyring"
-	"github.com/tabwire/tabwire/shared/db/postgres"
 	"github.com/tabwire/tabwire/shared/tabs/queue"
 	"github.com/tabwire/tabwire/shared/tabs/registry"
+	"github.com/tabwire/tabwire/test/rig/apptest"
 )
 
 func TestMain(m *testing.M) {
@@ -33,25 +30,19 @@ func TestMain(m *testing.M) {
 
 // TestCommandStates plays random events on one client, and after each compares the stored commands with a model's.
 func TestCommandStates(t *testing.T) {
-	b, ctx := openBridge(t), t.Context()
+	a, ctx := openApp(t), t.Context()
 	rapid.Check(t, func(t *rapid.T) {
-		m := &model{b: b, ctx: ctx, clientID: wire.NewID()}
-		must(t, b.Registry.Claim(ctx, tab, m.clientID))
+		m := &model{a: a, ctx: ctx, clientID: wire.NewID()}
+		must(t, a.Registry.Claim(ctx, tab, m.clientID))
 		t.Repeat(rapid.StateMachineActions(m))
 	})
 }
 
-func openBridge(t *testing.T) *bridge.Bridge {
-	url := testenv.Database(t)
-	settings, err := config.Load(config.Runner, map[string]string{"TABWIRE_MASTER_KEY": keyring.GenerateKey(), "TABWIRE_CONTROL_TOKEN": "token"})
-	must(t, err)
-	must(t, migrations.Apply(t.Context(), url))
-	db, err := postgres.Open(t.Context(), postgres.Options{URL: postgres.Fixed(url), MaxConns: 4})
-	must(t, err)
-	t.Cleanup(db.Close)
-	b, err := bridge.Open(t.Context(), db, settings, slog.Default())
-	must(t, err)
-	return b
+func openApp(t *testing.T) *brokering.App { return apptest.Open(t, nil, slog.Default()) }
+
+// work is a complete request, as tabs/calls would submit it.
+func work(clientID string) wire.CommandRequest {
+	return wire.CommandRequest{ClientID: clientID, Action: "work", Args: []byte("{}"), TimeoutMs: 30_000}
 }
 
 func must(t rapid.TB, err error) {
@@ -65,7 +56,7 @@ var tab = access.Principal{Subject: access.SubjectControl}
 
 // model is the rules of docs/protocol.md. Its exported methods are the events, bar Check.
 type model struct {
-	b        *bridge.Bridge
+	a        *brokering.App
 	ctx      context.Context
 	clientID string
 
@@ -101,17 +92,18 @@ func (m *model) pick(t *rapid.T) *command {
 }
 
 func (m *model) join(t *rapid.T, c *command) *queue.Call {
-	call, err := m.b.Queue.Join(m.ctx, c.request.Caller, c.id, false)
+	call, err := m.a.Queue.Join(m.ctx, c.request.Caller, c.id, false)
 	must(t, err)
 	return call
 }
 
 func (m *model) Submit(t *rapid.T) {
 	c := &command{state: wire.Queued, request: queue.Request{
-		Caller: "caller", IdempotencyKey: wire.NewID(),
-		CommandRequest: wire.CommandRequest{ClientID: m.clientID, Action: "work", Wait: new(false), Queue: rapid.Bool().Draw(t, "queue")},
+		Caller: "caller", IdempotencyKey: wire.NewID(), CommandRequest: work(m.clientID),
 	}}
-	call, err := m.b.Queue.Submit(m.ctx, c.request)
+	c.request.Wait = new(false)
+	c.request.Queue = rapid.Bool().Draw(t, "queue")
+	call, err := m.a.Queue.Submit(m.ctx, c.request)
 	if m.stream == nil && !m.reconnecting && !c.request.Queue {
 		if !fault.ClientOffline.Is(err) {
 			t.Fatalf("a command to an offline client gave %v", err)
@@ -129,7 +121,7 @@ func (m *model) Submit(t *rapid.T) {
 
 func (m *model) SubmitAgain(t *rapid.T) {
 	c := m.pick(t)
-	call, err := m.b.Queue.Submit(m.ctx, c.request)
+	call, err := m.a.Queue.Submit(m.ctx, c.request)
 	must(t, err)
 	defer call.Close()
 	if call.CommandID != c.id {
@@ -142,14 +134,14 @@ func (m *model) Reconnect(t *rapid.T) {
 	if m.stream != nil {
 		m.Disconnect(t)
 	}
-	s := &stream{ref: registry.StreamRef{ID: wire.NewID(), InstanceID: m.b.Node.ID}, loadID: rapid.SampledFrom([]string{"a", "", "b"}).Draw(t, "load")}
-	s.outbox = m.b.Queue.NewOutbox(s.ref.ID, m.clientID)
-	_, err := m.b.Registry.OpenStream(m.ctx, tab, registry.Stream{StreamRef: s.ref, ClientID: m.clientID, LoadID: s.loadID, Promotable: true})
+	s := &stream{ref: registry.StreamRef{ID: wire.NewID(), InstanceID: m.a.Node.ID}, loadID: rapid.SampledFrom([]string{"a", "", "b"}).Draw(t, "load")}
+	s.outbox = m.a.Queue.NewOutbox(s.ref.ID, m.clientID)
+	_, err := m.a.Registry.OpenStream(m.ctx, tab, registry.Stream{StreamRef: s.ref, ClientID: m.clientID, LoadID: s.loadID, Promotable: true})
 	must(t, err)
 	if m.stream = s; s.loadID == "" {
 		return
 	}
-	must(t, m.b.Queue.AbandonLoadsBefore(m.ctx, m.clientID, s.loadID))
+	must(t, m.a.Queue.AbandonLoadsBefore(m.ctx, m.clientID, s.loadID))
 	for _, c := range m.commands {
 		if c.state == wire.Delivered && c.loadID != "" && c.loadID != s.loadID {
 			c.state = wire.Unknown
@@ -162,7 +154,7 @@ func (m *model) Disconnect(t *rapid.T) {
 		t.Skip("not connected")
 	}
 	m.stream.outbox.Close()
-	must(t, m.b.Registry.CloseStreams([]registry.StreamRef{m.stream.ref}, registry.GraceServerStopped))
+	must(t, m.a.Registry.CloseStreams([]registry.StreamRef{m.stream.ref}, registry.GraceServerStopped))
 	for _, c := range m.commands {
 		if c.unwritten && c.state == wire.Delivered && !c.cancelled {
 			c.state = wire.Queued
@@ -176,7 +168,7 @@ func (m *model) GoOffline(t *rapid.T) {
 	if m.stream != nil {
 		m.Disconnect(t)
 	}
-	must(t, m.b.Registry.EndGrace(m.ctx, m.clientID))
+	must(t, m.a.Registry.EndGrace(m.ctx, m.clientID))
 	m.reconnecting = false
 	for _, c := range m.commands {
 		if c.state == wire.Queued && !c.request.Queue {
@@ -203,8 +195,8 @@ func (m *model) Write(t *rapid.T) {
 			c.deliver(s)
 		}
 	}
-	must(t, m.b.Registry.RenewLease(m.ctx, m.b.Node.ID))
-	m.b.Queue.WakeClient(m.ctx, m.clientID)
+	must(t, m.a.Registry.RenewLease(m.ctx, m.a.Node.ID))
+	m.a.Queue.WakeClient(m.ctx, m.clientID)
 	for d, found := s.outbox.Next(); found; d, found = s.outbox.Next() {
 		got = append(got, describe(d.CommandID, d.Cancel))
 	}
@@ -224,7 +216,7 @@ func (m *model) Answer(t *rapid.T) {
 		result.NotStarted = state
 	}
 	payload := wire.Encode(result)
-	finished, err := m.b.Queue.Finish(from, payload)
+	finished, err := m.a.Queue.Finish(from, payload)
 	must(t, err)
 	counts := from == tab.Subject && (c.state == wire.Delivered || c.state == wire.Unknown)
 	if counts != (finished != nil) {
@@ -250,10 +242,10 @@ func (m *model) Cancel(t *rapid.T) {
 
 func (m *model) PassDeadline(t *rapid.T) {
 	c := m.pick(t)
-	_, err := m.b.DB.Exec(m.ctx, `UPDATE commands SET deadline = now() WHERE id = $1`, c.id)
+	_, err := m.a.DB.Exec(m.ctx, `UPDATE commands SET deadline = now() WHERE id = $1`, c.id)
 	must(t, err)
 	if rapid.Bool().Draw(t, "swept") {
-		must(t, m.b.Queue.Sweep(m.ctx))
+		must(t, m.a.Queue.Sweep(m.ctx))
 	}
 	c.state = cmp.Or(map[wire.CommandState]wire.CommandState{wire.Queued: wire.Expired, wire.Delivered: wire.Unknown}[c.state], c.state)
 }

@@ -2,10 +2,10 @@ package queue
 
 import "github.com/tabwire/tabwire/shared/base/wire"
 
-// noteEnd tells [Queue.OnEnd] of an outcome.
+// noteEnd reports an outcome.
 func (q *Queue) noteEnd(state wire.CommandState) {
-	if q.OnEnd != nil {
-		q.OnEnd(state)
+	if q.onEnd != nil {
+		q.onEnd(state)
 	}
 }
 

@@ -10,15 +10,19 @@ WITH request AS (
            unnest(@idempotency_keys::text[]) AS idempotency_key, unnest(@request_hashes::bytea[]) AS request_hash,
            unnest(@actions::text[]) AS action, unnest(@timeouts_ms::bigint[]) AS timeout_ms,
            unnest(@awaits_client::boolean[]) AS awaits_client, unnest(@detached::boolean[]) AS detached,
-           unnest(@local_streams::text[]) AS local_stream, unnest(@room::bigint[]) AS room,
-           unnest(@tickets::text[]) AS ticket
+           unnest(@local_streams::text[]) AS local_stream, unnest(@unfinished_max::bigint[]) AS unfinished_max,
+           unnest(@tickets::text[]) AS ticket, unnest(@expected_owners::text[]) AS expected_owner,
+           unnest(@expected_tools::text[]) AS expected_tool, unnest(@expected_hashes::text[]) AS expected_hash
 ), judged AS (
     SELECT r.*, p.owner, p.stream_id, p.instance_id, p.load_id,
            (p.state = 'connected') AS connected,
            (p.state = 'connected' AND p.stream_id = r.local_stream) AS direct,
            (p.state IN ('connected', 'reconnecting') OR (p.state = 'offline' AND r.awaits_client)) AS reachable,
            ((SELECT count(*) FROM commands c
-             WHERE c.client_id = r.client_id AND c.ended_at IS NULL AND c.deadline > now()) < r.room) AS fits
+             WHERE c.client_id = r.client_id AND c.ended_at IS NULL AND c.deadline > now()) < r.unfinished_max) AS fits,
+           (r.expected_owner = '' OR (r.expected_owner = p.owner AND r.expected_hash = coalesce((
+               SELECT t.definition_hash FROM tab_tools t WHERE t.client_id = r.client_id AND t.name = r.expected_tool
+           ), ''))) AS as_expected
     FROM request r CROSS JOIN LATERAL (SELECT * FROM presence WHERE presence.client_id = r.client_id LIMIT 1) p -- Never a join with every client.
 ), inserted AS (
     INSERT INTO commands (id, client_id, caller, idempotency_key, request_hash, action, args, awaits_client, detached,
@@ -29,12 +33,13 @@ WITH request AS (
            CASE WHEN direct THEN stream_id ELSE '' END,
            CASE WHEN direct THEN load_id ELSE '' END,
            direct::integer
-    FROM judged WHERE reachable AND fits
+    FROM judged WHERE reachable AND fits AND as_expected
     ON CONFLICT (caller, idempotency_key) WHERE idempotency_key <> '' DO NOTHING
     RETURNING id
 )
 SELECT n::integer AS n, (id IN (SELECT id FROM inserted))::boolean AS stored, reachable::boolean AS reachable,
-       direct::boolean AS direct, connected::boolean AS connected, stream_id, instance_id, millis(now()) AS now
+       direct::boolean AS direct, connected::boolean AS connected, as_expected::boolean AS as_expected,
+       stream_id, instance_id, millis(now()) AS now
 FROM judged;
 
 -- name: FindByKey :one
@@ -173,7 +178,7 @@ DELETE FROM commands WHERE id = ANY(ARRAY(
 ));
 
 -- name: Underway :one
--- A command that its tab may still be working on: ShadowClaw's go on past the deadline.
+-- Includes timed-out commands, because ShadowClaw tabs ignore deadlines.
 SELECT c.client_id, c.owner, c.action, c.args
 FROM commands c JOIN clients k ON k.id = c.client_id AND k.admission = 'admitted'
 WHERE c.id = @id AND NOT c.cancel_requested AND (c.state = 'delivered' OR (c.state = 'unknown' AND c.cause = ''));

@@ -13,7 +13,6 @@ import (
 	"github.com/tabwire/tabwire/shared/base/config"
 	"github.com/tabwire/tabwire/shared/base/wire"
 	"github.com/tabwire/tabwire/shared/db/groupcommit"
-	"github.com/tabwire/tabwire/shared/db/keyring"
 	"github.com/tabwire/tabwire/shared/db/notify"
 	"github.com/tabwire/tabwire/shared/db/postgres"
 	"github.com/tabwire/tabwire/shared/tabs/queue/internal/store"
@@ -21,13 +20,10 @@ import (
 
 // Queue is one process's view of the commands.
 type Queue struct {
-	// OnEnd, if set, is told the outcome of each command whose result this process stores, or that it waits for in vain.
-	OnEnd func(wire.CommandState)
-
+	onEnd  func(wire.CommandState)
 	store  *store.Queries
 	node   *notify.Node
 	limits config.Limits
-	sign   keyring.MAC // of backups' tokens
 
 	submits  *groupcommit.Lane[submission, store.SubmitRow]
 	claims   *groupcommit.Lane[*Outbox, []store.ClaimRow]
@@ -47,9 +43,12 @@ type Queue struct {
 }
 
 // New returns the queue in a database. Its changes share the commits of writer.
-func New(db *postgres.DB, writer *groupcommit.Writer, node *notify.Node, keys *keyring.Keyring, limits config.Limits) *Queue {
+// onEnd, if not nil, is told the outcome of each command whose result this process stores or waits for in vain.
+func New(
+	db *postgres.DB, writer *groupcommit.Writer, node *notify.Node, limits config.Limits, onEnd func(wire.CommandState),
+) *Queue {
 	q := &Queue{
-		store: store.New(db), node: node, limits: limits, sign: keys.MAC("backup token"), closed: make(chan struct{}),
+		store: store.New(db), node: node, limits: limits, onEnd: onEnd, closed: make(chan struct{}),
 		calls: map[string][]*Call{}, outboxes: map[string]*Outbox{}, byClient: map[string][]*Outbox{},
 	}
 	q.submits = groupcommit.NewLane(writer, q.storeSubmissions)

@@ -2,73 +2,74 @@ package queue
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/tabwire/tabwire/shared/auth/audit"
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
-	"github.com/tabwire/tabwire/shared/db/groupcommit"
 	"github.com/tabwire/tabwire/shared/db/postgres"
 	"github.com/tabwire/tabwire/shared/tabs/queue/internal/store"
 )
 
-// Request is a command to be sent.
+// ErrTargetChanged is returned by [Queue.Submit] when [Request.Expect] no longer holds. Nothing was stored.
+var ErrTargetChanged = errors.New("the tab or its tool has changed since it was read")
+
+// Request is a command that tabs/calls has checked, and whose tab it has chosen.
 type Request struct {
+	// CommandRequest has a whole client id, arguments that are an object, and a timeout.
 	wire.CommandRequest
 	// Caller is the key of the principal that the command belongs to.
 	Caller string
-	// IdempotencyKey, if set, makes a repeat join the first command.
+	// IdempotencyKey, if set, makes a repeat join the first command, provided that it has the same Fingerprint.
 	IdempotencyKey string
+	Fingerprint    []byte
 	// Brief marks a result that nobody will come back for, although the caller does not wait.
 	Brief bool
 	// Ticket is the caller's own name for the command, for [Queue.CancelTicket].
 	Ticket string
-	// Audit, if set, is stored in the same commit.
+	// Expect, if set, is tested by the statement that stores the command.
+	Expect *Expectation
+	// Audit, if set, is started in the same commit.
 	Audit *audit.Record
+}
+
+// Expectation is what a command was checked against: whose the tab was, and its definition of a tool.
+type Expectation struct {
+	Owner string
+	// Tool is empty for an action other than invoke-tool.
+	Tool string
+	// DefinitionHash is empty if the tab's catalog did not have the tool.
+	DefinitionHash string
 }
 
 type submission struct {
 	Request
 	id          string
-	hash        []byte
-	localStream string
+	localStream string // the client's newest stream in this process, if any
 }
 
-// Submit stores a command and sets it on its way. The call must be closed.
+// Submit stores a command and sets it on its way. Only tabs/calls may call it. The call must be closed.
 func (q *Queue) Submit(ctx context.Context, request Request) (*Call, error) {
-	if err := q.complete(&request); err != nil {
-		return nil, err
-	}
 	s := submission{Request: request, id: wire.NewID()}
-	if s.IdempotencyKey != "" {
-		s.hash = request.fingerprint()
-	}
-	// Watching first, since the result may be here before the commit's own reply.
+	// The call watches first, because the result may arrive before the commit's own reply.
 	call, err := q.watch(ctx, s.id, s.Caller, s.Waits())
 	if err != nil {
 		return nil, err
 	}
 	row, err := q.insert(s)
 	if err == nil && row.Stored {
-		call.Command = Command{now: row.Now, Command: wire.Command{
-			CommandID: s.id, ClientID: s.ClientID, Action: s.Action, State: wire.Queued,
-			CreatedAt: row.Now, Deadline: row.Now + s.TimeoutMs,
-		}}
+		call.Command = s.storedAs(row)
 		call.AwaitsClient = s.Queue && !row.Connected
-		if row.Direct {
-			call.State = wire.Delivered
-		}
 		return call, nil
 	}
+
 	call.Close()
 	if postgres.InDoubt(err) {
-		return nil, fault.Unavailable.New("The database stopped answering, so the command may have been stored and may run. " +
-			"Fetch it by its id, or repeat the request only with its Idempotency-Key").About(s.id)
+		return nil, fault.Unavailable.New("The database stopped answering, so the command may have been stored and " +
+			"may run. Fetch it by its id, or repeat the request only with its Idempotency-Key").About(s.id)
 	}
 	if s.Audit != nil {
 		s.Audit.CommandID = "" // No such command was stored.
@@ -76,43 +77,18 @@ func (q *Queue) Submit(ctx context.Context, request Request) (*Call, error) {
 	if err != nil {
 		return nil, fmt.Errorf("store a command: %w", err)
 	}
-	return q.joinOrRefuse(ctx, s, row.Reachable)
+	return q.joinOrRefuse(ctx, s, row)
 }
 
-// complete checks a request and fills in its defaults.
-func (q *Queue) complete(r *Request) error {
-	if r.ClientID == "" || r.Action == "" {
-		return fault.BadRequest.New("clientId and action are required")
+func (s submission) storedAs(row store.SubmitRow) Command {
+	state := wire.Queued
+	if row.Direct {
+		state = wire.Delivered
 	}
-	if wire.Absent(r.Args) {
-		r.Args = json.RawMessage("{}")
-	}
-	if !wire.IsObject(r.Args) {
-		return fault.BadRequest.New("args must be an object")
-	}
-	if wire.IsBackupAction(r.Action) {
-		r.Args = withoutToken(r.Args)
-	}
-	longest := q.limits.Timeout.Milliseconds()
-	if r.TimeoutMs < 0 || r.TimeoutMs > longest {
-		return fault.BadRequest.New("timeoutMs must be between 1 and %d (TABWIRE_MAX_TIMEOUT)", longest)
-	}
-	if r.Queue {
-		r.TimeoutMs = cmp.Or(r.TimeoutMs, longest)
-	}
-	r.TimeoutMs = cmp.Or(r.TimeoutMs, min(wire.CommandTimeout.Milliseconds(), longest))
-	return cmp.Or(
-		wire.CheckName("clientId", r.ClientID),
-		wire.CheckName("action", r.Action),
-		wire.CheckName("Idempotency-Key", r.IdempotencyKey),
-	)
-}
-
-// fingerprint is the same for requests that differ only in spacing or in spelling out a default.
-func (r Request) fingerprint() []byte {
-	r.Wait = new(r.Waits())
-	digest := sha256.Sum256(wire.Encode(r.CommandRequest))
-	return digest[:]
+	return Command{now: row.Now, Command: wire.Command{
+		CommandID: s.id, ClientID: s.ClientID, Action: s.Action, State: state,
+		CreatedAt: row.Now, Deadline: row.Now + s.TimeoutMs,
+	}}
 }
 
 // insert commits the command, and then tells the stream that is to carry it.
@@ -121,35 +97,51 @@ func (q *Queue) insert(s submission) (store.SubmitRow, error) {
 	if outbox != nil {
 		s.localStream = outbox.streamID
 	}
-	var rider groupcommit.Rider
-	if s.Audit != nil {
-		rider = s.Audit.StartWith(s.ClientID, s.id)
+	row, err := q.commit(s)
+	if err != nil {
+		if outbox != nil {
+			outbox.doubt()
+		}
+		return row, err
 	}
-	row, err := q.submits.DoWith(s, len(s.Args), rider)
 	switch {
-	case err != nil && outbox != nil:
-		outbox.doubt()
-	case err != nil || !row.Stored:
-	case row.Direct:
+	case row.Stored && row.Direct:
 		outbox.put(Delivery{
 			CommandID: s.id, Action: s.Action, Args: s.Args,
 			Deadline: row.Now + s.TimeoutMs, expires: time.Now().Add(millis(s.TimeoutMs)),
 		})
-	case row.Connected:
+	case row.Stored && row.Connected:
 		q.due.Hint(row.InstanceID, row.StreamID)
 	}
-	return row, err
+	return row, nil
 }
 
-func (q *Queue) storeSubmissions(ctx context.Context, db postgres.Querier, batch []submission) ([]store.SubmitRow, error) {
+func (q *Queue) commit(s submission) (store.SubmitRow, error) {
+	if s.Audit == nil {
+		return q.submits.Do(s, len(s.Args))
+	}
+	s.Audit.Target, s.Audit.CommandID = s.ClientID, s.id
+	command := q.submits.Prepare(s, len(s.Args))
+	err := s.Audit.Start(command)
+	return command.Answer(), err
+}
+
+// storeSubmissions returns a zero row for a client that does not exist.
+func (q *Queue) storeSubmissions(
+	ctx context.Context, db postgres.Querier, batch []submission,
+) ([]store.SubmitRow, error) {
 	p := store.SubmitParams{Waiter: q.node.ID}
-	ahead := map[string]int{} // The statement cannot see its own rows when it counts.
+	inBatch := map[string]int{} // The statement cannot see its own rows when it counts a client's commands.
 	for _, s := range batch {
+		var expect Expectation
+		if s.Expect != nil {
+			expect = *s.Expect
+		}
 		p.Ids = append(p.Ids, s.id)
 		p.ClientIds = append(p.ClientIds, s.ClientID)
 		p.Callers = append(p.Callers, s.Caller)
 		p.IdempotencyKeys = append(p.IdempotencyKeys, s.IdempotencyKey)
-		p.RequestHashes = append(p.RequestHashes, s.hash)
+		p.RequestHashes = append(p.RequestHashes, s.Fingerprint)
 		p.Tickets = append(p.Tickets, s.Ticket)
 		p.Actions = append(p.Actions, s.Action)
 		p.Args = append(p.Args, s.Args)
@@ -157,8 +149,11 @@ func (q *Queue) storeSubmissions(ctx context.Context, db postgres.Querier, batch
 		p.AwaitsClient = append(p.AwaitsClient, s.Queue)
 		p.Detached = append(p.Detached, !s.Brief && (!s.Waits() || millis(s.TimeoutMs) > q.limits.Wait))
 		p.LocalStreams = append(p.LocalStreams, s.localStream)
-		p.Room = append(p.Room, int64(q.limits.Unfinished-ahead[s.ClientID]))
-		ahead[s.ClientID]++
+		p.UnfinishedMax = append(p.UnfinishedMax, int64(q.limits.Unfinished-inBatch[s.ClientID]))
+		p.ExpectedOwners = append(p.ExpectedOwners, expect.Owner)
+		p.ExpectedTools = append(p.ExpectedTools, expect.Tool)
+		p.ExpectedHashes = append(p.ExpectedHashes, expect.DefinitionHash)
+		inBatch[s.ClientID]++
 	}
 	rows, err := store.New(db).Submit(ctx, p)
 	inOrder := make([]store.SubmitRow, len(batch))
@@ -168,24 +163,37 @@ func (q *Queue) storeSubmissions(ctx context.Context, db postgres.Querier, batch
 	return inOrder, err
 }
 
-// joinOrRefuse deals with a request that was not stored. A repeat joins the
-// first command, whatever has become of the client since.
-func (q *Queue) joinOrRefuse(ctx context.Context, s submission, reachable bool) (*Call, error) {
-	if s.IdempotencyKey != "" {
-		first, err := q.store.FindByKey(ctx, store.FindByKeyParams{Caller: s.Caller, IdempotencyKey: s.IdempotencyKey})
-		switch {
-		case postgres.NoRows(err):
-		case err != nil:
-			return nil, fmt.Errorf("look up an idempotency key: %w", err)
-		case !bytes.Equal(first.RequestHash, s.hash):
-			return nil, fault.Conflict.New("This Idempotency-Key was used with a different request").About(first.ID)
-		default:
-			return q.Join(ctx, s.Caller, first.ID, s.Waits())
-		}
+// joinOrRefuse deals with a request that was not stored.
+func (q *Queue) joinOrRefuse(ctx context.Context, s submission, row store.SubmitRow) (*Call, error) {
+	if call, err := q.JoinRepeat(ctx, s.Request); call != nil || err != nil {
+		return call, err
 	}
-	if !reachable {
-		return nil, notConnected(s.ClientID)
+	switch {
+	case s.Expect != nil && !row.AsExpected:
+		return nil, ErrTargetChanged
+	case !row.Reachable:
+		return nil, wire.NotConnected(s.ClientID)
+	default:
+		return nil, fault.TooMany.New("Client %s has %d unfinished commands already (TABWIRE_MAX_UNFINISHED_COMMANDS)",
+			s.ClientID, q.limits.Unfinished)
 	}
-	return nil, fault.TooMany.New("Client %s has %d unfinished commands already (TABWIRE_MAX_UNFINISHED_COMMANDS)",
-		s.ClientID, q.limits.Unfinished)
+}
+
+// JoinRepeat joins the earlier command that has the request's idempotency key, whatever has become of its tab since.
+// It returns nil if there is none. A request with no fingerprint joins on the key alone.
+func (q *Queue) JoinRepeat(ctx context.Context, r Request) (*Call, error) {
+	if r.IdempotencyKey == "" {
+		return nil, nil
+	}
+	first, err := q.store.FindByKey(ctx, store.FindByKeyParams{Caller: r.Caller, IdempotencyKey: r.IdempotencyKey})
+	if postgres.NoRows(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("look up an idempotency key: %w", err)
+	}
+	if r.Fingerprint != nil && !bytes.Equal(first.RequestHash, r.Fingerprint) {
+		return nil, fault.Conflict.New("This Idempotency-Key was used with a different request").About(first.ID)
+	}
+	return q.Join(ctx, r.Caller, first.ID, r.Waits())
 }

@@ -40,8 +40,8 @@ func (r *Registry) asClient(ctx context.Context, who access.Principal, clientID 
 	if err != nil || row.Admission != pending {
 		return wire.StatusOK, err
 	}
-	if isNew && r.OnPending != nil {
-		r.OnPending(clientID, who.Origin)
+	if isNew && r.onPending != nil {
+		r.onPending(clientID, who.Origin)
 	}
 	return wire.StatusPending, nil
 }
@@ -167,9 +167,19 @@ func (r *Registry) CheckLetIn(ctx context.Context, subject access.Subject) error
 	return nil
 }
 
-// Approve lets a pending or revoked client in.
-func (r *Registry) Approve(ctx context.Context, clientID string) error {
-	return r.store.ApproveClient(ctx, clientID)
+// Approve lets a pending or revoked client in. A stream that it holds starts to count.
+func (r *Registry) Approve(ctx context.Context, clientID string) (wire.Client, error) {
+	client, err := r.Get(ctx, clientID)
+	if err != nil {
+		return client, err
+	}
+	if client.State == wire.Revoked && client.DeviceID != "" {
+		return client, fault.Conflict.New("The device of %s was revoked: run `tabwire pair` to pair it again", clientID)
+	}
+	if err := r.store.ApproveClient(ctx, clientID); err != nil {
+		return client, err
+	}
+	return r.Get(ctx, clientID)
 }
 
 // Revoke shuts out one client, or all of a subject's, and returns their ids.

@@ -16,33 +16,29 @@ import (
 	"github.com/tabwire/tabwire/shared/db/groupcommit"
 	"github.com/tabwire/tabwire/shared/db/postgres"
 	"github.com/tabwire/tabwire/shared/tabs/registry/internal/store"
-	"github.com/tabwire/tabwire/shared/tabs/target"
 )
 
 // Registry reads and changes clients and their streams.
 type Registry struct {
-	// OnPending, if set, is told of each client that begins to await approval here.
-	OnPending func(clientID, origin string)
-
+	onPending  func(clientID, origin string)
 	db         *postgres.DB
 	store      *store.Queries
 	limits     config.Limits
 	turns      chan struct{}
 	heartbeats *groupcommit.Lane[heartbeat, store.HeartbeatRow]
 	closings   *groupcommit.Lane[closing, struct{}]
-	reachable  *groupcommit.Lane[struct{}, []wire.Client]
 	noted      noted
 }
 
 // New returns the registry in a database.
-func New(db *postgres.DB, limits config.Limits) *Registry {
+// onPending, if not nil, is told of each client that begins to await approval on this instance.
+func New(db *postgres.DB, limits config.Limits, onPending func(clientID, origin string)) *Registry {
 	// Writers of their own, so that a crowd of idle tabs never delays a command.
 	return &Registry{
-		db: db, store: store.New(db), limits: limits,
+		db: db, store: store.New(db), limits: limits, onPending: onPending,
 		turns:      make(chan struct{}, turnsAtOnce),
 		heartbeats: groupcommit.NewLane(groupcommit.NewWriter(db), storeHeartbeats),
 		closings:   groupcommit.NewLane(groupcommit.NewWriter(db), closeStreams),
-		reachable:  groupcommit.NewLane(groupcommit.NewWriter(db), listReachable),
 	}
 }
 
@@ -91,11 +87,7 @@ func parseCapabilities(array json.RawMessage) ([]string, error) {
 // everyone. Those with a credential come first, because ShadowClaw's CLI takes
 // the first as its target; then the most recently seen.
 func (r *Registry) List(ctx context.Context, everyone bool) ([]wire.Client, error) {
-	return list(ctx, r.store, everyone)
-}
-
-func list(ctx context.Context, q *store.Queries, everyone bool) ([]wire.Client, error) {
-	rows, err := q.ListClients(ctx, everyone)
+	rows, err := r.store.ListClients(ctx, everyone)
 	if err != nil {
 		return nil, fmt.Errorf("list clients: %w", err)
 	}
@@ -110,25 +102,19 @@ func list(ctx context.Context, q *store.Queries, everyone bool) ([]wire.Client, 
 	return append(proven, tokenless...), nil
 }
 
-// Reachable returns the clients that can take a command, in the stable order of [target.Sort].
-// Every MCP call asks, so those that ask at once share a query.
-func (r *Registry) Reachable() ([]wire.Client, error) {
-	clients, err := r.reachable.Do(struct{}{}, 0)
-	return slices.Clone(clients), err
-}
-
-func listReachable(ctx context.Context, db postgres.Querier, askers []struct{}) ([][]wire.Client, error) {
-	clients, err := list(ctx, store.New(db), false)
+// Reachable returns the clients that can take a command now, in the order of [wire.SortClients].
+func (r *Registry) Reachable(ctx context.Context) ([]wire.Client, error) {
+	clients, err := r.List(ctx, false)
 	clients = slices.DeleteFunc(clients, func(c wire.Client) bool { return !c.State.Reachable() })
-	target.Sort(clients)
-	return slices.Repeat([][]wire.Client{clients}, len(askers)), err
+	wire.SortClients(clients)
+	return clients, err
 }
 
-// Queueable is [Registry.Reachable], followed by the offline clients, which can take a queued command.
-func (r *Registry) Queueable(ctx context.Context) ([]wire.Client, error) {
+// Admitted is [Registry.Reachable], followed by the offline clients, which can take a queued command.
+func (r *Registry) Admitted(ctx context.Context) ([]wire.Client, error) {
 	clients, err := r.List(ctx, true)
-	clients = slices.DeleteFunc(clients, func(c wire.Client) bool { return !c.State.Reachable() && c.State != wire.Offline })
-	target.Sort(clients)
+	clients = slices.DeleteFunc(clients, func(c wire.Client) bool { return !c.State.Admitted() })
+	wire.SortClients(clients)
 	return clients, err
 }
 

@@ -14,18 +14,20 @@ import (
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
 	"github.com/tabwire/tabwire/shared/db/notify"
+	"github.com/tabwire/tabwire/shared/tabs/backuptoken"
 	"github.com/tabwire/tabwire/shared/tabs/queue"
 	"github.com/tabwire/tabwire/shared/tabs/registry"
 )
 
 // Hub is the open streams of one process.
 type Hub struct {
-	node     *notify.Node
-	guard    *access.Guard
-	registry *registry.Registry
-	queue    *queue.Queue
-	end      notify.Topic
-	timing   config.Timing
+	node         *notify.Node
+	guard        *access.Guard
+	registry     *registry.Registry
+	queue        *queue.Queue
+	backupTokens *backuptoken.Tokens
+	end          notify.Topic
+	timing       config.Timing
 
 	closing chan struct{}
 	open    sync.WaitGroup
@@ -36,8 +38,14 @@ type Hub struct {
 }
 
 // NewHub returns a hub with no streams.
-func NewHub(node *notify.Node, guard *access.Guard, clients *registry.Registry, commands *queue.Queue, timing config.Timing) *Hub {
-	h := &Hub{node: node, guard: guard, registry: clients, queue: commands, timing: timing, streams: map[string]*Stream{}, closing: make(chan struct{})}
+func NewHub(
+	node *notify.Node, guard *access.Guard, clients *registry.Registry, commands *queue.Queue,
+	backupTokens *backuptoken.Tokens, timing config.Timing,
+) *Hub {
+	h := &Hub{
+		node: node, guard: guard, registry: clients, queue: commands, backupTokens: backupTokens, timing: timing,
+		streams: map[string]*Stream{}, closing: make(chan struct{}),
+	}
 	h.end = node.NewTopic("end", h.endLocal)
 	node.OnPoll(h.poll)
 	return h
@@ -123,6 +131,16 @@ func (h *Hub) End(streams []registry.StreamRef) error {
 	}
 	h.hintEnd(streams)
 	return nil
+}
+
+// EndClients closes the streams of some clients: all of them, or those of one page load.
+func (h *Hub) EndClients(ctx context.Context, clientIDs []string, loadID string) error {
+	ctx = context.WithoutCancel(ctx) // One of the streams may be the socket that asked for this.
+	streams, err := h.registry.StreamsOfClients(ctx, clientIDs, loadID)
+	if err != nil {
+		return err
+	}
+	return h.End(streams)
 }
 
 func (h *Hub) hintEnd(streams []registry.StreamRef) {

@@ -117,7 +117,7 @@ func (s *Stream) envelope(d queue.Delivery) (kind string, envelope []byte) {
 	if s.resuming {
 		execute.Deadline = d.Deadline
 	}
-	return wire.TypeExecute, execute.Envelope(s.hub.queue.ArgsToSend(d))
+	return wire.TypeExecute, execute.Envelope(s.hub.backupTokens.ArgsToSend(d))
 }
 
 // Close hands the client over to its next newest stream, if it has one.

@@ -2,6 +2,8 @@ package tools
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 
@@ -12,76 +14,146 @@ import (
 	"github.com/tabwire/tabwire/shared/tabs/tools/internal/store"
 )
 
-// arrivingMax bounds one tab's catalogs in one process, and so how many another tab's can wait behind.
+// arrivingMax bounds the catalogs of one tab that a process is storing, so that other tabs do not wait behind a flood.
 const arrivingMax = 4
 
-// sender has the owner too, so that nobody can use up the places of another's client.
+// sender includes the owner, so that nobody can use up the limit of another's client.
 type sender struct {
 	owner    access.Subject
 	clientID string
 }
 
+// arrival is a catalog on its way to the database.
 type arrival struct {
 	sender
-	tools  []byte
 	pushed bool
+	rows   []toolRow
+	hash   string // of all the rows
 }
 
-// Push stores the catalog of a tab that announces its changes. admit is called
-// once the catalog is known to be acceptable, and says whether the tab is.
-func (c *Catalogs) Push(owner access.Subject, clientID string, array json.RawMessage, admit func() (bool, error)) error {
+type toolRow struct {
+	name, hash string
+	definition []byte
+}
+
+// SavePushed stores the catalog of a tab that announces its changes.
+// admit is called once the catalog is known to be acceptable, and says whether the tab may store it.
+func (s *Store) SavePushed(owner access.Subject, clientID string, array json.RawMessage, admit func() (bool, error)) error {
 	from := sender{owner, clientID}
-	return c.withinLimit(from, func() error {
-		tools, err := parse(c.limits, array)
+	return s.withinLimit(from, func() error {
+		tools, err := parse(s.limits, array)
 		if err != nil {
 			return err
 		}
-		if admitted, err := admit(); !admitted || err != nil {
+		admitted, err := admit()
+		if !admitted || err != nil {
 			return err
 		}
-		return c.save(arrival{from, wire.Encode(tools), true})
+		return s.save(arrival{sender: from, pushed: true}, tools)
 	})
 }
 
-// Answered stores a tab's result for a command of [Caller].
-func (c *Catalogs) Answered(owner access.Subject, clientID string, result []byte) error {
+// SaveAnswer stores the catalog in a tab's result for list-tools.
+func (s *Store) SaveAnswer(owner access.Subject, clientID string, result []byte) error {
 	from := sender{owner, clientID}
-	return c.withinLimit(from, func() error { return c.save(arrival{from, wire.Encode(c.toolsIn(result)), false}) })
+	return s.withinLimit(from, func() error {
+		var answer wire.Result
+		_ = wire.Decode(result, &answer) // The queue has parsed it already.
+		return s.save(arrival{sender: from}, InAnswer(s.limits, answer))
+	})
 }
 
 // withinLimit refuses a flood before any of it is parsed.
-func (c *Catalogs) withinLimit(from sender, receive func() error) error {
-	defer c.countArriving(from, -1)
-	if c.countArriving(from, 1) > arrivingMax {
-		return fault.TooMany.New("This client is at the limit of %d catalogs being stored at once: try again shortly", arrivingMax)
+func (s *Store) withinLimit(from sender, receive func() error) error {
+	count := s.countArriving(from, 1)
+	defer s.countArriving(from, -1)
+	if count > arrivingMax {
+		return fault.TooMany.New("This client is at the limit of %d catalogs being stored at once: try again shortly",
+			arrivingMax)
 	}
 	return receive()
 }
 
-func (c *Catalogs) countArriving(from sender, change int) int {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.arriving[from] += change; c.arriving[from] == 0 {
-		delete(c.arriving, from)
+func (s *Store) countArriving(from sender, change int) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.arriving[from] += change
+	count := s.arriving[from]
+	if count == 0 {
+		delete(s.arriving, from)
 	}
-	return c.arriving[from]
+	return count
 }
 
-// save shares a commit with the catalogs of other tabs, so that a crowd takes one connection, and one more for large ones.
-func (c *Catalogs) save(a arrival) error {
-	if _, err := c.saves.Do(a, len(a.tools)); err != nil {
+// save shares a commit with the catalogs of other tabs, so that thousands of tabs can reconnect at once.
+func (s *Store) save(a arrival, tools []wire.Tool) error {
+	size := 0
+	whole := sha256.New()
+	for _, tool := range tools {
+		definition := wire.Encode(tool)
+		hash := sha256.Sum256(definition)
+		a.rows = append(a.rows, toolRow{tool.Name, hex.EncodeToString(hash[:]), definition})
+		whole.Write(hash[:])
+		size += len(definition)
+	}
+	a.hash = hex.EncodeToString(whole.Sum(nil))
+	if _, err := s.saves.Do(a, size); err != nil {
 		return fmt.Errorf("store the tools of %s: %w", a.clientID, err)
 	}
 	return nil
 }
 
-func storeArrivals(ctx context.Context, db postgres.Querier, batch []arrival) ([]struct{}, error) {
-	var p store.StoreParams
+// storeArrivals needs a transaction: it must hold a catalog's lock before it reads and replaces that catalog's rows.
+func (s *Store) storeArrivals(ctx context.Context, _ postgres.Querier, batch []arrival) ([]struct{}, error) {
+	latest := map[sender]arrival{}
 	for _, a := range batch {
-		p.ClientIds = append(p.ClientIds, a.clientID)
-		p.Owners = append(p.Owners, string(a.owner))
-		p.Tools = append(p.Tools, a.tools)
-		p.Pushed = append(p.Pushed, a.pushed)
+		if a.pushed || !latest[a.sender].pushed {
+			latest[a.sender] = a
+		}
 	}
-	return make([]struct{}, len(batch)), store.New(db).Store(ctx, p)
+	var touch store.TouchCatalogsParams
+	for _, a := range latest {
+		touch.ClientIds = append(touch.ClientIds, a.clientID)
+		touch.Owners = append(touch.Owners, string(a.owner))
+		touch.Pushed = append(touch.Pushed, a.pushed)
+	}
+	return make([]struct{}, len(batch)), s.db.InBriefTx(ctx, func(tx postgres.Querier) error {
+		queries := store.New(tx)
+		accepted, err := queries.TouchCatalogs(ctx, touch)
+		if err != nil {
+			return err
+		}
+		var changed []arrival
+		for _, row := range accepted {
+			a := latest[sender{access.Subject(row.Owner), row.ClientID}]
+			if a.hash != row.ToolsHash {
+				changed = append(changed, a)
+			}
+		}
+		return replaceTools(ctx, queries, changed)
+	})
+}
+
+func replaceTools(ctx context.Context, queries *store.Queries, changed []arrival) error {
+	if len(changed) == 0 {
+		return nil
+	}
+	var remove store.ClearToolsParams
+	var add store.AddToolsParams
+	for _, a := range changed {
+		remove.ClientIds = append(remove.ClientIds, a.clientID)
+		remove.ToolsHashes = append(remove.ToolsHashes, a.hash)
+		for position, row := range a.rows {
+			add.ClientIds = append(add.ClientIds, a.clientID)
+			add.Names = append(add.Names, row.name)
+			add.NameHashes = append(add.NameHashes, nameHash(row.name))
+			add.Positions = append(add.Positions, int32(position))
+			add.Definitions = append(add.Definitions, row.definition)
+			add.DefinitionHashes = append(add.DefinitionHashes, row.hash)
+		}
+	}
+	if err := queries.ClearTools(ctx, remove); err != nil {
+		return err
+	}
+	return queries.AddTools(ctx, add)
 }

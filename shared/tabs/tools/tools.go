@@ -1,140 +1,132 @@
-// Package tools owns the stored copy of each tab's tool catalog. Our tabs
-// push theirs; ShadowClaw's have to be asked.
+// Package tools stores the tools of each tab, one row each. A tab's tools together are its catalog.
+// A tab that runs our library pushes its catalog whenever it changes. A ShadowClaw tab has to be asked for it.
 package tools
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 
+	"github.com/tabwire/tabwire/shared/auth/access"
 	"github.com/tabwire/tabwire/shared/base/config"
-	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/memo"
 	"github.com/tabwire/tabwire/shared/base/wire"
 	"github.com/tabwire/tabwire/shared/db/groupcommit"
 	"github.com/tabwire/tabwire/shared/db/postgres"
-	"github.com/tabwire/tabwire/shared/tabs/queue"
 	"github.com/tabwire/tabwire/shared/tabs/tools/internal/store"
 )
 
-// Catalogs reads and changes the stored catalogs.
-type Catalogs struct {
+// Store reads and changes the stored tools.
+type Store struct {
+	db     *postgres.DB
 	store  *store.Queries
-	queue  *queue.Queue
 	limits config.Limits
-	reads  *groupcommit.Lane[[]wire.Client, map[string]*storedCopy]
 	saves  *groupcommit.Lane[arrival, struct{}]
 
 	mu       sync.Mutex // guards arriving
 	arriving map[sender]int
 }
 
-// New returns the catalogs in a database.
-func New(db *postgres.DB, commands *queue.Queue, limits config.Limits) *Catalogs {
-	return &Catalogs{
-		store: store.New(db), queue: commands, limits: limits, arriving: map[sender]int{},
-		reads: groupcommit.NewLane(groupcommit.NewWriter(db), readCopies),
-		saves: groupcommit.NewLane(groupcommit.NewWriter(db), storeArrivals),
-	}
+// New returns the tools in a database.
+func New(db *postgres.DB, limits config.Limits) *Store {
+	s := &Store{db: db, store: store.New(db), limits: limits, arriving: map[sender]int{}}
+	s.saves = groupcommit.NewLane(groupcommit.NewWriter(db), s.storeArrivals)
+	return s
 }
 
-// parse returns the tools that are acceptable, and what is wrong with the first one that is not.
-func parse(limits config.Limits, array json.RawMessage) (tools []wire.Tool, problem error) {
-	definitions, problem := wire.Elements("tools", array, limits.Tools)
-	if len(definitions) > limits.Tools {
-		problem = fault.TooLarge.New("The catalog has over %d tools (TABWIRE_MAX_TOOLS)", limits.Tools)
-		definitions = definitions[:limits.Tools]
-	}
-	tools, seen, room := []wire.Tool{}, map[string]bool{}, limits.Catalog
-	for i, definition := range definitions {
-		tool, err := parseOne(limits, i, definition)
-		if err == nil && config.Size(len(definition)) > room {
-			err = fault.TooLarge.New("The catalog is over %s (TABWIRE_MAX_CATALOG)", limits.Catalog)
-		}
-		if err == nil && seen[tool.Name] {
-			err = fault.BadRequest.New("The catalog has two tools named %q", tool.Name)
-		}
-		if err == nil {
-			tools, seen[tool.Name], room = append(tools, tool), true, room-config.Size(len(definition))
-		} else if problem == nil {
-			problem = err
-		}
-	}
-	return tools, problem
-}
-
-func parseOne(limits config.Limits, index int, definition json.RawMessage) (wire.Tool, error) {
+// definitions caches parsed definitions, which many tabs and many listings have in common.
+var definitions = memo.New(16<<20, func(stored []byte) wire.Tool {
 	var tool wire.Tool
-	if err := wire.Decode(definition, &tool); err != nil {
-		return tool, fault.BadRequest.New("tools[%d]: %v", index, err)
-	}
-	if tool.Name == "" {
-		return tool, fault.BadRequest.New("tools[%d] has no name", index)
-	}
-	if err := wire.CheckName(fmt.Sprintf("tools[%d].name", index), tool.Name); err != nil {
-		return tool, err
-	}
-	if config.Size(len(definition)) > limits.ToolDefinition {
-		return tool, fault.TooLarge.New("The definition of tool %q is over %s (TABWIRE_MAX_TOOL_DEFINITION)", tool.Name, limits.ToolDefinition)
-	}
-	return tool, nil
-}
-
-// List returns the clients' catalogs, in the same order. It waits briefly for
-// stale ones to be refreshed, however many tabs never answer.
-func (c *Catalogs) List(ctx context.Context, clients []wire.Client) ([]wire.Catalog, error) {
-	catalogs, stale, err := c.read(clients)
-	c.refresh(ctx, stale)
-	return catalogs, err
-}
-
-// Stored is [Catalogs.List] without asking any tab.
-func (c *Catalogs) Stored(clients []wire.Client) ([]wire.Catalog, error) {
-	catalogs, _, err := c.read(clients)
-	return catalogs, err
-}
-
-func (c *Catalogs) read(clients []wire.Client) ([]wire.Catalog, map[*wire.Catalog]store.GetRow, error) {
-	copies, err := c.reads.Do(clients, 0)
-	if err != nil {
-		return nil, nil, fmt.Errorf("read the tool catalogs: %w", err)
-	}
-	catalogs, stale := make([]wire.Catalog, len(clients)), map[*wire.Catalog]store.GetRow{}
-	for i, client := range clients {
-		stored := copies[client.ClientID]
-		catalogs[i] = wire.Catalog{ClientID: client.ClientID, Tools: stored.tools, Pushed: stored.Pushed}
-		if !stored.Fresh && client.State.Reachable() {
-			stale[&catalogs[i]] = stored.GetRow
-		}
-	}
-	return catalogs, stale, nil
-}
-
-// storedCopy is shared among all who read at once, so its tools must not be changed.
-type storedCopy struct {
-	store.GetRow
-	tools []wire.Tool
-}
-
-var parsed = memo.New(16<<20, func(stored []byte) []wire.Tool {
-	tools := []wire.Tool{}
-	_ = wire.Decode(stored, &tools) // It is empty, or was written by save.
-	return tools
+	_ = wire.Decode(stored, &tool) // It was checked before it was stored.
+	return tool
 })
 
-func readCopies(ctx context.Context, db postgres.Querier, wanted [][]wire.Client) ([]map[string]*storedCopy, error) {
-	copies := map[string]*storedCopy{}
-	for _, clients := range wanted {
-		for _, client := range clients {
-			copies[client.ClientID] = nil
+// Catalog is the stored tools of one tab.
+type Catalog struct {
+	wire.Catalog
+	// Fresh is false if the tab does not push its changes, and has not been asked in the last few seconds.
+	Fresh bool
+	// Revision rises whenever the catalog is stored or marked stale.
+	Revision int64
+	// ReadAt is the database's clock, in Unix milliseconds.
+	ReadAt int64
+}
+
+// Catalogs returns a catalog for each client, in the same order.
+func (s *Store) Catalogs(ctx context.Context, clientIDs []string) ([]Catalog, error) {
+	rows, err := s.store.GetCatalogs(ctx, clientIDs)
+	if err != nil {
+		return nil, fmt.Errorf("read the tool catalogs: %w", err)
+	}
+	catalogs := make([]Catalog, len(rows))
+	for i, row := range rows {
+		tools := make([]wire.Tool, len(row.Tools))
+		for j, definition := range row.Tools {
+			tools[j] = definitions.Parse(definition)
+		}
+		catalogs[i] = Catalog{
+			Catalog: wire.Catalog{ClientID: clientIDs[i], Tools: tools, Pushed: row.Pushed},
+			Fresh:   row.Fresh, Revision: row.Revision, ReadAt: row.Now,
 		}
 	}
-	rows, err := store.New(db).Get(ctx, slices.Collect(maps.Keys(copies)))
-	for _, row := range rows {
-		copies[row.ClientID] = &storedCopy{row, parsed.Parse(row.Tools)}
+	return catalogs, nil
+}
+
+// MarkStale notes that a tab does not push its catalog, and must be asked for it.
+func (s *Store) MarkStale(ctx context.Context, clientID string) error {
+	if err := s.store.MarkStale(ctx, clientID); err != nil {
+		return fmt.Errorf("mark the tools of %s stale: %w", clientID, err)
 	}
-	return slices.Repeat([]map[string]*storedCopy{copies}, len(wanted)), err
+	return nil
+}
+
+// Offer is one tab's version of a tool.
+type Offer struct {
+	// Tab has at least the fields that identify and rank it, and its state.
+	Tab  wire.Client
+	Tool wire.Tool
+	// DefinitionHash is that of the stored row.
+	DefinitionHash string
+	// Pushed is set for a tab that runs our library.
+	Pushed bool
+}
+
+// OfferOf returns a tab's version of a tool. If its catalog has no such tool, only the offer's Tab is set.
+func (s *Store) OfferOf(ctx context.Context, tab wire.Client, name string) (Offer, error) {
+	row, err := s.store.GetTool(ctx, store.GetToolParams{ClientID: tab.ClientID, Name: name})
+	if postgres.NoRows(err) {
+		return Offer{Tab: tab}, nil
+	}
+	if err != nil {
+		return Offer{}, fmt.Errorf("read a tool of %s: %w", tab.ClientID, err)
+	}
+	return Offer{tab, definitions.Parse(row.Definition), row.DefinitionHash, row.Pushed}, nil
+}
+
+// Offers returns, in the order of their tabs, the tools that have one of some names or may have it as their
+// [PublicName]. Closed tabs are included. The search is by hash, so the caller must compare the names.
+func (s *Store) Offers(ctx context.Context, names ...string) ([]Offer, error) {
+	var hashes []string
+	for _, name := range names {
+		hashes = append(hashes, nameHash(name))
+		if match := hashSuffix.FindStringSubmatch(name); match != nil {
+			hashes = append(hashes, match[1])
+		}
+	}
+	rows, err := s.store.FindOffers(ctx, hashes)
+	if err != nil {
+		return nil, fmt.Errorf("find the tabs that offer a tool: %w", err)
+	}
+	offers := make([]Offer, len(rows))
+	for i, row := range rows {
+		owner := access.Subject(row.Owner)
+		tab := wire.Client{
+			ClientID: row.ID, DeviceLabel: row.Label, Origin: row.Origin, ConnectedAt: row.ConnectedAt,
+			State: wire.ClientState(row.State), Credential: owner.Credential(), DeviceID: owner.DeviceID(),
+		}
+		offers[i] = Offer{tab, definitions.Parse(row.Definition), row.DefinitionHash, row.Pushed}
+	}
+	slices.SortFunc(offers, func(a, b Offer) int { return wire.CompareClients(a.Tab, b.Tab) })
+	return offers, nil
 }

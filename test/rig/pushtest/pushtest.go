@@ -19,15 +19,15 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/tabwire/tabwire/functions/admin"
 	"github.com/tabwire/tabwire/functions/commands"
 	"github.com/tabwire/tabwire/functions/mcp"
 	"github.com/tabwire/tabwire/functions/push"
-	"github.com/tabwire/tabwire/functions/register"
-	"github.com/tabwire/tabwire/shared/app/bridge"
-	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/app/brokering"
 	"github.com/tabwire/tabwire/shared/base/outbound"
-	"github.com/tabwire/tabwire/shared/db/postgres"
+	"github.com/tabwire/tabwire/shared/tabs/backups/blobs"
 	"github.com/tabwire/tabwire/test/rig"
+	"github.com/tabwire/tabwire/test/rig/apptest"
 	"github.com/tabwire/tabwire/test/rig/node"
 )
 
@@ -89,46 +89,39 @@ func New(t testing.TB, s *rig.Server) *Service {
 
 	mux := http.NewServeMux()
 	server := httptest.NewUnstartedServer(mux)
-	b := p.openInstance(server.Listener.Addr().(*net.TCPAddr).Port)
-	b.Push.Outbound = outbound.Through(transport)
-	mux.Handle("/push/", push.Handler(b))
-	mux.Handle("/mcp", mcp.Handler(b))
-	mux.Handle("/api/control/", commands.Handler(b))
-	mux.Handle("/api/control/clients", register.Handler(b))
+	a := p.openInstance(server.Listener.Addr().(*net.TCPAddr).Port)
+	a.Push().Outbound = outbound.Through(transport)
+	mux.Handle("/push/", push.Handler(push.Deps{API: a.API, Push: a.Push()}))
+	mux.Handle("/mcp", mcp.Handler(mcp.Deps{
+		API: a.API, Archive: a.Backups(blobs.Open(a.Config)), Audit: a.Audit, Broker: a.Broker,
+		Calls: a.Calls(), Config: a.Config, Guard: a.Guard, Keys: a.Keys, Push: a.Push(),
+		Registry: a.Registry, Sessions: a.Sessions(),
+	}))
+	mux.Handle("/api/control/", commands.Handler(commands.Deps{API: a.API, Calls: a.Calls()}))
+	mux.Handle("/api/control/clients", admin.Handler(admin.Deps{
+		API: a.API, Audit: a.Audit, Guard: a.Guard, Health: a.Health(), OAuth: a.OAuth,
+		Queue: a.Queue, Registry: a.Registry, Revocation: a.Revocation(), Settings: a.Settings,
+	}))
 	server.Start()
 	t.Cleanup(server.Close)
 	p.Sender, p.Caller = server.URL, s.Admin().At(server.URL)
 	return p
 }
 
-func (p *Service) openInstance(port int) *bridge.Bridge {
-	t := p.t
-	settings, err := config.Load(config.Runner, map[string]string{
-		"TABWIRE_PORT": strconv.Itoa(port), "TABWIRE_PUBLIC_URL": p.URL, "TABWIRE_TOKENLESS": "local", "TABWIRE_DATA_DIR": t.TempDir(),
-		"TABWIRE_MASTER_KEY": p.MasterKey(), "TABWIRE_CONTROL_TOKEN": p.Token, "TABWIRE_TOKEN_CACHE": "50ms",
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	db, err := postgres.Open(t.Context(), postgres.Options{URL: postgres.Fixed(p.DatabaseURL), MaxConns: 4})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(db.Close)
+func (p *Service) openInstance(port int) *brokering.App {
 	var log bytes.Buffer
-	b, err := bridge.Open(t.Context(), db, settings, slog.New(slog.NewTextHandler(io.MultiWriter(t.Output(), &log), nil)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		b.Audit.Flush()
+	p.t.Cleanup(func() {
 		for endpoint := range p.Inboxes.Range {
 			if bytes.Contains(log.Bytes(), []byte(endpoint.(string))) {
-				t.Error("an endpoint was logged")
+				p.t.Error("an endpoint was logged")
 			}
 		}
 	})
-	return b
+	return apptest.Open(p.t, map[string]string{
+		"TABWIRE_PORT": strconv.Itoa(port), "TABWIRE_PUBLIC_URL": p.URL, "TABWIRE_TOKENLESS": "local",
+		"TABWIRE_DATA_DIR": p.t.TempDir(), "TABWIRE_DATABASE_URL": p.DatabaseURL, "TABWIRE_MASTER_KEY": p.MasterKey(),
+		"TABWIRE_CONTROL_TOKEN": p.Token, "TABWIRE_TOKEN_CACHE": "50ms",
+	}, slog.New(slog.NewTextHandler(io.MultiWriter(p.t.Output(), &log), nil)))
 }
 
 func (p *Service) servePush(w http.ResponseWriter, r *http.Request) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tabwire/tabwire/local/internal/webrtc/peer"
 	"github.com/tabwire/tabwire/shared/api/httpapi"
-	"github.com/tabwire/tabwire/shared/app/bridge"
 	"github.com/tabwire/tabwire/shared/auth/access"
 	"github.com/tabwire/tabwire/shared/base/config"
 	"github.com/tabwire/tabwire/shared/base/logging"
@@ -18,7 +17,7 @@ import (
 )
 
 // ServePeers makes a client of each tab that dials p. It returns when p has been closed.
-func ServePeers(b *bridge.Bridge, p *peer.Peer) {
+func ServePeers(d Deps, p *peer.Peer) {
 	var sessions sync.WaitGroup
 	defer sessions.Wait()
 	for {
@@ -26,13 +25,13 @@ func ServePeers(b *bridge.Bridge, p *peer.Peer) {
 		if err != nil {
 			return
 		}
-		sessions.Go(func() { servePeer(b, conn) })
+		sessions.Go(func() { servePeer(d, conn) })
 	}
 }
 
-func servePeer(b *bridge.Bridge, conn *peer.Conn) {
-	s := &session{Bridge: b, who: access.Peer(conn.RemoteID()), transport: "webrtc", extended: conn.Label() == subprotocol}
-	data := dataChannel{conn, b.Config.Limits}
+func servePeer(d Deps, conn *peer.Conn) {
+	s := &session{Deps: d, who: access.Peer(conn.RemoteID()), transport: "webrtc", extended: conn.Label() == subprotocol}
+	data := dataChannel{conn, d.Limits}
 	if s.extended {
 		s.channel = textChannel{data}
 	} else {

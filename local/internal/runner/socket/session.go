@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/tabwire/tabwire/shared/api/httpapi"
-	"github.com/tabwire/tabwire/shared/app/bridge"
 	"github.com/tabwire/tabwire/shared/auth/access"
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
@@ -25,7 +24,7 @@ type channel interface {
 
 // session is one socket, of either kind. A goroutine reads it, and the handler's own delivers to it.
 type session struct {
-	*bridge.Bridge
+	Deps
 	channel
 	transport string
 	who       access.Principal
@@ -56,7 +55,7 @@ func (s *session) run(ctx context.Context) error {
 		stream.Serve(serving, s)
 		stream.Close()
 	case <-serving.Done():
-	case <-s.Streams.Closing():
+	case <-s.Hub.Closing():
 	case <-s.registerBy.C:
 		return fault.BadRequest.New("No client:register came within %s", registerWithin)
 	}
@@ -98,7 +97,7 @@ func (s *session) handle(ctx context.Context, frame []byte, bind func(*streams.S
 		}
 	}
 	if err == nil {
-		reply, err = s.Receive(ctx, s.who, message)
+		reply, err = s.Inbox.Receive(ctx, s.who, message)
 	}
 
 	switch {
@@ -113,9 +112,9 @@ func (s *session) handle(ctx context.Context, frame []byte, bind func(*streams.S
 }
 
 func (s *session) open(ctx context.Context, register wire.Message) error {
-	tab, err := bridge.TabIn(register)
+	tab, err := streams.ParseClientMessage(register)
 	if err == nil && tab.ClientID != "" {
-		s.stream, err = s.Streams.Open(ctx, s.who, streams.Options{ClientID: tab.ClientID, LoadID: tab.LoadID, Transport: s.transport})
+		s.stream, err = s.Hub.Open(ctx, s.who, streams.Options{ClientID: tab.ClientID, LoadID: tab.LoadID, Transport: s.transport})
 	}
 	return err
 }

@@ -15,10 +15,10 @@ import (
 
 	"github.com/tabwire/tabwire/shared/api/httpapi"
 	"github.com/tabwire/tabwire/shared/api/routes"
-	"github.com/tabwire/tabwire/shared/app/bridge"
 	"github.com/tabwire/tabwire/shared/auth/access"
 	"github.com/tabwire/tabwire/shared/base/config"
 	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/tabs/streams"
 )
 
 const (
@@ -34,18 +34,27 @@ const (
 	registerWithin = 30 * time.Second
 )
 
+// Deps is the services that a socket needs.
+type Deps struct {
+	API    *httpapi.API
+	Guard  *access.Guard
+	Hub    *streams.Hub
+	Inbox  *streams.Inbox
+	Limits config.Limits
+}
+
 // Handler serves the route.
-func Handler(b *bridge.Bridge) http.Handler {
-	return b.API.Function(routes.Socket, httpapi.Handlers{
-		"GET /ws/control": func(x *httpapi.Exchange) error { return serve(b, x) },
+func Handler(d Deps) http.Handler {
+	return d.API.Function(routes.Socket, httpapi.Handlers{
+		routes.OpenSocket: func(x *httpapi.Exchange) error { return serve(d, x) },
 	})
 }
 
-func serve(b *bridge.Bridge, x *httpapi.Exchange) error {
+func serve(d Deps, x *httpapi.Exchange) error {
 	if !strings.EqualFold(x.Request.Header.Get("Upgrade"), "websocket") {
 		return fault.BadRequest.New("This route takes a WebSocket upgrade; a proxy in between may have dropped it")
 	}
-	who, refusal := b.Guard.Authorize(withOfferedToken(x.Request), access.ScopeClient)
+	who, refusal := d.Guard.Authorize(withOfferedToken(x.Request), access.ScopeClient)
 	conn, err := websocket.Accept(x.Writer, x.Request, &websocket.AcceptOptions{
 		Subprotocols:       []string{subprotocol},
 		InsecureSkipVerify: true, // The origin has passed our own check.
@@ -54,7 +63,7 @@ func serve(b *bridge.Bridge, x *httpapi.Exchange) error {
 		return nil //nolint:nilerr // Accept has replied.
 	}
 	conn.SetReadLimit(-1) // Reading applies our own limit, which can be named in the refusal.
-	s := &session{Bridge: b, channel: webSocket{conn, b.Config.Limits}, transport: "websocket", who: who, extended: conn.Subprotocol() == subprotocol}
+	s := &session{Deps: d, channel: webSocket{conn, d.Limits}, transport: "websocket", who: who, extended: conn.Subprotocol() == subprotocol}
 	if refusal == nil {
 		refusal = s.run(context.WithoutCancel(x.Context()))
 	}

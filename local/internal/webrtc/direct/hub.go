@@ -19,7 +19,6 @@ import (
 	"github.com/tabwire/tabwire/local/internal/webrtc/peer"
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
-	"github.com/tabwire/tabwire/shared/tabs/target"
 )
 
 const (
@@ -144,7 +143,7 @@ func (h *Hub) clients() []wire.Client {
 			LastSeen:     time.Now().UnixMilli(),
 		})
 	}
-	target.Sort(clients)
+	wire.SortClients(clients)
 	return clients
 }
 

@@ -36,7 +36,7 @@ func (s *Server) Handler(api *httpapi.API) http.Handler {
 	if !s.settings.PeerJS {
 		return api.Refuse(fault.NotHere.New("PeerJS signalling is off: start the runner with --peerjs (TABWIRE_PEERJS)"))
 	}
-	return api.Function(routes.Signalling, httpapi.Handlers{"GET /peerjs": s.upgrade, "GET /peerjs/id": suggestID})
+	return api.Function(routes.Signalling, httpapi.Handlers{routes.OpenSignalling: s.upgrade, routes.GetPeerID: suggestID})
 }
 
 // suggestID is for a peer that brings no id of its own.

@@ -36,7 +36,7 @@ func start(t *testing.T, variables ...string) server {
 		t.Fatal(err)
 	}
 	s := signalling.New(settings)
-	web := httptest.NewServer(s.Handler(httpapi.New(settings, nil, nil, slog.New(slog.DiscardHandler))))
+	web := httptest.NewServer(s.Handler(httpapi.New(settings, slog.New(slog.DiscardHandler), httpapi.Options{})))
 	t.Cleanup(web.Close)
 	return server{s, t, web.URL}
 }

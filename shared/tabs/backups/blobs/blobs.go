@@ -3,28 +3,14 @@
 package blobs
 
 import (
-	"context"
-	"io"
 	"path/filepath"
 
 	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/tabs/backups"
 )
 
-// Store keeps blobs in folders. A blob is written once.
-type Store interface {
-	// Location is the same for two stores exactly if they hold the same blobs.
-	Location() (string, error)
-	// Put returns once the blob would survive a crash.
-	Put(ctx context.Context, folder, name string, content []byte) error
-	// Get reads a blob from an offset to its end.
-	Get(ctx context.Context, folder, name string, offset int64) (io.ReadCloser, error)
-	// Delete and DeleteFolder succeed if there is nothing to delete.
-	Delete(ctx context.Context, folder, name string) error
-	DeleteFolder(ctx context.Context, folder string) error
-}
-
 // Open touches nothing yet. It returns nil where there is neither a bucket nor a data folder.
-func Open(settings config.Config) Store {
+func Open(settings config.Config) backups.Store {
 	switch {
 	case settings.BackupBucket != "":
 		return newBucket(settings.BackupBucket)

@@ -34,8 +34,9 @@ SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[]), unnest($4::te
        unnest($9::text[]), unnest($10::text[]), unnest($11::text[]), unnest($12::text[]),
        unnest($13::bigint[]), unnest($14::bigint[])
 ON CONFLICT (id) DO UPDATE
-SET target = excluded.target, command_id = excluded.command_id, arguments_hash = excluded.arguments_hash,
-    outcome = excluded.outcome, latency_ms = excluded.latency_ms, size = excluded.size
+SET command = excluded.command, target = excluded.target, command_id = excluded.command_id,
+    arguments_hash = excluded.arguments_hash, outcome = excluded.outcome,
+    latency_ms = excluded.latency_ms, size = excluded.size
 `
 
 type WriteParams struct {

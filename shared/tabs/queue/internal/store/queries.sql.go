@@ -594,31 +594,36 @@ WITH request AS (
            unnest($4::text[]) AS idempotency_key, unnest($5::bytea[]) AS request_hash,
            unnest($6::text[]) AS action, unnest($7::bigint[]) AS timeout_ms,
            unnest($8::boolean[]) AS awaits_client, unnest($9::boolean[]) AS detached,
-           unnest($10::text[]) AS local_stream, unnest($11::bigint[]) AS room,
-           unnest($12::text[]) AS ticket
+           unnest($10::text[]) AS local_stream, unnest($11::bigint[]) AS unfinished_max,
+           unnest($12::text[]) AS ticket, unnest($13::text[]) AS expected_owner,
+           unnest($14::text[]) AS expected_tool, unnest($15::text[]) AS expected_hash
 ), judged AS (
-    SELECT r.n, r.id, r.client_id, r.caller, r.idempotency_key, r.request_hash, r.action, r.timeout_ms, r.awaits_client, r.detached, r.local_stream, r.room, r.ticket, p.owner, p.stream_id, p.instance_id, p.load_id,
+    SELECT r.n, r.id, r.client_id, r.caller, r.idempotency_key, r.request_hash, r.action, r.timeout_ms, r.awaits_client, r.detached, r.local_stream, r.unfinished_max, r.ticket, r.expected_owner, r.expected_tool, r.expected_hash, p.owner, p.stream_id, p.instance_id, p.load_id,
            (p.state = 'connected') AS connected,
            (p.state = 'connected' AND p.stream_id = r.local_stream) AS direct,
            (p.state IN ('connected', 'reconnecting') OR (p.state = 'offline' AND r.awaits_client)) AS reachable,
            ((SELECT count(*) FROM commands c
-             WHERE c.client_id = r.client_id AND c.ended_at IS NULL AND c.deadline > now()) < r.room) AS fits
+             WHERE c.client_id = r.client_id AND c.ended_at IS NULL AND c.deadline > now()) < r.unfinished_max) AS fits,
+           (r.expected_owner = '' OR (r.expected_owner = p.owner AND r.expected_hash = coalesce((
+               SELECT t.definition_hash FROM tab_tools t WHERE t.client_id = r.client_id AND t.name = r.expected_tool
+           ), ''))) AS as_expected
     FROM request r CROSS JOIN LATERAL (SELECT client_id, owner, heard, state, stream_id, instance_id, load_id, transport FROM presence WHERE presence.client_id = r.client_id LIMIT 1) p -- Never a join with every client.
 ), inserted AS (
     INSERT INTO commands (id, client_id, caller, idempotency_key, request_hash, action, args, awaits_client, detached,
                           ticket, waiter, owner, deadline, state, stream_id, load_id, deliveries)
-    SELECT id, client_id, caller, idempotency_key, request_hash, action, ($13::bytea[])[n], awaits_client, detached,
-           ticket, $14::text, owner, now() + timeout_ms * interval '1 millisecond',
+    SELECT id, client_id, caller, idempotency_key, request_hash, action, ($16::bytea[])[n], awaits_client, detached,
+           ticket, $17::text, owner, now() + timeout_ms * interval '1 millisecond',
            CASE WHEN direct THEN 'delivered' ELSE 'queued' END,
            CASE WHEN direct THEN stream_id ELSE '' END,
            CASE WHEN direct THEN load_id ELSE '' END,
            direct::integer
-    FROM judged WHERE reachable AND fits
+    FROM judged WHERE reachable AND fits AND as_expected
     ON CONFLICT (caller, idempotency_key) WHERE idempotency_key <> '' DO NOTHING
     RETURNING id
 )
 SELECT n::integer AS n, (id IN (SELECT id FROM inserted))::boolean AS stored, reachable::boolean AS reachable,
-       direct::boolean AS direct, connected::boolean AS connected, stream_id, instance_id, millis(now()) AS now
+       direct::boolean AS direct, connected::boolean AS connected, as_expected::boolean AS as_expected,
+       stream_id, instance_id, millis(now()) AS now
 FROM judged
 `
 
@@ -633,8 +638,11 @@ type SubmitParams struct {
 	AwaitsClient    []bool
 	Detached        []bool
 	LocalStreams    []string
-	Room            []int64
+	UnfinishedMax   []int64
 	Tickets         []string
+	ExpectedOwners  []string
+	ExpectedTools   []string
+	ExpectedHashes  []string
 	Args            [][]byte
 	Waiter          string
 }
@@ -645,6 +653,7 @@ type SubmitRow struct {
 	Reachable  bool
 	Direct     bool
 	Connected  bool
+	AsExpected bool
 	StreamID   string
 	InstanceID string
 	Now        int64
@@ -666,8 +675,11 @@ func (q *Queries) Submit(ctx context.Context, arg SubmitParams) ([]SubmitRow, er
 		arg.AwaitsClient,
 		arg.Detached,
 		arg.LocalStreams,
-		arg.Room,
+		arg.UnfinishedMax,
 		arg.Tickets,
+		arg.ExpectedOwners,
+		arg.ExpectedTools,
+		arg.ExpectedHashes,
 		arg.Args,
 		arg.Waiter,
 	)
@@ -684,6 +696,7 @@ func (q *Queries) Submit(ctx context.Context, arg SubmitParams) ([]SubmitRow, er
 			&i.Reachable,
 			&i.Direct,
 			&i.Connected,
+			&i.AsExpected,
 			&i.StreamID,
 			&i.InstanceID,
 			&i.Now,
@@ -726,7 +739,7 @@ type UnderwayRow struct {
 	Args     []byte
 }
 
-// A command that its tab may still be working on: ShadowClaw's go on past the deadline.
+// Includes timed-out commands, because ShadowClaw tabs ignore deadlines.
 func (q *Queries) Underway(ctx context.Context, id string) (UnderwayRow, error) {
 	row := q.db.QueryRow(ctx, underway, id)
 	var i UnderwayRow

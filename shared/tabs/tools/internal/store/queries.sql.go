@@ -7,38 +7,94 @@ import (
 	"context"
 )
 
-const get = `-- name: Get :many
-SELECT wanted.id::text AS client_id, k.tools, coalesce(k.pushed, false)::boolean AS pushed,
-       coalesce(k.revision, 0)::bigint AS revision, millis(now()) AS now,
-       coalesce(k.pushed OR k.fetched_at > now() - interval '5 seconds', false)::boolean AS fresh
-FROM (SELECT unnest($1::text[]) AS id) wanted LEFT JOIN catalogs k ON k.client_id = wanted.id
+const addTools = `-- name: AddTools :exec
+INSERT INTO tab_tools (client_id, name, name_hash, position, definition, definition_hash)
+SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[]),
+       unnest($4::integer[]), unnest($5::bytea[]), unnest($6::text[])
 `
 
-type GetRow struct {
-	ClientID string
-	Tools    []byte
-	Pushed   bool
-	Revision int64
-	Now      int64
-	Fresh    bool
+type AddToolsParams struct {
+	ClientIds        []string
+	Names            []string
+	NameHashes       []string
+	Positions        []int32
+	Definitions      [][]byte
+	DefinitionHashes []string
 }
 
-func (q *Queries) Get(ctx context.Context, clientIds []string) ([]GetRow, error) {
-	rows, err := q.db.Query(ctx, get, clientIds)
+func (q *Queries) AddTools(ctx context.Context, arg AddToolsParams) error {
+	_, err := q.db.Exec(ctx, addTools,
+		arg.ClientIds,
+		arg.Names,
+		arg.NameHashes,
+		arg.Positions,
+		arg.Definitions,
+		arg.DefinitionHashes,
+	)
+	return err
+}
+
+const clearTools = `-- name: ClearTools :exec
+WITH cleared AS (
+    DELETE FROM tab_tools WHERE client_id = ANY($2::text[])
+)
+UPDATE catalogs k SET tools_hash = ($1::text[])[array_position($2::text[], k.client_id)]
+WHERE k.client_id = ANY($2::text[])
+`
+
+type ClearToolsParams struct {
+	ToolsHashes []string
+	ClientIds   []string
+}
+
+// Deletes the tools of catalogs that have changed, and notes the hash of what replaces them.
+func (q *Queries) ClearTools(ctx context.Context, arg ClearToolsParams) error {
+	_, err := q.db.Exec(ctx, clearTools, arg.ToolsHashes, arg.ClientIds)
+	return err
+}
+
+const findOffers = `-- name: FindOffers :many
+SELECT t.definition, t.definition_hash, k.pushed,
+       c.id, c.owner, c.origin, c.label, millis(c.connected_at) AS connected_at, p.state
+FROM tab_tools t
+JOIN catalogs k ON k.client_id = t.client_id
+JOIN clients c ON c.id = t.client_id
+JOIN presence p ON p.client_id = t.client_id
+WHERE t.name_hash = ANY($1::text[]) AND c.admission = 'admitted'
+`
+
+type FindOffersRow struct {
+	Definition     []byte
+	DefinitionHash string
+	Pushed         bool
+	ID             string
+	Owner          string
+	Origin         string
+	Label          string
+	ConnectedAt    int64
+	State          string
+}
+
+// Finds tools by the hashes of their names, in open and closed tabs.
+func (q *Queries) FindOffers(ctx context.Context, nameHashes []string) ([]FindOffersRow, error) {
+	rows, err := q.db.Query(ctx, findOffers, nameHashes)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []GetRow
+	var items []FindOffersRow
 	for rows.Next() {
-		var i GetRow
+		var i FindOffersRow
 		if err := rows.Scan(
-			&i.ClientID,
-			&i.Tools,
+			&i.Definition,
+			&i.DefinitionHash,
 			&i.Pushed,
-			&i.Revision,
-			&i.Now,
-			&i.Fresh,
+			&i.ID,
+			&i.Owner,
+			&i.Origin,
+			&i.Label,
+			&i.ConnectedAt,
+			&i.State,
 		); err != nil {
 			return nil, err
 		}
@@ -50,6 +106,74 @@ func (q *Queries) Get(ctx context.Context, clientIds []string) ([]GetRow, error)
 	return items, nil
 }
 
+const getCatalogs = `-- name: GetCatalogs :many
+SELECT coalesce(k.pushed, false)::boolean AS pushed, coalesce(k.revision, 0)::bigint AS revision, millis(now()) AS now,
+       coalesce(k.pushed OR k.fetched_at > now() - interval '5 seconds', false)::boolean AS fresh,
+       ARRAY(SELECT t.definition FROM tab_tools t WHERE t.client_id = wanted.id ORDER BY t.position)::bytea[] AS tools
+FROM (SELECT unnest($1::text[]) AS id, generate_subscripts($1::text[], 1) AS n) wanted
+LEFT JOIN catalogs k ON k.client_id = wanted.id
+ORDER BY wanted.n
+`
+
+type GetCatalogsRow struct {
+	Pushed   bool
+	Revision int64
+	Now      int64
+	Fresh    bool
+	Tools    [][]byte
+}
+
+// Returns a row for every id, in order, also where no catalog is stored.
+func (q *Queries) GetCatalogs(ctx context.Context, clientIds []string) ([]GetCatalogsRow, error) {
+	rows, err := q.db.Query(ctx, getCatalogs, clientIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []GetCatalogsRow
+	for rows.Next() {
+		var i GetCatalogsRow
+		if err := rows.Scan(
+			&i.Pushed,
+			&i.Revision,
+			&i.Now,
+			&i.Fresh,
+			&i.Tools,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const getTool = `-- name: GetTool :one
+SELECT t.definition, t.definition_hash, k.pushed
+FROM tab_tools t JOIN catalogs k ON k.client_id = t.client_id
+WHERE t.client_id = $1 AND t.name = $2
+`
+
+type GetToolParams struct {
+	ClientID string
+	Name     string
+}
+
+type GetToolRow struct {
+	Definition     []byte
+	DefinitionHash string
+	Pushed         bool
+}
+
+func (q *Queries) GetTool(ctx context.Context, arg GetToolParams) (GetToolRow, error) {
+	row := q.db.QueryRow(ctx, getTool, arg.ClientID, arg.Name)
+	var i GetToolRow
+	err := row.Scan(&i.Definition, &i.DefinitionHash, &i.Pushed)
+	return i, err
+}
+
 const markStale = `-- name: MarkStale :exec
 UPDATE catalogs SET pushed = false, fetched_at = NULL, revision = revision + 1 WHERE client_id = $1
 `
@@ -59,33 +183,49 @@ func (q *Queries) MarkStale(ctx context.Context, clientID string) error {
 	return err
 }
 
-const store = `-- name: Store :exec
-INSERT INTO catalogs (client_id, tools, pushed, fetched_at)
-SELECT DISTINCT ON (c.id) c.id, ($1::bytea[])[sent.n], sent.pushed, now()
-FROM (SELECT unnest($2::text[]) AS client_id, unnest($3::text[]) AS owner,
-             unnest($4::boolean[]) AS pushed, generate_subscripts($2::text[], 1) AS n) sent
+const touchCatalogs = `-- name: TouchCatalogs :many
+INSERT INTO catalogs (client_id, pushed, fetched_at)
+SELECT c.id, sent.pushed, now()
+FROM (SELECT unnest($1::text[]) AS client_id, unnest($2::text[]) AS owner,
+             unnest($3::boolean[]) AS pushed) sent
 JOIN clients c ON c.id = sent.client_id AND c.owner = sent.owner AND c.admission = 'admitted'
-ORDER BY c.id, sent.pushed DESC, sent.n DESC
+ORDER BY c.id
 ON CONFLICT (client_id) DO UPDATE
-SET tools = excluded.tools, pushed = excluded.pushed, fetched_at = now(), revision = catalogs.revision + 1
+SET pushed = excluded.pushed, fetched_at = now(), revision = catalogs.revision + 1
 WHERE excluded.pushed OR NOT catalogs.pushed
+RETURNING client_id, tools_hash, (SELECT c.owner FROM clients c WHERE c.id = catalogs.client_id)::text AS owner
 `
 
-type StoreParams struct {
-	Tools     [][]byte
+type TouchCatalogsParams struct {
 	ClientIds []string
 	Owners    []string
 	Pushed    []bool
 }
 
-// Only the client's owner may; an answer to list-tools never replaces a pushed catalog.
-// Of one client's catalogs in a batch, the last wins.
-func (q *Queries) Store(ctx context.Context, arg StoreParams) error {
-	_, err := q.db.Exec(ctx, store,
-		arg.Tools,
-		arg.ClientIds,
-		arg.Owners,
-		arg.Pushed,
-	)
-	return err
+type TouchCatalogsRow struct {
+	ClientID  string
+	ToolsHash string
+	Owner     string
+}
+
+// Marks catalogs as fresh, and locks them. Only a client's owner may store its catalog,
+// and an answer to list-tools never replaces a pushed one. Each client is named at most once.
+func (q *Queries) TouchCatalogs(ctx context.Context, arg TouchCatalogsParams) ([]TouchCatalogsRow, error) {
+	rows, err := q.db.Query(ctx, touchCatalogs, arg.ClientIds, arg.Owners, arg.Pushed)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TouchCatalogsRow
+	for rows.Next() {
+		var i TouchCatalogsRow
+		if err := rows.Scan(&i.ClientID, &i.ToolsHash, &i.Owner); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -1,0 +1,57 @@
+package admin
+
+import (
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/calls"
+	"github.com/tabwire/tabwire/shared/tabs/queue"
+)
+
+func pagingOf(x *httpapi.Exchange) (wire.Paging, error) {
+	limit, err := x.Number("limit")
+	return wire.Paging{Before: x.Query("before"), Limit: limit}, err
+}
+
+func auditFilterOf(x *httpapi.Exchange) (audit.Filter, error) {
+	since, err := x.Number("since")
+	if err != nil {
+		return audit.Filter{}, err
+	}
+	paging, err := pagingOf(x)
+	return audit.Filter{
+		Subject: x.Query("subject"), Client: x.Query("client"), Tool: x.Query("tool"), Outcome: x.Query("outcome"),
+		Since: since, Paging: paging,
+	}, err
+}
+
+func (d Deps) listAudit(x *httpapi.Exchange) (wire.AuditPage, error) {
+	filter, err := auditFilterOf(x)
+	if err != nil {
+		return wire.AuditPage{}, err
+	}
+	return d.Audit.List(x.Context(), filter)
+}
+
+func (d Deps) countAudit(x *httpapi.Exchange) (wire.AuditFigures, error) {
+	filter, err := auditFilterOf(x)
+	if err != nil {
+		return wire.AuditFigures{}, err
+	}
+	periodMs, err := x.Number("periodMs")
+	if err != nil {
+		return wire.AuditFigures{}, err
+	}
+	return d.Audit.Figures(x.Context(), filter, periodMs)
+}
+
+func (d Deps) listCommands(x *httpapi.Exchange) (wire.CommandPage, error) {
+	paging, err := pagingOf(x)
+	if err != nil {
+		return wire.CommandPage{}, err
+	}
+	return d.Queue.Recent(x.Context(), queue.Filter{
+		ClientID: x.Query("clientId"), State: x.Query("state"), IdempotencyKey: x.Query("idempotencyKey"),
+		Asker: x.Who.Key(), HiddenCaller: calls.CatalogCaller, Paging: paging,
+	})
+}

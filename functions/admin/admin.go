@@ -1,0 +1,53 @@
+// Package admin serves what the owner watches and manages: tabs and devices, the control token, the audit,
+// recent commands, the settings and the server's health.
+package admin
+
+import (
+	"net/http"
+
+	"github.com/tabwire/tabwire/shared/api/health"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/api/routes"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/auth/oauth"
+	"github.com/tabwire/tabwire/shared/db/settings"
+	"github.com/tabwire/tabwire/shared/tabs/queue"
+	"github.com/tabwire/tabwire/shared/tabs/registry"
+	"github.com/tabwire/tabwire/shared/tabs/revocation"
+)
+
+// Deps is the services that the function needs.
+type Deps struct {
+	API        *httpapi.API
+	Audit      *audit.Trail
+	Guard      *access.Guard
+	Health     *health.Monitor
+	OAuth      *oauth.Server
+	Queue      *queue.Queue
+	Registry   *registry.Registry
+	Revocation *revocation.Service
+	Settings   *settings.Table
+}
+
+// Handler serves the function's routes.
+func Handler(d Deps) http.Handler {
+	return d.API.Function(routes.Admin, httpapi.Handlers{
+		routes.ListClients:        httpapi.Replying(d.listClients),
+		routes.ApproveClient:      httpapi.Taking(d.approveClient),
+		routes.RevokeClient:       httpapi.Taking(d.revokeClient),
+		routes.CreatePairing:      httpapi.Taking(d.createPairing),
+		routes.ListDevices:        httpapi.Replying(d.listDevices),
+		routes.RevokeDevice:       httpapi.ByID(d.revokeDevice),
+		routes.RotateControlToken: httpapi.Replying(d.rotateControlToken),
+		routes.ListAudit:          httpapi.Replying(d.listAudit),
+		routes.CountAudit:         httpapi.Replying(d.countAudit),
+		routes.ListCommands:       httpapi.Replying(d.listCommands),
+		routes.ListHosts:          d.listHosts,
+		routes.ListSettings:       httpapi.Replying(d.listSettings),
+		routes.SetSetting:         httpapi.Taking(d.setSetting),
+		routes.UnsetSetting:       httpapi.Replying(d.unsetSetting),
+		routes.Diagnose:           httpapi.Replying(d.diagnose),
+		routes.GetReadiness:       d.readiness,
+	})
+}

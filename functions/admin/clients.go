@@ -1,0 +1,45 @@
+package admin
+
+import (
+	"context"
+
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+func (d Deps) listClients(x *httpapi.Exchange) (wire.ClientList, error) {
+	all, err := x.Flag("all")
+	if err != nil {
+		return wire.ClientList{}, err
+	}
+	clients, err := d.Registry.List(x.Context(), all)
+	return wire.ClientList{Clients: clients}, err
+}
+
+func (d Deps) approveClient(x *httpapi.Exchange, ref wire.ClientRef) (wire.Client, error) {
+	x.Audit.Target = ref.ClientID
+	return d.Registry.Approve(x.Context(), ref.ClientID)
+}
+
+func (d Deps) revokeClient(x *httpapi.Exchange, ref wire.ClientRef) (wire.Client, error) {
+	x.Audit.Target = ref.ClientID
+	return d.Revocation.RevokeClient(x.Context(), ref.ClientID)
+}
+
+func (d Deps) createPairing(x *httpapi.Exchange, request wire.PairingRequest) (wire.Pairing, error) {
+	return d.Guard.NewPairing(x.Context(), request.Label)
+}
+
+func (d Deps) listDevices(x *httpapi.Exchange) (wire.DeviceList, error) {
+	devices, err := d.Guard.Devices(x.Context())
+	return wire.DeviceList{Devices: devices}, err
+}
+
+func (d Deps) revokeDevice(ctx context.Context, id string) (wire.Revocation, error) {
+	return wire.Revocation{Revoked: id}, d.Revocation.RevokeDevice(ctx, id)
+}
+
+func (d Deps) rotateControlToken(x *httpapi.Exchange) (wire.Token, error) {
+	token, err := d.Revocation.RotateControlToken(x.Context())
+	return wire.Token{Token: token}, err
+}

@@ -1,0 +1,190 @@
+package mcp
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/present"
+	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/tabs/calls"
+	"github.com/tabwire/tabwire/shared/tabs/queue"
+	"github.com/tabwire/tabwire/shared/tabs/tools"
+	"github.com/tabwire/tabwire/shared/tabs/toolschema"
+)
+
+// tabArgumentName is the argument that chooses among tabs.
+const tabArgumentName = "clientId"
+
+// askUser is the tool by which a tab puts a question to its user.
+const askUser = "ask_user"
+
+// callListedTool runs a tab's tool that the host calls directly, by the name in tools/list.
+func callListedTool(c *call, given arguments) (server.ToolResult, error) {
+	name := c.request.Name
+	if answer := c.request.Response("response"); answer != nil && c.isAskUser(name) {
+		return answeredByHost(answer), nil
+	}
+	return c.runInTab(c.defaultWait(name), nil, func(request calls.Request) (*queue.Call, error) {
+		offers, err := c.Calls.FindTool(c.ctx, c.who, name, c.publicName)
+		if err != nil {
+			return nil, err
+		}
+		if len(offers) == 0 && c.who.Launch == nil && !c.hasToolPrefix(name) {
+			return nil, server.InvalidParams("Unknown tool: %.300s", name)
+		}
+		if len(offers) == 0 { // The host may hold a list from before the tab left.
+			return nil, c.noTabOffers(name)
+		}
+		request.ClientID, err = takeTabArgument(given, offers)
+		if err != nil {
+			return nil, err
+		}
+		return c.sendTool(request, offers, wire.InvokeTool{Input: wire.Encode(given)})
+	})
+}
+
+// takeTabArgument removes clientId from a tool's arguments and returns it, unless it is the tool's own parameter.
+func takeTabArgument(given arguments, offers calls.Offers) (string, error) {
+	value, isGiven := given[tabArgumentName]
+	if !isGiven {
+		return "", nil
+	}
+	if open := offers.Open(); len(open) > 0 {
+		offers = open
+	}
+	hasOwn := func(o tools.Offer) bool { return toolschema.Parse(o.Tool.InputSchema).Has(tabArgumentName) }
+	if !hasOwn(offers[0]) {
+		delete(given, tabArgumentName)
+		return tabNameIn(value), nil
+	}
+	lacksOwn := func(o tools.Offer) bool { return !hasOwn(o) }
+	if !wire.Absent(value) && slices.ContainsFunc(offers, lacksOwn) {
+		return "", fault.BadRequest.New(
+			"In some tabs clientId is this tool's own argument: use the tabs tool to say which is meant")
+	}
+	return "", nil
+}
+
+// tabNameIn also takes an index as a number, and null for no name.
+func tabNameIn(value json.RawMessage) string {
+	if wire.Absent(value) {
+		return ""
+	}
+	return present.TextOf(value)
+}
+
+type callArguments struct {
+	Tool  string          `json:"tool" jsonschema_description:"The tool's name."`
+	Input json.RawMessage `json:"input,omitempty" jsonschema_description:"The tool's arguments."`
+	tabArgument
+	groupArgument
+	waitArgument
+	Queue bool `json:"queue,omitempty" jsonschema_description:"Keep the call for a closed tab, and ask its user to open it."`
+}
+
+// callNamedTool is "tabs call", which also reaches the tools that a host has not listed, or cannot list.
+func callNamedTool(c *call, in callArguments) (server.ToolResult, error) {
+	return c.runInTab(c.defaultWait(in.Tool), in.WaitMs, func(request calls.Request) (*queue.Call, error) {
+		offers, err := c.Calls.FindTool(c.ctx, c.who, in.Tool, c.publicName)
+		if err != nil {
+			return nil, err
+		}
+		if len(offers) == 0 {
+			return nil, c.noTabOffers(in.Tool)
+		}
+		request.ClientID = in.ClientID
+		if in.Queue {
+			request.Queue = true
+			request.TimeoutMs = 0 // A queued command is kept for as long as its caller may keep one.
+		}
+		if wire.Absent(in.Input) {
+			in.Input = json.RawMessage("{}")
+		}
+		return c.sendTool(request, offers, wire.InvokeTool{Input: in.Input, GroupID: in.GroupID})
+	})
+}
+
+func (c *call) sendTool(request calls.Request, offers calls.Offers, use wire.InvokeTool) (*queue.Call, error) {
+	use.WantsProgress = c.request.WantsProgress()
+	use.CanAsk = c.request.Can(server.MethodElicit)
+	command, err := c.Calls.SendTool(c.ctx, request, offers, use)
+	if err != nil {
+		return nil, err
+	}
+	isOtherTab := func(o tools.Offer) bool { return o.Tab.ClientID != command.ClientID }
+	c.namesTab = slices.ContainsFunc(offers.Open(), isOtherTab)
+	return command, nil
+}
+
+// publicName is the name under which a tab's tool is listed.
+func (g *gateway) publicName(own string) string {
+	return tools.PublicName(g.Config.Gateway.ToolPrefix, own, g.table.toolNames)
+}
+
+func (g *gateway) hasToolPrefix(name string) bool {
+	prefix := g.Config.Gateway.ToolPrefix
+	return prefix != "" && strings.HasPrefix(name, prefix)
+}
+
+func (g *gateway) isAskUser(name string) bool {
+	return strings.TrimPrefix(name, g.Config.Gateway.ToolPrefix) == askUser
+}
+
+// noTabOffers does not tell a launched agent whether a tool that it was not given exists.
+func (g *gateway) noTabOffers(name string) error {
+	launch := g.who.Launch
+	isListedAs := func(own string) bool { return g.publicName(own) == name }
+	if launch != nil && !launch.Covers(name) && !slices.ContainsFunc(launch.Tools, isListedAs) {
+		return refused.New("This launch may not use the tool %.300s", name)
+	}
+	return calls.NoTabOffers(name)
+}
+
+// answeredByHost returns the answer that a host gave to ask_user: ShadowClaw's plain value, or the standard's form.
+func answeredByHost(answer json.RawMessage) server.ToolResult {
+	var form struct {
+		Action  string `json:"action"`
+		Content struct {
+			Response json.RawMessage `json:"response"`
+		} `json:"content"`
+	}
+	if wire.Decode(answer, &form) != nil || form.Action == "" {
+		return server.Text(present.TextOf(answer))
+	}
+	if form.Action != "accept" {
+		return server.Failure("The user did not answer")
+	}
+	return server.Text(present.TextOf(form.Content.Response))
+}
+
+type commandArgument struct {
+	CommandID string `json:"commandId" jsonschema_description:"The handle of a call that outlasted its wait."`
+}
+
+type resultArguments struct {
+	commandArgument
+	waitArgument
+}
+
+func fetchResult(c *call, in resultArguments) (server.ToolResult, error) {
+	command, err := c.Calls.Join(c.ctx, c.who, in.CommandID, true)
+	if err != nil {
+		return server.ToolResult{}, err
+	}
+	defer command.Close()
+	return c.follow(command, c.waitFor(c.Config.Gateway.CallWait, in.WaitMs), false)
+}
+
+func cancelCommand(c *call, in commandArgument) (server.ToolResult, error) {
+	command, err := c.Calls.Join(c.ctx, c.who, in.CommandID, false)
+	if err != nil {
+		return server.ToolResult{}, err
+	}
+	defer command.Close()
+	c.record.Target, c.record.CommandID = command.ClientID, command.CommandID
+	err = command.Cancel(c.ctx)
+	return jsonResult(command.Command.Command), err
+}

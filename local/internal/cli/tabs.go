@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// firstIndex is the number of the first row of `tabwire clients`.
+const firstIndex = 1
+
+// tabDirectory knows which tabs there are, and what they offer.
+type tabDirectory interface {
+	Clients(ctx context.Context, all bool) ([]wire.Client, error)
+	Catalogs(ctx context.Context, clientID string) ([]wire.Catalog, error)
+}
+
+func (a *app) connectAdvice() string {
+	if a.peers != nil {
+		return "Give a tab's peer id to --client, or run `tabwire webrtc listen` and have the tab dial it."
+	}
+	return "Run `tabwire pair`, and open the link that it prints."
+}
+
+// allClients lists every client, in the order that gives them their numbers.
+func (a *app) allClients(ctx context.Context) ([]wire.Client, error) {
+	clients, err := a.tabs.Clients(ctx, true)
+	wire.SortClients(clients)
+	return clients, err
+}
+
+// tabName is what to send as a command's clientId. The server chooses the tab, so this only turns a number
+// that `tabwire clients` printed into an id. WebRTC has no server, and there the default peer is chosen here.
+func (a *app) tabName(ctx context.Context, given clientName, tool string) (string, error) {
+	if given == "" && a.peers != nil {
+		return a.defaultPeer(ctx, tool)
+	}
+	name := string(given)
+	number, isNumber := wire.ParseIndex(name)
+	if !isNumber {
+		return name, nil
+	}
+	clients, err := a.allClients(ctx)
+	if err != nil {
+		return "", err
+	}
+	// A page with no credential chooses its own id, so it must not take a number from the tab in that row.
+	hasThatID := func(c wire.Client) bool { return c.ClientID == name && c.State.Admitted() }
+	if i := slices.IndexFunc(clients, hasThatID); i >= 0 && clients[i].Credential != wire.CredentialNone {
+		return name, nil
+	}
+	if row := number - firstIndex; 0 <= row && row < len(clients) {
+		return clients[row].ClientID, nil
+	}
+	if slices.ContainsFunc(clients, hasThatID) {
+		return name, nil
+	}
+	return "", advise(fmt.Errorf("no tab has the number %d", number), nameAdvice)
+}
+
+const nameAdvice = "Pass an id or a number from `tabwire clients --all`."
+
+// findTab returns the tab that a command with these flags would go to, for a subcommand that must know beforehand.
+func (a *app) findTab(ctx context.Context, f *commandFlags) (wire.Client, error) {
+	name, err := a.tabName(ctx, f.client, "")
+	if err != nil {
+		return wire.Client{}, err
+	}
+	if a.peers != nil {
+		return wire.Client{ClientID: name, DeviceLabel: name}, nil
+	}
+	tab, err := a.api.FindTab(ctx, name, f.queue)
+	return tab, a.adviseOnTab(ctx, f, err)
+}
+
+// defaultPeer is the first connected peer that offers a tool, or else the first.
+func (a *app) defaultPeer(ctx context.Context, tool string) (string, error) {
+	peers, err := a.allClients(ctx)
+	if err != nil {
+		return "", err
+	}
+	if len(peers) == 0 {
+		return "", advise(errors.New("no tab is connected"), "%s", a.connectAdvice())
+	}
+	if tool == "" || len(peers) == 1 {
+		return peers[0].ClientID, nil
+	}
+	catalogs, err := a.tabs.Catalogs(ctx, "")
+	if err != nil {
+		return "", err
+	}
+	for _, peer := range peers {
+		if slices.ContainsFunc(toolsOf(catalogs, peer.ClientID), func(t wire.Tool) bool { return t.Name == tool }) {
+			return peer.ClientID, nil
+		}
+	}
+	return peers[0].ClientID, nil
+}
+
+// adviseOnTab adds the next step to the server's word that it found no tab. It returns any other error as it is.
+func (a *app) adviseOnTab(ctx context.Context, f *commandFlags, err error) error {
+	problem, ok := errors.AsType[*fault.Error](err)
+	foundNoTab := fault.ClientOffline.Is(err) || fault.NotFound.Is(err)
+	if !ok || !foundNoTab || problem.CommandID != "" || a.peers != nil {
+		return err
+	}
+	clients, listErr := a.allClients(ctx)
+	if listErr != nil {
+		return err
+	}
+	if f.client != "" {
+		isNamed := func(c wire.Client) bool { return strings.Contains(problem.Message, c.ClientID) }
+		if slices.ContainsFunc(clients, isNamed) {
+			return err
+		}
+		return advise(err, nameAdvice)
+	}
+	switch {
+	case len(reachable(clients)) > 0:
+		return advise(err, "`tabwire tools` lists the tabs and their tools, and --client names a tab.")
+	case f.queue && len(clients) > 0:
+		return advise(err, "Name an offline one with --client; `tabwire clients --all` lists them.")
+	case slices.ContainsFunc(clients, func(c wire.Client) bool { return c.State == wire.Pending }):
+		return advise(err, "One awaits approval: see `tabwire clients`. Or run `tabwire pair` to connect another.")
+	default:
+		return advise(err, "%s", a.connectAdvice())
+	}
+}
+
+func reachable(clients []wire.Client) []wire.Client {
+	return slices.DeleteFunc(slices.Clone(clients), func(c wire.Client) bool { return !c.State.Reachable() })
+}
+
+func toolsOf(catalogs []wire.Catalog, clientID string) []wire.Tool {
+	for _, catalog := range catalogs {
+		if catalog.ClientID == clientID {
+			return catalog.Tools
+		}
+	}
+	return nil
+}

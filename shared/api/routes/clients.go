@@ -1,0 +1,45 @@
+package routes
+
+import (
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// The routes that list tabs and decide which get in.
+var (
+	ListClients = add("clients", Route{
+		Method: "GET", Path: "/api/control/clients", Function: Admin, Scope: access.ScopeTabsRead,
+		ID: "listClients", Summary: "List the clients",
+		Params: []Param{flag("all", "Add those that are offline, pending or revoked.")}, Reply: wire.ClientList{},
+	})
+	ApproveClient = add("clients", Route{
+		Method: "POST", Path: "/api/control/clients/approve", Function: Admin, Scope: access.ScopeAdmin,
+		ID: "approveClient", Summary: "Let in a pending client",
+		Body: wire.ClientRef{}, Reply: wire.Client{}, Fails: conflict,
+	})
+	RevokeClient = add("clients", Route{
+		Method: "POST", Path: "/api/control/clients/revoke", Function: Admin, Scope: access.ScopeAdmin,
+		ID: "revokeClient", Summary: "Revoke a client, and its device",
+		Body: wire.ClientRef{}, Reply: wire.Client{},
+	})
+	CreatePairing = add("clients", Route{
+		Method: "POST", Path: "/api/control/pairings", Function: Admin, Scope: access.ScopeAdmin,
+		ID: "createPairing", Summary: "Make a one-time pairing code",
+		Body: wire.PairingRequest{}, Reply: wire.Pairing{},
+	})
+	Pair = add("clients", Route{
+		Method: "POST", Path: "/api/control/pair", Function: Register, Scope: Open,
+		ID: "pair", Summary: "Exchange a code for a device's token",
+		Body: wire.PairingCode{}, Reply: wire.Token{}, Fails: []int{401},
+	})
+	ListDevices = add("clients", Route{
+		Method: "GET", Path: "/api/control/devices", Function: Admin, Scope: access.ScopeAdmin,
+		ID: "listDevices", Summary: "List the paired devices",
+		Reply: wire.DeviceList{},
+	})
+	RevokeDevice = add("clients", Route{
+		Method: "DELETE", Path: "/api/control/devices/{id}", Function: Admin, Scope: access.ScopeAdmin,
+		ID: "revokeDevice", Summary: "Revoke a device",
+		Reply: wire.Revocation{},
+	})
+)

@@ -1,0 +1,61 @@
+package routes
+
+import (
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// The routes that callers use to run commands in tabs.
+var (
+	SendCommand = add("commands", Route{
+		Method: "POST", Path: "/api/control/command", Function: Commands, Scope: access.ScopeTabsCall,
+		SendsCommand: true,
+		ID:           "sendCommand", Summary: "Run a command in a tab",
+		Details: "Answers 200 with the tab's result, even if that is a failure, or 202 at once if wait is false. " +
+			"The arguments of invoke-tool are checked against the tool's schema. " +
+			"Hanging up cancels nothing. An action on backups also needs backups:write.",
+		Params: []Param{idempotencyKey}, Body: wire.CommandRequest{}, Reply: wire.Result{},
+		Replies: map[string]any{"202": wire.Command{}}, Fails: []int{409, 501, 504},
+		Headers: map[string]string{
+			"Tabwire-Client-Id": "The id of the tab that the command went to, percent-encoded.",
+			"Tabwire-Wake":      "What came of waking the device of a client that is offline.",
+		},
+	})
+	ListCommands = add("commands", Route{
+		Method: "GET", Path: "/api/control/commands", Function: Admin, Scope: access.ScopeAuditRead,
+		ID: "listCommands", Summary: "List everyone's commands, newest first, without arguments or results",
+		Reply: wire.CommandPage{},
+		Params: []Param{
+			text("clientId", ""), text("state", ""), text("idempotencyKey", "Finds one of the caller's own."),
+			before, limit,
+		},
+	})
+	GetCommand = add("commands", Route{
+		Method: "GET", Path: "/api/control/commands/{id}", Function: Commands, Scope: access.ScopeTabsCall,
+		ID: "getCommand", Summary: "Fetch one of the caller's commands",
+		Params: []Param{number("waitMs", "Wait this long for it to end.")}, Reply: wire.Command{}, Fails: []int{504},
+	})
+	CancelCommand = add("commands", Route{
+		Method: "DELETE", Path: "/api/control/commands/{id}", Function: Commands, Scope: access.ScopeTabsCall,
+		ID: "cancelCommand", Summary: "Cancel one of the caller's commands",
+		Details: "Once it is delivered, this is only a request to the tab.",
+		Reply:   wire.Command{},
+	})
+	FindTab = add("commands", Route{
+		Method: "GET", Path: "/api/control/tab", Function: Commands, Scope: access.ScopeTabsRead,
+		ID: "findTab", Summary: "Find the tab that a name means, as a command would",
+		Params: []Param{
+			text("clientId", "An id, an index from 0, a label or an id prefix. Without it, the default tab."),
+			flag("queue", "Also match tabs that were closed over an hour ago."),
+		},
+		Reply: wire.Client{},
+	})
+	ListTools = add("commands", Route{
+		Method: "GET", Path: "/api/control/tools", Function: Commands, Scope: access.ScopeTabsRead,
+		ID: "listTools", Summary: "List the tools of the tabs",
+		Params: []Param{
+			text("clientId", "By default, every client that is not offline."), flag("stored", "Ask no tab."),
+		},
+		Reply: wire.CatalogList{},
+	})
+)

@@ -1,0 +1,42 @@
+package routes
+
+// Function names a folder of functions/, and so one Lambda.
+type Function string
+
+// The functions that have routes.
+const (
+	Register     Function = "register"
+	Events       Function = "events"
+	Messages     Function = "messages"
+	Commands     Function = "commands"
+	Admin        Function = "admin"
+	MCP          Function = "mcp"
+	OAuth        Function = "oauth"
+	Catalog      Function = "catalog"
+	LaunchConfig Function = "launchconfig"
+	Teardown     Function = "teardown"
+	Relay        Function = "relay"
+	Backups      Function = "backups"
+	Push         Function = "push"
+	Web          Function = "web"
+)
+
+// The functions that only a runner has.
+const (
+	Socket     Function = "socket"
+	Signalling Function = "signalling"
+	Metrics    Function = "metrics"
+)
+
+// Lambda is the function that answers this one's routes on AWS. The web function refuses those that need a runner.
+func (f Function) Lambda() Function {
+	if f == Socket || f == Signalling || f == Metrics {
+		return Web
+	}
+	return f
+}
+
+// Streams reports whether the function waits or sends files, and so needs a streamed reply on AWS.
+func (f Function) Streams() bool {
+	return f == Events || f == Commands || f == MCP || f == Relay || f == Backups
+}

@@ -1,0 +1,41 @@
+package routes
+
+import (
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/wire"
+)
+
+// The routes that start and end launches.
+var (
+	Launch = add("sessions", Route{
+		Method: "POST", Path: "/api/mcp/sessions/{id}/launch-config", Function: LaunchConfig, Scope: access.ScopeAdmin,
+		ID: "launch", Summary: "Start an agent's session, under an id of the caller's choice",
+		Body: wire.LaunchRequest{}, Reply: wire.Launch{}, Fails: []int{409, 502},
+	})
+	RenewLease = add("sessions", Route{
+		Method: "POST", Path: "/api/mcp/sessions/{id}/lease", Function: LaunchConfig, Scope: access.ScopeAdmin,
+		Unaudited: true,
+		ID:        "renewLease", Summary: "Keep a session running",
+		Reply: wire.Lease{}, Fails: conflict,
+	})
+	GetStdioSecret = add("sessions", Route{
+		Method: "POST", Path: "/api/mcp/sessions/{id}/secret", Function: LaunchConfig, Scope: Open,
+		ID: "getStdioSecret", Summary: "Fetch a stdio server's secret with the session's ticket",
+		Body: wire.SecretRequest{}, Reply: wire.StdioSecret{}, Fails: []int{401, 409},
+	})
+	ListSessions = add("sessions", Route{
+		Method: "GET", Path: "/api/mcp/sessions", Function: Teardown, Scope: access.ScopeBrokerRead,
+		ID: "listSessions", Summary: "List the running sessions",
+		Params: []Param{flag("all", "Add those that have ended.")}, Reply: wire.SessionList{},
+	})
+	GetSession = add("sessions", Route{
+		Method: "GET", Path: "/api/mcp/sessions/{id}", Function: Teardown, Scope: access.ScopeBrokerRead,
+		ID: "getSession", Summary: "Fetch a session",
+		Reply: wire.Session{},
+	})
+	EndSession = add("sessions", Route{
+		Method: "DELETE", Path: "/api/mcp/sessions/{id}", Function: Teardown, Scope: access.ScopeBrokerWrite,
+		ID: "endSession", Summary: "End a session, and revoke its tokens",
+		Reply: wire.Session{},
+	})
+)

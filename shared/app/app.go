@@ -1,0 +1,197 @@
+// Package app builds Tabwire's services and wires them together. Only main packages and the runner import it:
+// they ask it for the services that a function declares, and pass those on.
+//
+// The broker is in package brokering, so that the functions which face untrusted pages do not contain it.
+package app
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/tabwire/tabwire/shared/api/health"
+	"github.com/tabwire/tabwire/shared/api/httpapi"
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/auth/oauth"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/db/groupcommit"
+	"github.com/tabwire/tabwire/shared/db/keyring"
+	"github.com/tabwire/tabwire/shared/db/notify"
+	"github.com/tabwire/tabwire/shared/db/postgres"
+	"github.com/tabwire/tabwire/shared/db/settings"
+	"github.com/tabwire/tabwire/shared/db/throttle"
+	"github.com/tabwire/tabwire/shared/mcp/sessions"
+	"github.com/tabwire/tabwire/shared/tabs/backups"
+	"github.com/tabwire/tabwire/shared/tabs/backuptoken"
+	"github.com/tabwire/tabwire/shared/tabs/calls"
+	"github.com/tabwire/tabwire/shared/tabs/push"
+	"github.com/tabwire/tabwire/shared/tabs/queue"
+	"github.com/tabwire/tabwire/shared/tabs/registry"
+	"github.com/tabwire/tabwire/shared/tabs/revocation"
+	"github.com/tabwire/tabwire/shared/tabs/streams"
+	"github.com/tabwire/tabwire/shared/tabs/tools"
+)
+
+// Options is what an instance is opened with.
+type Options struct {
+	// DB must have been migrated.
+	DB     *postgres.DB
+	Config config.Config
+	Log    *slog.Logger
+
+	// The remaining fields are optional.
+
+	// VerifyAccessToken replaces the OAuth server's check of a token.
+	VerifyAccessToken func(context.Context, string, access.Audience) (access.Principal, error)
+	// Meter counts requests.
+	Meter httpapi.Meter
+	// OnCommandEnd is told the outcomes of commands.
+	OnCommandEnd func(wire.CommandState)
+	// OnPending is told of each tab that begins to await approval.
+	OnPending func(clientID, origin string)
+	// OnTokenRotated is called when this instance has replaced the control token.
+	OnTokenRotated func(context.Context)
+}
+
+// App is one instance of the server. It runs nothing in the background unless a request, or the runner, holds its Node.
+type App struct {
+	// Config includes the overrides of the settings table.
+	Config config.Config
+	DB     *postgres.DB
+	Log    *slog.Logger
+
+	// Every function needs these, if only to authorize and audit a request.
+	API      *httpapi.API
+	Audit    *audit.Trail
+	Guard    *access.Guard
+	Keys     *keyring.Keyring
+	Node     *notify.Node
+	OAuth    *oauth.Server
+	Queue    *queue.Queue
+	Registry *registry.Registry
+	Settings *settings.Table
+
+	// The methods build these on demand. They must be called before the instance serves a request.
+	calls    *calls.Service
+	health   *health.Monitor
+	hub      *streams.Hub
+	push     *push.Service
+	sessions *sessions.Store
+	tools    *tools.Store
+
+	backupTokens   *backuptoken.Tokens
+	onTokenRotated func(context.Context)
+}
+
+// Open checks the master key, reads the settings table, and builds the services that every function needs.
+func Open(ctx context.Context, options Options) (*App, error) {
+	db, log := options.DB, options.Log
+	a := &App{Config: options.Config, DB: db, Log: log, onTokenRotated: options.OnTokenRotated}
+	var err error
+	a.Keys, err = keyring.Open(ctx, db, a.Config.MasterKey)
+	if err != nil {
+		return nil, err
+	}
+	a.Settings, err = settings.Open(ctx, db, &a.Config)
+	if err != nil {
+		return nil, err
+	}
+
+	writer := groupcommit.NewWriter(db) // The queue and the audit share it, so that they can share a commit.
+	a.Node = notify.NewNode(db, a.Config.Timing.Poll, log)
+	a.Audit = audit.New(db, writer, a.Keys, a.Config, log)
+	a.Queue = queue.New(db, writer, a.Node, a.Config.Limits, options.OnCommandEnd)
+	a.Registry = registry.New(db, a.Config.Limits, options.OnPending)
+	a.OAuth = oauth.New(db, a.Keys, a.Audit, a.Config, log)
+	a.backupTokens = backuptoken.New(a.Keys, a.Queue)
+
+	verifiers := access.Verifiers{
+		AccessToken: a.OAuth.Verify, Possession: a.OAuth.CheckPossession, BackupToken: a.backupTokens.Verify,
+	}
+	if options.VerifyAccessToken != nil {
+		verifiers.AccessToken = options.VerifyAccessToken
+	}
+	a.Guard, err = access.NewGuard(ctx, db, a.Keys, a.Config, verifiers)
+	if err != nil {
+		return nil, err
+	}
+	a.API = httpapi.New(a.Config, log, httpapi.Options{
+		Guard: a.Guard, Audit: a.Audit, IsApproved: a.Registry.HasAdmitted, Meter: options.Meter,
+	})
+	return a, nil
+}
+
+// Calls is the way to a tab.
+func (a *App) Calls() *calls.Service {
+	if a.calls == nil {
+		a.calls = calls.New(a.Registry, a.Tools(), a.Queue, a.Push(), a.Config)
+	}
+	return a.calls
+}
+
+// Tools is the stored tools of the tabs.
+func (a *App) Tools() *tools.Store {
+	if a.tools == nil {
+		a.tools = tools.New(a.DB, a.Config.Limits)
+	}
+	return a.tools
+}
+
+// Hub is the streams that this process holds open to tabs.
+func (a *App) Hub() *streams.Hub {
+	if a.hub == nil {
+		a.hub = streams.NewHub(a.Node, a.Guard, a.Registry, a.Queue, a.backupTokens, a.Config.Timing)
+	}
+	return a.hub
+}
+
+// Inbox acts on what tabs send.
+func (a *App) Inbox() *streams.Inbox {
+	return streams.NewInbox(a.Hub(), a.Tools(), a.Calls(), a.Config.Platform)
+}
+
+// Push is Web Push.
+func (a *App) Push() *push.Service {
+	if a.push == nil {
+		a.push = push.New(a.DB, a.Keys, a.Registry, a.Config, a.Log)
+	}
+	return a.push
+}
+
+// Revocation shuts out tabs, devices and the control token.
+func (a *App) Revocation() *revocation.Service {
+	return &revocation.Service{
+		Guard: a.Guard, OAuth: a.OAuth, Registry: a.Registry, Hub: a.Hub(), Queue: a.Queue, Push: a.Push(),
+		OnTokenRotated: a.onTokenRotated,
+	}
+}
+
+// Sessions is the MCP sessions.
+func (a *App) Sessions() *sessions.Store {
+	if a.sessions == nil {
+		a.sessions = sessions.New(a.DB, a.Node, a.Config.Gateway)
+	}
+	return a.sessions
+}
+
+// Health is the instance's checks of itself.
+func (a *App) Health() *health.Monitor {
+	if a.health == nil {
+		a.health = health.New(a.DB, a.Config, a.Log)
+	}
+	return a.health
+}
+
+// Backups takes the store of the files' bytes, so that only the programs that need S3 contain its client.
+func (a *App) Backups(bytes backups.Store) *backups.Archive {
+	return backups.New(a.DB, a.Registry, bytes, a.Config.Limits, a.Log)
+}
+
+// Sweepers returns the periodic clean-up of each of these services.
+func (a *App) Sweepers() []func(context.Context) error {
+	return []func(context.Context) error{
+		a.Queue.Sweep, a.Registry.Sweep, a.Audit.Sweep, a.Sessions().Sweep, a.OAuth.Sweep,
+		throttle.New(a.DB).Sweep, a.Guard.Sweep,
+	}
+}

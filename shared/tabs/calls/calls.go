@@ -1,0 +1,175 @@
+// Package calls is the one way to a tab. REST, MCP and the CLI all send their commands through it, and nothing else
+// puts a command in the queue.
+//
+// A call goes through these steps:
+//
+//  1. resolve: choose the tab that the caller meant (resolve.go, find.go).
+//  2. check: hold the arguments to the tool's schema (check.go).
+//  3. submit: store the command, which sets it on its way (package queue).
+//  4. wake: notify the device of a closed tab, if the command was queued for one.
+//  5. wait: the caller waits on the [queue.Call] that it was given.
+package calls
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/push"
+	"github.com/tabwire/tabwire/shared/tabs/queue"
+	"github.com/tabwire/tabwire/shared/tabs/registry"
+	"github.com/tabwire/tabwire/shared/tabs/tools"
+)
+
+// Service sends commands to tabs.
+type Service struct {
+	registry *registry.Registry
+	tools    *tools.Store
+	queue    *queue.Queue
+	push     *push.Service
+	settings config.Config
+	known    knownTargets
+}
+
+// New returns the service of one instance.
+func New(
+	clients *registry.Registry, stored *tools.Store, commands *queue.Queue, pushes *push.Service, settings config.Config,
+) *Service {
+	return &Service{registry: clients, tools: stored, queue: commands, push: pushes, settings: settings}
+}
+
+// Request is a command as its caller asked for it.
+type Request struct {
+	// CommandRequest's ClientID is any name for a tab, or empty.
+	wire.CommandRequest
+	Caller access.Principal
+	// IdempotencyKey, if set, makes a repeat join the first command.
+	IdempotencyKey string
+	// Ticket is the caller's own name for the command, for [Service.CancelTicket].
+	Ticket string
+	// Audit is started in the commit that stores the command.
+	Audit *audit.Record
+	// ReserveParsed, if set, is asked for the memory that checking a tool's input takes.
+	ReserveParsed func(json []byte) (release func(), err error)
+}
+
+// Send sends a command whose arguments are ready for the tab. The call that it returns must be closed.
+func (s *Service) Send(ctx context.Context, r Request) (*queue.Call, error) {
+	if err := s.complete(&r); err != nil {
+		return nil, err
+	}
+	use, err := toolUseIn(r.CommandRequest)
+	if err != nil {
+		return nil, err
+	}
+	r.auditTool(use.ToolName)
+
+	// A tab that was called before is not read again. Instead, the statement that stores the command
+	// tests that the tab and its tool are still what they were.
+	if known, found := s.known.get(r.ClientID, use.ToolName); found && check(r, known.Tool, use) == nil {
+		call, err := s.submit(ctx, r, known.Tab, expectationOf(known, use.ToolName))
+		if !errors.Is(err, queue.ErrTargetChanged) {
+			return call, err
+		}
+	}
+
+	target, err := s.resolve(ctx, r, use.ToolName)
+	if err != nil {
+		return s.joinOr(ctx, r, err)
+	}
+	s.known.put(use.ToolName, target)
+	if err := s.checkCurrent(ctx, r, target, use); err != nil {
+		return s.joinOr(ctx, r, err)
+	}
+	return s.submit(ctx, r, target.Tab, nil)
+}
+
+// SendTool is [Service.Send] for a tool that [Service.FindTool] has found. It fills in the request's action and
+// arguments, and refuses a tab that does not offer the tool.
+func (s *Service) SendTool(ctx context.Context, r Request, offers Offers, use wire.InvokeTool) (*queue.Call, error) {
+	r.Action = wire.ActionInvokeTool
+	if err := s.complete(&r); err != nil {
+		return nil, err
+	}
+	target, err := s.resolveAmong(ctx, r, offers)
+	if err != nil {
+		return nil, err
+	}
+	use.ToolName = target.Tool.Name
+	r.auditTool(use.ToolName)
+	if err := s.checkCurrent(ctx, r, target, toolUse{use.ToolName, use.Input}); err != nil {
+		return nil, err
+	}
+	if !target.Pushed { // Only our library knows these additions to ShadowClaw's protocol.
+		use.WantsProgress, use.CanAsk = false, false
+	}
+	r.Args = wire.Encode(use)
+	return s.submit(ctx, r, target.Tab, nil)
+}
+
+// submit stores the command for the chosen tab, and wakes that tab's device if the command has to wait for it.
+func (s *Service) submit(ctx context.Context, r Request, tab wire.Client, expect *queue.Expectation) (*queue.Call, error) {
+	request := r.forQueue()
+	request.ClientID = tab.ClientID
+	request.Expect = expect
+	call, err := s.queue.Submit(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	r.Audit.Target, r.Audit.CommandID = call.ClientID, call.CommandID // A repeat has joined an earlier command.
+	if call.AwaitsClient {
+		call.Wake = s.push.Wake(ctx, call.ClientID, time.Duration(r.TimeoutMs)*time.Millisecond)
+	}
+	return call, nil
+}
+
+// joinOr returns a refusal, unless the request repeats one that was accepted. Tabs may have changed since then.
+func (s *Service) joinOr(ctx context.Context, r Request, refusal error) (*queue.Call, error) {
+	call, err := s.queue.JoinRepeat(ctx, r.forQueue())
+	if call == nil {
+		return nil, cmp.Or(err, refusal)
+	}
+	r.Audit.Target, r.Audit.CommandID = call.ClientID, call.CommandID
+	return call, nil
+}
+
+// auditTool adds the name of the tool, if there is one, to what the audit row says was asked for.
+func (r Request) auditTool(name string) {
+	r.Audit.Command = strings.TrimSpace(r.Audit.Command + " " + name)
+}
+
+// forQueue takes the fingerprint before the tab is resolved, so a repeat matches even if its name now means another.
+func (r Request) forQueue() queue.Request {
+	request := queue.Request{
+		CommandRequest: r.CommandRequest, Caller: r.Caller.Key(),
+		IdempotencyKey: r.IdempotencyKey, Ticket: r.Ticket, Audit: r.Audit,
+	}
+	if r.IdempotencyKey != "" {
+		r.Wait = new(r.Waits()) // Spelling out the default makes no difference, and nor does spacing.
+		digest := sha256.Sum256(wire.Encode(r.CommandRequest))
+		request.Fingerprint = digest[:]
+	}
+	return request
+}
+
+// Join finds one of the caller's commands by its id. waits says whether the caller will wait for it.
+func (s *Service) Join(ctx context.Context, caller access.Principal, commandID string, waits bool) (*queue.Call, error) {
+	return s.queue.Join(ctx, caller.Key(), commandID, waits)
+}
+
+// JoinKey finds one of the caller's commands by its idempotency key, to wait for it. It returns nil if there is none.
+func (s *Service) JoinKey(ctx context.Context, caller access.Principal, key string) (*queue.Call, error) {
+	return s.queue.JoinRepeat(ctx, queue.Request{Caller: caller.Key(), IdempotencyKey: key})
+}
+
+// CancelTicket cancels the caller's unfinished commands that were sent with a ticket.
+func (s *Service) CancelTicket(ctx context.Context, caller access.Principal, ticket string) error {
+	return s.queue.CancelTicket(ctx, caller.Key(), ticket)
+}

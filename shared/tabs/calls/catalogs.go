@@ -1,0 +1,142 @@
+package calls
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/api/inflight"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/queue"
+	"github.com/tabwire/tabwire/shared/tabs/registry"
+	"github.com/tabwire/tabwire/shared/tabs/tools"
+)
+
+// CatalogCaller is the caller of the list-tools commands that the server sends itself.
+const CatalogCaller = "tabwire:catalogs"
+
+const (
+	// refreshWait is how long after list-tools was sent a listing still waits for the answer.
+	refreshWait = time.Second
+	// askAgain is how often a tab that does not answer is asked.
+	askAgain = wire.CommandTimeout
+)
+
+// TabsToList returns the tab that a name means, or with no name every tab that can be reached.
+func (s *Service) TabsToList(ctx context.Context, name string) ([]wire.Client, error) {
+	if name == "" {
+		return s.registry.Reachable(ctx)
+	}
+	tab, err := s.registry.Find(ctx, registry.Search{Name: name})
+	return []wire.Client{tab}, err
+}
+
+// ReachableCatalogs is [Service.Catalogs] for every tab that can be reached.
+func (s *Service) ReachableCatalogs(ctx context.Context) ([]wire.Catalog, error) {
+	clients, err := s.registry.Reachable(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.Catalogs(ctx, clients)
+}
+
+// Catalogs returns the clients' catalogs, in the same order. It asks the open tabs whose catalogs are stale,
+// and waits a second at most, however many of them never answer.
+func (s *Service) Catalogs(ctx context.Context, clients []wire.Client) ([]wire.Catalog, error) {
+	stored, err := s.readCatalogs(ctx, clients)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, refreshWait)
+	defer cancel()
+	var asking sync.WaitGroup
+	for i, catalog := range stored {
+		if catalog.Fresh || !clients[i].State.Reachable() {
+			continue
+		}
+		asking.Go(func() {
+			if answer, answered := s.awaitTools(ctx, catalog); answered {
+				stored[i].Tools = tools.InAnswer(s.settings.Limits, answer)
+			}
+		})
+	}
+	asking.Wait()
+	return onTheWire(stored), nil
+}
+
+// StoredCatalogs is [Service.Catalogs] without asking any tab.
+func (s *Service) StoredCatalogs(ctx context.Context, clients []wire.Client) ([]wire.Catalog, error) {
+	stored, err := s.readCatalogs(ctx, clients)
+	return onTheWire(stored), err
+}
+
+func (s *Service) readCatalogs(ctx context.Context, clients []wire.Client) ([]tools.Catalog, error) {
+	ids := make([]string, len(clients))
+	for i, client := range clients {
+		ids[i] = client.ClientID
+	}
+	return s.tools.Catalogs(ctx, ids)
+}
+
+func onTheWire(stored []tools.Catalog) []wire.Catalog {
+	catalogs := make([]wire.Catalog, len(stored))
+	for i, catalog := range stored {
+		catalogs[i] = catalog.Catalog
+	}
+	return catalogs
+}
+
+// AskForTools has a tab that does not push its catalog send it. The inbox stores the answer when it comes.
+func (s *Service) AskForTools(ctx context.Context, clientID string) error {
+	if err := s.tools.MarkStale(ctx, clientID); err != nil {
+		return err
+	}
+	stale, err := s.tools.Catalogs(ctx, []string{clientID})
+	if err != nil {
+		return err
+	}
+	// This is not charged to the request's memory budget, because a WebSocket would never release it.
+	call, err := s.sendListTools(inflight.WithReply(ctx, nil), stale[0])
+	if err == nil { // After a failure, the next listing asks.
+		call.Close()
+	}
+	return nil
+}
+
+// sendListTools uses an idempotency key, so that all who find the same catalog stale share one command.
+func (s *Service) sendListTools(ctx context.Context, stale tools.Catalog) (*queue.Call, error) {
+	period := stale.ReadAt / askAgain.Milliseconds()
+	request := Request{CommandRequest: wire.CommandRequest{
+		ClientID: stale.ClientID, Action: wire.ActionListTools, Wait: new(false),
+	}}
+	if err := s.complete(&request); err != nil {
+		return nil, err
+	}
+	return s.queue.Submit(ctx, queue.Request{
+		CommandRequest: request.CommandRequest, Caller: CatalogCaller, Brief: true,
+		IdempotencyKey: fmt.Sprintf("%x/%d/%d", sha256.Sum256([]byte(stale.ClientID)), stale.Revision, period),
+	})
+}
+
+// awaitTools asks a tab for its tools, and waits unless it was asked a while ago and has not answered.
+func (s *Service) awaitTools(ctx context.Context, stale tools.Catalog) (answer wire.Result, answered bool) {
+	call, err := s.sendListTools(ctx, stale)
+	if err != nil {
+		return answer, false
+	}
+	defer call.Close()
+	if left := refreshWait - call.Age(); left > 0 && !call.State.Ended() {
+		call, err = s.queue.Join(ctx, CatalogCaller, call.CommandID, true)
+		if err != nil {
+			return answer, false
+		}
+		defer call.Close()
+		if call.Wait(ctx, left) != nil {
+			return answer, false
+		}
+	}
+	answer, err = call.Answer()
+	return answer, err == nil
+}

@@ -1,0 +1,122 @@
+package calls
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/backuptoken"
+	"github.com/tabwire/tabwire/shared/tabs/tools"
+	"github.com/tabwire/tabwire/shared/tabs/toolschema"
+)
+
+// complete checks the form of a request, and fills in its defaults.
+func (s *Service) complete(r *Request) error {
+	if r.Action == "" {
+		return fault.BadRequest.New("action is required")
+	}
+	if wire.Absent(r.Args) {
+		r.Args = json.RawMessage("{}")
+	}
+	if !wire.IsObject(r.Args) {
+		return fault.BadRequest.New("args must be an object")
+	}
+	if wire.IsBackupAction(r.Action) {
+		r.Args = backuptoken.Strip(r.Args)
+	}
+	longest := s.settings.Timeout.Milliseconds()
+	if r.TimeoutMs < 0 || r.TimeoutMs > longest {
+		return fault.BadRequest.New("timeoutMs must be between 1 and %d (TABWIRE_MAX_TIMEOUT)", longest)
+	}
+	r.TimeoutMs = cmp.Or(r.TimeoutMs, min(s.defaultTimeout(*r).Milliseconds(), longest))
+	return cmp.Or(
+		wire.CheckName("clientId", r.ClientID),
+		wire.CheckName("action", r.Action),
+		wire.CheckName("Idempotency-Key", r.IdempotencyKey),
+	)
+}
+
+func (s *Service) defaultTimeout(r Request) time.Duration {
+	switch {
+	case !r.Queue:
+		return wire.CommandTimeout
+	case r.Caller.Launch != nil: // An agent must not leave commands that start long after it has ended.
+		return s.settings.Gateway.CallTimeout
+	default:
+		return s.settings.Timeout
+	}
+}
+
+// toolUse is the part of invoke-tool's arguments that the server acts on. It is empty for any other action.
+type toolUse struct {
+	ToolName string          `json:"toolName"`
+	Input    json.RawMessage `json:"input"`
+}
+
+// toolUseIn parses the arguments once, by the rules of the tab's own parser, so both read the same name.
+func toolUseIn(r wire.CommandRequest) (toolUse, error) {
+	var use toolUse
+	if r.Action != wire.ActionInvokeTool {
+		return use, nil
+	}
+	if err := wire.Decode(r.Args, &use); err != nil {
+		return use, fault.BadRequest.New("In args, %v", err)
+	}
+	return use, wire.CheckName("args.toolName", use.ToolName)
+}
+
+// checkCurrent is [check], but asks a tab that does not push its catalog before it refuses on an old copy.
+func (s *Service) checkCurrent(ctx context.Context, r Request, target tools.Offer, use toolUse) error {
+	refusal := check(r, target.Tool, use)
+	if !fault.BadRequest.Is(refusal) || target.Pushed {
+		return refusal
+	}
+	catalogs, err := s.Catalogs(ctx, []wire.Client{target.Tab})
+	if err != nil {
+		return err
+	}
+	for _, tool := range catalogs[0].Tools {
+		if tool.Name == use.ToolName {
+			return check(r, tool, use)
+		}
+	}
+	return refusal
+}
+
+// check refuses what the caller may not send, and input that does not fit the tool's schema.
+// tool is empty for another action, or for a tool that is not in the tab's catalog: those are left to the tab.
+func check(r Request, tool wire.Tool, use toolUse) error {
+	if launch := r.Caller.Launch; launch != nil && (use.ToolName == "" || !launch.Covers(use.ToolName)) {
+		return fault.Forbidden.New("This launch may use only the tools that it was given")
+	}
+	if tool.Name == "" {
+		return nil
+	}
+	input := inputAsJSON(use.Input)
+	if r.ReserveParsed != nil {
+		release, err := r.ReserveParsed(input)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	if err := toolschema.Parse(tool.InputSchema).Validate(wire.Tree(input)); err != nil {
+		return fault.BadRequest.New("Invalid arguments for %s: %v", tool.Name, err)
+	}
+	return nil
+}
+
+// inputAsJSON returns the input that the tool will get. ShadowClaw's protocol also allows it as a string of JSON.
+func inputAsJSON(input json.RawMessage) json.RawMessage {
+	if wire.Absent(input) {
+		return json.RawMessage("{}")
+	}
+	var text string
+	if input[0] == '"' && wire.Decode(input, &text) == nil && json.Valid([]byte(text)) {
+		return json.RawMessage(text)
+	}
+	return input
+}

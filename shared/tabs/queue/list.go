@@ -1,0 +1,93 @@
+package queue
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/db/postgres"
+	"github.com/tabwire/tabwire/shared/tabs/queue/internal/store"
+)
+
+// recentScanMax is how many rows one listing looks through. Its filters have no index, which every call would pay for.
+const recentScanMax = 20_000
+
+// Filter chooses commands. An empty field chooses all.
+type Filter struct {
+	ClientID, State string
+	// IdempotencyKey finds a command of Asker's own, whose id a blocking request does not tell.
+	IdempotencyKey, Asker string
+	// HiddenCaller's commands are left out.
+	HiddenCaller string
+	wire.Paging
+}
+
+// Recent returns a page of everyone's commands, newest first, without their arguments or results.
+func (q *Queue) Recent(ctx context.Context, f Filter) (wire.CommandPage, error) {
+	page := wire.CommandPage{Commands: []wire.CommandSummary{}}
+	before, limit, err := f.Bounds()
+	if err := cmp.Or(err, wire.CheckName("clientId", f.ClientID), wire.CheckName("state", f.State), wire.CheckName("idempotencyKey", f.IdempotencyKey)); err != nil {
+		return page, err
+	}
+	var rows []store.RecentRow
+	if page.Next, err = q.store.RecentEdge(ctx, store.RecentEdgeParams{BeforeID: before, RowsBack: recentScanMax}); err == nil {
+		rows, err = q.store.Recent(ctx, store.RecentParams{
+			FromID: page.Next, BeforeID: before, RowsMax: limit + 1, HiddenCaller: f.HiddenCaller, ClientID: f.ClientID, State: f.State,
+			IdempotencyKey: f.IdempotencyKey, Asker: f.Asker,
+		})
+	}
+	if err != nil {
+		return page, fmt.Errorf("list the commands: %w", err)
+	}
+	if len(rows) > int(limit) {
+		rows, page.Next = rows[:limit], rows[limit-1].ID
+	}
+	for _, row := range rows {
+		caller := access.PrincipalOfKey(row.Caller)
+		summary := wire.CommandSummary{
+			CommandID: row.ID, ClientID: row.ClientID, Subject: string(caller.Subject), Client: caller.App,
+			Action: row.Action, State: wire.CommandState(row.State), CreatedAt: row.CreatedAt, EndedAt: row.EndedAt,
+		}
+		if row.Action == wire.ActionInvokeTool {
+			summary.Tool = toolNameIn(row.ArgsHead)
+		}
+		page.Commands = append(page.Commands, summary)
+	}
+	return page, nil
+}
+
+// toolNameIn reads the toolName of invoke-tool arguments that may be cut short.
+func toolNameIn(head []byte) string {
+	members := json.NewDecoder(bytes.NewReader(head))
+	if opening, _ := members.Token(); opening != json.Delim('{') {
+		return ""
+	}
+	var name string
+	for members.More() {
+		var value json.RawMessage
+		key, err := members.Token()
+		if err != nil || members.Decode(&value) != nil {
+			break
+		}
+		if key == "toolName" { // The last one counts, as it does for the tab.
+			_ = json.Unmarshal(value, &name)
+		}
+	}
+	return name
+}
+
+// Underway is a command that its tab may still be working on.
+type Underway = store.UnderwayRow
+
+// Underway returns a command from its delivery until it is answered or cancelled, or its tab is revoked.
+func (q *Queue) Underway(ctx context.Context, commandID string) (command Underway, found bool, err error) {
+	command, err = q.store.Underway(ctx, commandID)
+	if postgres.NoRows(err) {
+		return command, false, nil
+	}
+	return command, err == nil, err
+}

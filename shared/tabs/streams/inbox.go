@@ -1,0 +1,163 @@
+package streams
+
+import (
+	"context"
+	"strings"
+
+	"github.com/tabwire/tabwire/shared/auth/access"
+	"github.com/tabwire/tabwire/shared/base/config"
+	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/calls"
+	"github.com/tabwire/tabwire/shared/tabs/queue"
+	"github.com/tabwire/tabwire/shared/tabs/registry"
+	"github.com/tabwire/tabwire/shared/tabs/tools"
+)
+
+// Inbox acts on the messages that tabs send, by any transport.
+type Inbox struct {
+	hub      *Hub
+	registry *registry.Registry
+	queue    *queue.Queue
+	tools    *tools.Store
+	calls    *calls.Service
+	platform config.Platform
+}
+
+// NewInbox returns the inbox for the tabs of a hub.
+func NewInbox(hub *Hub, stored *tools.Store, caller *calls.Service, platform config.Platform) *Inbox {
+	return &Inbox{hub: hub, registry: hub.registry, queue: hub.queue, tools: stored, calls: caller, platform: platform}
+}
+
+// Receive acts on one message. Only client:register has a reply. A message of an unknown type is ignored.
+func (in *Inbox) Receive(
+	ctx context.Context, who access.Principal, message wire.Message,
+) (*wire.Envelope[wire.Registered], error) {
+	switch message.Type {
+	case "":
+		return nil, fault.BadRequest.New("Invalid control message payload")
+	case wire.TypeResult:
+		return nil, in.result(who, message.Payload)
+	case wire.TypeProgress:
+		return nil, in.queue.AddProgress(ctx, who.Subject, message.Payload)
+	case wire.TypeAsk:
+		return nil, in.queue.Ask(ctx, who.Subject, message.Payload)
+	case wire.TypeRegister, wire.TypeHeartbeat, wire.TypeTools, wire.TypeLeave, wire.TypeUnregister:
+		return in.receiveAboutClient(ctx, who, message)
+	default:
+		return nil, nil
+	}
+}
+
+func (in *Inbox) result(who access.Principal, payload []byte) error {
+	if !wire.IsObject(payload) {
+		return fault.BadRequest.New("payload must be an object")
+	}
+	finished, err := in.queue.Finish(who.Subject, payload)
+	if finished == nil {
+		return err
+	}
+	in.registry.Answered(who, finished.ClientID)
+	if finished.Caller == calls.CatalogCaller {
+		return in.tools.SaveAnswer(who.Subject, finished.ClientID, payload)
+	}
+	return nil
+}
+
+func (in *Inbox) receiveAboutClient(
+	ctx context.Context, who access.Principal, message wire.Message,
+) (*wire.Envelope[wire.Registered], error) {
+	tab, err := ParseClientMessage(message)
+	if err != nil || tab.ClientID == "" { // ShadowClaw's protocol ignores a blank id.
+		return nil, err
+	}
+	switch message.Type {
+	case wire.TypeRegister:
+		registered, err := in.Register(ctx, who, tab)
+		if err != nil {
+			return nil, err
+		}
+		return wire.Reply(message.ID, wire.TypeRegistered, registered), nil
+	case wire.TypeTools:
+		isOwnClient := func() (bool, error) { return in.registry.Heartbeat(who, tab.ClientID) }
+		return nil, in.tools.SavePushed(who.Subject, tab.ClientID, tab.Tools, isOwnClient)
+	case wire.TypeLeave:
+		return nil, in.leave(ctx, who, tab)
+	case wire.TypeUnregister:
+		return nil, in.unregister(ctx, who, tab)
+	default:
+		_, err := in.registry.Heartbeat(who, tab.ClientID)
+		return nil, err
+	}
+}
+
+// ParseClientMessage parses the payload of a client:* message.
+func ParseClientMessage(message wire.Message) (tab wire.Register, err error) {
+	if !wire.Absent(message.Payload) {
+		err = wire.Decode(message.Payload, &tab)
+	}
+	tab.ClientID = strings.TrimSpace(tab.ClientID)
+	return tab, err
+}
+
+// Register records a client, and either stores its tools or asks it for them.
+func (in *Inbox) Register(ctx context.Context, who access.Principal, tab wire.Register) (wire.Registered, error) {
+	tab.ClientID = strings.TrimSpace(tab.ClientID)
+	if wire.Absent(tab.Tools) {
+		return in.register(ctx, who, tab)
+	}
+	// The tools are checked first, so that a tab with a bad catalog is not registered at all.
+	var registered wire.Registered
+	err := in.tools.SavePushed(who.Subject, tab.ClientID, tab.Tools, func() (admitted bool, err error) {
+		registered, err = in.register(ctx, who, tab)
+		return registered.Status != wire.StatusPending, err
+	})
+	return registered, err
+}
+
+func (in *Inbox) register(ctx context.Context, who access.Principal, tab wire.Register) (wire.Registered, error) {
+	done, err := in.registry.TakeTurn(ctx)
+	if err != nil {
+		return wire.Registered{}, err
+	}
+	defer done()
+	registered, err := in.registry.Register(ctx, who, tab)
+	if err != nil || registered.Status == wire.StatusPending {
+		return registered, err
+	}
+	// Where streams are polls, a tab registers after every poll, and a question would end the next one at once.
+	if wire.Absent(tab.Tools) && in.platform.CanStream() {
+		return registered, in.calls.AskForTools(ctx, tab.ClientID)
+	}
+	return registered, nil
+}
+
+// leave ends one page load. It matters most on Lambda, where a page that has gone still seems to hold its stream.
+func (in *Inbox) leave(ctx context.Context, who access.Principal, tab wire.Register) error {
+	if tab.LoadID == "" {
+		return fault.BadRequest.New("loadId is required")
+	}
+	if err := wire.CheckName("loadId", tab.LoadID); err != nil {
+		return err
+	}
+	own, err := in.registry.Heartbeat(who, tab.ClientID)
+	if !own {
+		return err
+	}
+	if err := in.hub.EndClients(ctx, []string{tab.ClientID}, tab.LoadID); err != nil {
+		return err
+	}
+	return in.queue.AbandonLoad(ctx, tab.ClientID, tab.LoadID)
+}
+
+// unregister takes a client offline at once, without the usual time to reconnect.
+func (in *Inbox) unregister(ctx context.Context, who access.Principal, tab wire.Register) error {
+	own, err := in.registry.Heartbeat(who, tab.ClientID)
+	if !own {
+		return err
+	}
+	if err := in.hub.EndClients(ctx, []string{tab.ClientID}, ""); err != nil {
+		return err
+	}
+	return in.registry.EndGrace(ctx, tab.ClientID)
+}
