@@ -5,25 +5,12 @@ import (
 
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
-	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/mcp/protocol"
 )
 
-const methodCall = "tools/call"
-
-// message is one JSON-RPC message. The host's own bytes never go up, since the
-// server's parser might read another method or tool out of them: what goes up
-// is this, written out again.
-type message struct {
-	JSONRPC string          `json:"jsonrpc"`
-	ID      json.RawMessage `json:"id,omitempty"`
-	Method  string          `json:"method,omitempty"`
-	Params  json.RawMessage `json:"params,omitempty"`
-	Result  json.RawMessage `json:"result,omitempty"`
-	Error   json.RawMessage `json:"error,omitempty"`
-}
-
-// params is all of a tools/call that goes up. URI is only read, of other methods.
-type params struct {
+// callParams is every parameter of a tools/call that is forwarded. URI is never forwarded: it is read from other
+// methods, to check their headers.
+type callParams struct {
 	Name           string          `json:"name"`
 	URI            string          `json:"uri,omitempty"`
 	Arguments      json.RawMessage `json:"arguments,omitempty"`
@@ -33,46 +20,41 @@ type params struct {
 	Meta           json.RawMessage `json:"_meta,omitempty"`
 }
 
-// parse fills in as much as it can even when it fails, for the audit.
-func (m *message) parse(body []byte) (named params, err error) {
-	err = wire.Decode(body, m)
-	if wire.IsObject(m.Params) {
-		_ = json.Unmarshal(m.Params, &named) // A name that is no string stays empty, which no tool is called.
-	}
-	if len(m.ID) > wire.NameBytesMax {
-		m.ID = nil
-		return named, fault.BadRequest.New("id is over the limit of %d bytes", wire.NameBytesMax)
+// parseMessage returns the message to forward, and its parameters. The host's own bytes are never forwarded, because
+// the server's parser might read another method or tool out of them than the one that was checked.
+//
+// With an error it still returns what it could read, for the audit.
+func parseMessage(body []byte) (protocol.Message, callParams, error) {
+	m, refusal := protocol.Parse(body)
+	var params callParams
+	var paramsErr error // It matters only for tools/call. The server judges the parameters of other methods.
+	if m.Params != nil {
+		paramsErr = wire.Decode(m.Params, &params)
 	}
 	switch {
-	case err != nil:
-		return named, err
-	case m.JSONRPC != "2.0" || (m.Method == "") == (m.Result == nil && m.Error == nil):
-		return named, fault.BadRequest.New(`A message needs "jsonrpc": "2.0", and either a method or an answer`)
-	case m.Method == methodCall && (!m.isRequest() || named.Name == ""):
-		return named, fault.BadRequest.New("tools/call needs an id and params.name")
-	case m.Method == methodCall:
-		named.URI = ""
-		m.Params = wire.Encode(named)
-	case m.Method == "":
+	case refusal != nil:
+		return m, params, fault.BadRequest.New("%s", refusal.Message)
+	case m.IsResponse():
 		m.Params = nil
+	case m.Result != nil || m.Error != nil:
+		return m, params, fault.BadRequest.New("A message may have a method or an answer, but not both")
+	case m.Method == protocol.MethodCallTool:
+		if paramsErr != nil {
+			return m, params, fault.BadRequest.New("params: %v", paramsErr)
+		}
+		if !m.IsRequest() || params.Name == "" {
+			return m, params, fault.BadRequest.New("tools/call needs an id and params.name")
+		}
+		params.URI = ""
+		m.Params = wire.Encode(params)
 	}
-	return named, nil
+	return m, params, nil
 }
 
-func (m *message) isRequest() bool { return m.Method != "" && !wire.Absent(m.ID) }
-
-func resultFor(id json.RawMessage, result any) []byte {
-	return wire.Encode(message{JSONRPC: "2.0", ID: id, Result: wire.Encode(result)})
-}
-
-func errorFor(id json.RawMessage, err *server.Error) []byte {
-	return wire.Encode(message{JSONRPC: "2.0", ID: id, Error: wire.Encode(err)})
-}
-
-// object is a JSON object that is changed in a field or two, and keeps the rest.
+// object is a JSON object whose fields stay unparsed, so that a few can be changed and the rest kept as they are.
 type object map[string]json.RawMessage
 
-// objectOf is empty for anything but an object.
+// objectOf returns an empty object if raw is not a JSON object.
 func objectOf(raw json.RawMessage) object {
 	o := object{}
 	if wire.IsObject(raw) {
@@ -81,7 +63,7 @@ func objectOf(raw json.RawMessage) object {
 	return o
 }
 
-// text is a field that is a string, or "".
+// text returns a field that is a string, or "".
 func (o object) text(field string) (value string) {
 	_ = json.Unmarshal(o[field], &value)
 	return value

@@ -2,22 +2,22 @@ package relay
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"net/http"
 	"sync"
 
 	"github.com/tabwire/tabwire/shared/api/httpapi"
-	"github.com/tabwire/tabwire/shared/mcp/server"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/protocol"
 )
 
-// output is the reply to the host, which both the request and its watcher write to.
+// output is the reply to the host. Both the handler and the goroutine of [relayed.watch] write to it.
 type output struct {
 	x *httpapi.Exchange
 
-	mu     sync.Mutex // guards the rest
-	stream *httpapi.EventStream
-	ended  bool
+	mu     sync.Mutex           // guards the rest
+	stream *httpapi.EventStream // It is nil until the reply becomes a stream.
+	plain  bool                 // It is set once the reply can no longer become a stream.
 }
 
 func (o *output) eventsLocked() *httpapi.EventStream {
@@ -37,45 +37,53 @@ func (o *output) open(header http.Header) {
 	}
 }
 
-// keepAlive pings a stream. If told that it may, it first makes a stream of a reply that has not begun.
+// keepAlive pings the stream. With mayOpen, it first turns a reply that has not begun into a stream.
 func (o *output) keepAlive(mayOpen bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !o.ended && (mayOpen || o.stream != nil) {
+	if !o.plain && (mayOpen || o.stream != nil) {
 		_ = o.eventsLocked().Ping()
 	}
 }
 
-func (o *output) send(e event) error {
-	if e.data == nil && e.id == "" && e.retry == "" {
+// send writes an event, unless it is empty.
+func (o *output) send(e protocol.Event) error {
+	if e.Data == nil && e.ID == "" && e.Retry == "" {
 		return nil
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.eventsLocked().Forward(e.encode()) != nil {
-		return context.Canceled // The host has gone.
+	if err := o.eventsLocked().Forward(e.Encode()); err != nil {
+		return context.Canceled // The host has disconnected.
 	}
 	return nil
 }
 
-// claim takes the whole reply for a plain one, unless it has become a stream.
-func (o *output) claim(header http.Header) bool {
+// startPlain sets the headers of a reply that is not a stream, and keeps it from becoming one. It returns false if
+// the reply is a stream already.
+func (o *output) startPlain(header http.Header) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.ended = o.stream == nil; o.ended {
-		maps.Copy(o.x.Writer.Header(), header)
+	if o.stream != nil {
+		return false
 	}
-	return o.ended
+	o.plain = true
+	maps.Copy(o.x.Writer.Header(), header)
+	return true
 }
 
-// finish returns an error that can still be a status. A later one answers the request with this id, if any.
-func (o *output) finish(id json.RawMessage, err error) error {
-	if err == nil || o.claim(nil) {
+// finish reports err to the host. If no status has been sent yet, it returns err, to be reported like any other
+// route's. Otherwise it sends err on the stream as the response to m, if m is a request.
+func (o *output) finish(m protocol.Message, err error) error {
+	if err == nil {
+		return nil
+	}
+	if plain := o.startPlain(nil); plain {
 		return err
 	}
-	if id != nil {
-		failure := &server.Error{Code: server.CodeInternal, Message: o.x.Explain(err).Message}
-		_ = o.send(event{name: "message", data: errorFor(id, failure)})
+	if m.IsRequest() {
+		response := m.Failure(protocol.Errorf(protocol.CodeInternal, "%s", o.x.Explain(err).Message))
+		_ = o.send(protocol.Event{Name: "message", Data: wire.Encode(response)})
 	}
 	return nil
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/tabwire/tabwire/shared/broker/broker"
 	"github.com/tabwire/tabwire/shared/broker/upstream"
 	"github.com/tabwire/tabwire/shared/db/keyring"
+	"github.com/tabwire/tabwire/shared/mcp/protocol"
 )
 
 // Deps is the services that the function needs.
@@ -35,125 +36,138 @@ type Deps struct {
 
 // Handler serves the function's routes.
 func Handler(d Deps) http.Handler {
-	serve := func(method func(*pass) error) httpapi.Handler {
-		return func(x *httpapi.Exchange) error { return method(&pass{Deps: d, x: x, out: output{x: x}}) }
+	serve := func(method func(*relayed) error) httpapi.Handler {
+		return func(x *httpapi.Exchange) error { return method(&relayed{Deps: d, x: x, out: output{x: x}}) }
 	}
 	return d.API.Function(routes.Relay, httpapi.Handlers{
-		routes.PostRelay:       serve((*pass).post),
-		routes.StreamRelay:     serve((*pass).get),
-		routes.EndRelaySession: serve((*pass).delete),
+		routes.PostRelay:       serve((*relayed).post),
+		routes.StreamRelay:     serve((*relayed).get),
+		routes.EndRelaySession: serve((*relayed).delete),
 	})
 }
 
-// pass is one request on its way up, and its reply on the way down.
-type pass struct {
+// relayed is the state of one request from the agent's host, while it is forwarded and answered.
+type relayed struct {
 	Deps
 	x      *httpapi.Exchange
 	out    output
 	server upstream.Server
 	masker upstream.Masker
 	// message is empty unless the request is a POST.
-	message message
-	// record is set for a tools/call. outcome is what became of it, if that is known.
+	message protocol.Message
+	// record is set for a tools/call. outcome is empty until it is known, and size is that of the response.
 	record  *audit.Record
 	outcome audit.Outcome
 	size    int
 }
 
-func (p *pass) findServer() (err error) {
-	p.server, err = p.Broker.Upstream(p.x.Context(), p.x.Request.PathValue("slug"))
-	p.masker = p.server.Masker()
+func (r *relayed) findServer() (err error) {
+	r.server, err = r.Broker.Upstream(r.x.Context(), r.x.Request.PathValue("slug"))
+	r.masker = r.server.Masker()
 	return err
 }
 
-// isSSE reports the older transport, in which every answer comes down one GET.
-func (p *pass) isSSE() bool { return p.server.Transport == wire.TransportSSE }
+// usesSSETransport reports whether the server uses MCP's older transport, in which all responses arrive on one
+// GET.
+func (r *relayed) usesSSETransport() bool { return r.server.Transport == wire.TransportSSE }
 
-func (p *pass) isBuffered() bool { return !p.Config.Platform.CanStream() }
+// isBuffered reports whether the platform sends a reply only once it is complete.
+func (r *relayed) isBuffered() bool { return !r.Config.Platform.CanStream() }
 
-func (p *pass) get() error {
-	switch err := p.findServer(); {
-	case err != nil:
+func (r *relayed) get() error {
+	if err := r.findServer(); err != nil {
 		return err
-	case p.isBuffered() && p.isSSE():
+	}
+	switch {
+	case r.isBuffered() && r.usesSSETransport():
 		return fault.NotHere.New("An sse server needs a streamed reply, which sam local cannot give")
-	case p.isBuffered():
+	case r.isBuffered():
 		return fault.BadMethod.New("sam local cannot stream, so there is nothing to GET")
 	}
-	return p.out.finish(nil, p.forward(nil))
+	return r.out.finish(r.message, r.forward(nil))
 }
 
-func (p *pass) delete() error {
-	if err := p.findServer(); err != nil {
+func (r *relayed) delete() error {
+	if err := r.findServer(); err != nil {
 		return err
 	}
-	return p.out.finish(nil, p.forward(nil))
+	return r.out.finish(r.message, r.forward(nil))
 }
 
-// forward sends the request up and the reply down, for as long as the launch lasts.
-func (p *pass) forward(body []byte) error {
-	ctx, stop := p.watch()
+// forward sends the request to the server and its reply to the host. It stops if the launch ends.
+func (r *relayed) forward(body []byte) error {
+	ctx, stop := r.watch()
 	defer stop()
-	request, err := p.newRequest(ctx, body)
+	request, err := r.newRequest(ctx, body)
 	if err != nil {
 		return err
 	}
-	if p.record != nil && p.outcome != audit.Denied {
-		if err := p.record.Start(); err != nil {
+	if r.record != nil && r.outcome != audit.Denied {
+		if err := r.record.Start(); err != nil {
 			return err
 		}
 	}
-	// Not Do, whose errors would tell the agent the server's URL.
-	response, err := p.server.Client().Transport.RoundTrip(request)
-	p.x.ReleaseBody()
+	// The errors of Client.Do would tell the agent the server's URL.
+	response, err := r.server.Client().Transport.RoundTrip(request)
+	r.x.ReleaseBody()
 	if err == nil {
 		defer response.Body.Close()
-		err = p.bringDown(ctx, response)
+		err = r.forwardReply(ctx, response)
 	}
 	if err != nil && ctx.Err() != nil {
-		return p.whyEnded(ctx)
+		return r.cancelReason(ctx)
 	}
 	return err
 }
 
-func (p *pass) newRequest(ctx context.Context, body []byte) (request *http.Request, err error) {
-	from, url := p.x.Request, p.server.Endpoint
-	if p.isSSE() && from.Method != http.MethodGet {
-		if url, err = p.unseal(endpointParameter, p.x.Query(endpointParameter)); err != nil {
-			return nil, err
-		}
+// newRequest builds the request for the server.
+func (r *relayed) newRequest(ctx context.Context, body []byte) (*http.Request, error) {
+	from := r.x.Request
+	url, err := r.serverURL()
+	if err != nil {
+		return nil, err
 	}
-	if request, err = http.NewRequestWithContext(ctx, from.Method, url, bytes.NewReader(body)); err != nil {
-		return nil, p.server.Failure("has an endpoint that is not a URL")
+	request, err := http.NewRequestWithContext(ctx, from.Method, url, bytes.NewReader(body))
+	if err != nil {
+		return nil, r.server.Failure("has an endpoint that is not a URL")
 	}
 	for name := range from.Header {
-		if p.goesUp(name) {
-			request.Header.Set(name, from.Header.Get(name)) // The first value, which is the one that was checked.
+		if r.forwardsHeader(name) {
+			request.Header.Set(name, from.Header.Get(name)) // Only the first value was checked.
 		}
 	}
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	if sealed := from.Header.Get(sessionHeader); sealed != "" {
-		id, err := p.unseal(sessionHeader, sealed)
+	if sealed := from.Header.Get(protocol.SessionHeader); sealed != "" {
+		id, err := r.unseal(protocol.SessionHeader, sealed)
 		if err != nil {
 			return nil, err
 		}
-		request.Header.Set(sessionHeader, id)
+		request.Header.Set(protocol.SessionHeader, id)
 	}
 	return request, nil
 }
 
-// goesUp is the allow-list of request headers.
-func (p *pass) goesUp(header string) bool {
-	method := p.message.Method
-	switch header {
-	case "Accept", "Mcp-Protocol-Version", "Last-Event-Id":
-		return true
-	case "Mcp-Method":
-		return method != ""
-	case "Mcp-Name":
-		return slices.Contains([]string{methodCall, "prompts/get", "resources/read"}, method) || strings.HasPrefix(method, "tasks/")
+// serverURL returns where the request goes. In the SSE transport, messages go to a URL that the server named.
+func (r *relayed) serverURL() (string, error) {
+	if r.usesSSETransport() && r.x.Request.Method != http.MethodGet {
+		return r.unseal(endpointParameter, r.x.Query(endpointParameter))
 	}
-	return method == methodCall && strings.HasPrefix(header, "Mcp-Param-")
+	return r.server.Endpoint, nil
+}
+
+// forwardsHeader reports whether a header of the host's request is sent to the server.
+func (r *relayed) forwardsHeader(header string) bool {
+	method := r.message.Method
+	switch header {
+	case "Accept", protocol.VersionHeader, "Last-Event-Id":
+		return true
+	case protocol.MethodHeader:
+		return method != ""
+	case protocol.NameHeader:
+		withName := []string{protocol.MethodCallTool, protocol.MethodGetPrompt, protocol.MethodReadResource}
+		return slices.Contains(withName, method) || strings.HasPrefix(method, "tasks/")
+	}
+	return method == protocol.MethodCallTool && strings.HasPrefix(header, "Mcp-Param-")
 }

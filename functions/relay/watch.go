@@ -8,27 +8,32 @@ import (
 	"time"
 
 	"github.com/tabwire/tabwire/shared/base/fault"
+	"github.com/tabwire/tabwire/shared/mcp/protocol"
 	"github.com/tabwire/tabwire/shared/mcp/server"
 )
 
 const recheckInterval = 2 * time.Second
 
-// watch returns a context that ends with the launch, and meanwhile keeps the reply from falling silent.
-func (p *pass) watch() (_ context.Context, stop func()) {
-	ctx, end := context.WithCancelCause(p.x.Context())
+// watch returns a context that is cancelled when the launch ends. Until stop is called, it also pings the host, so
+// that no proxy closes an idle reply.
+func (r *relayed) watch() (_ context.Context, stop func()) {
+	ctx, end := context.WithCancelCause(r.x.Context())
+	acceptsEvents := strings.Contains(r.x.Request.Header.Get("Accept"), protocol.EventStreamType)
 	// A slow call's reply becomes a stream, even if the server's is JSON, since a proxy would cut it off.
-	mayOpen := p.record != nil && !p.isSSE() && !p.isBuffered() && strings.Contains(p.x.Request.Header.Get("Accept"), eventStream)
+	mayOpen := r.record != nil && !r.usesSSETransport() && !r.isBuffered() && acceptsEvents
 	var watching sync.WaitGroup
 	watching.Go(func() {
-		rechecks, pings := time.Tick(recheckInterval), time.Tick(server.KeepAliveInterval)
+		rechecks := time.Tick(recheckInterval)
+		pings := time.Tick(server.KeepAliveInterval)
 		for {
 			select {
 			case <-ctx.Done():
 				return
 			case <-pings:
-				p.out.keepAlive(mayOpen)
+				r.out.keepAlive(mayOpen)
 			case <-rechecks:
-				if err := p.Guard.Recheck(ctx, p.x.Who); fault.Unauthorized.Is(err) { // An outage ends no call.
+				err := r.Guard.Recheck(ctx, r.x.Who)
+				if fault.Unauthorized.Is(err) { // An outage must not end the call.
 					end(fault.Unauthorized.New("Unauthorized: the launch has ended"))
 				}
 			}
@@ -40,10 +45,11 @@ func (p *pass) watch() (_ context.Context, stop func()) {
 	}
 }
 
-func (p *pass) whyEnded(ctx context.Context) error {
+// cancelReason is the error for a request whose context has ended.
+func (r *relayed) cancelReason(ctx context.Context) error {
 	cause := context.Cause(ctx)
 	if errors.Is(cause, context.DeadlineExceeded) {
-		return fault.StillRunning.New("The server %s did not answer within the time that a Lambda has", p.server.Slug)
+		return fault.StillRunning.New("The server %s did not answer within the time that a Lambda has", r.server.Slug)
 	}
 	return cause
 }

@@ -1,0 +1,81 @@
+package relay
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tabwire/tabwire/shared/auth/audit"
+	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/mcp/protocol"
+)
+
+// mask hides the server's credential in a text.
+func (r *relayed) mask(text string) string { return string(r.masker.Mask([]byte(text))) }
+
+// clean returns a message or a batch from the server as the agent may see it, on one line. It returns nil for
+// anything else, since that could not be filtered.
+func (r *relayed) clean(raw []byte) []byte {
+	var line bytes.Buffer
+	if json.Compact(&line, raw) != nil {
+		return nil
+	}
+	if wire.IsObject(line.Bytes()) {
+		return r.masker.Mask(r.filter(line.Bytes()))
+	}
+	var batch []json.RawMessage
+	if json.Unmarshal(line.Bytes(), &batch) != nil || batch == nil {
+		return nil
+	}
+	for i, one := range batch {
+		batch[i] = r.filter(one)
+	}
+	return r.masker.Mask(wire.Encode(batch))
+}
+
+const cacheScopeField = "cacheScope"
+
+var privateScope = json.RawMessage(`"private"`)
+
+// filter removes from a response the tools that the launch may not use, and notes the request's outcome. It recognizes
+// a list of tools by its shape, because on a GET nothing says which request is being answered.
+func (r *relayed) filter(raw json.RawMessage) json.RawMessage {
+	m := objectOf(raw)
+	if !wire.Absent(m["method"]) {
+		return raw
+	}
+	if answer, ok := strings.CutPrefix(m.text("id"), answerIDPrefix); ok && r.usesSSETransport() {
+		return wire.Encode(objectOf(json.RawMessage(answer)))
+	}
+	result := objectOf(m["result"])
+	if r.message.IsRequest() && r.outcome == "" {
+		r.outcome = outcomeOf(result, wire.Absent(m["error"]) && m["result"] != nil)
+		r.size = len(raw)
+	}
+	var tools []json.RawMessage
+	hasTools := json.Unmarshal(result["tools"], &tools) == nil && tools != nil
+	if !hasTools && result[cacheScopeField] == nil {
+		return raw
+	}
+	if hasTools {
+		result["tools"] = wire.Encode(slices.DeleteFunc(tools, func(tool json.RawMessage) bool {
+			return !r.x.Who.Launch.Covers(objectOf(tool).text("name"))
+		}))
+	}
+	result[cacheScopeField] = privateScope // It was fetched with a credential, so no shared cache may keep it.
+	m["result"] = wire.Encode(result)
+	return wire.Encode(m)
+}
+
+func outcomeOf(result object, succeeded bool) audit.Outcome {
+	switch kind := result.text("resultType"); {
+	case !succeeded || string(result["isError"]) == "true":
+		return audit.Failed
+	case kind == protocol.ResultInputRequired:
+		return audit.InputRequired
+	case kind == "task" || result["task"] != nil:
+		return audit.Running
+	}
+	return audit.OK
+}
