@@ -1,24 +1,59 @@
-SQLC := go run github.com/sqlc-dev/sqlc/cmd/sqlc@v1.31.1
-GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+# The linters are built once for each version, and kept outside the checkout.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tabwire-tools
+SQLC_VERSION := v1.31.1
+GOLANGCI_LINT_VERSION := v2.15.0
+SQLC := $(TOOLS)/sqlc-$(SQLC_VERSION)/sqlc
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-# The tests start programs that Go's test cache cannot see, and mostly wait for them.
-GOTEST := go test -count=1 -parallel 6 -timeout 30m
+# Go's test cache cannot see the programs that tests start. Tests wait a lot, so more of them run at
+# once than two cores would allow by default. `make lint` runs vet. GOGC shortens linking.
+GOTEST := GOGC=300 go test -count=1 -vet=off -p 4 -parallel 6 -timeout 15m
 
-.PHONY: chaos overload fuzz test test-all test-slow bench lint generate dist stored-release
+# A test whose name ends in _long takes seconds of CPU, or waits for a timeout that no setting shortens.
+LONG := '_long$$'
+
+# These packages mostly drive other programs, which the race detector would only slow down.
+DRIVERS := ./test/browser ./test/lambda ./test/cli ./test/deploy ./local/internal/postgres
+IN_PROCESS = $(filter-out $(shell go list $(DRIVERS)),$(shell go list ./...))
+
+# $(call packages_with,PATTERN) lists the packages whose tests match the pattern.
+packages_with = $(sort $(dir $(shell grep -rlE --include='*_test.go' '$(1)' ./functions ./shared ./test/api ./test/cli ./test/browser)))
+
+.PHONY: test test-all test-rest test-long test-race test-lambda test-sam-local test-deploy test-conformance \
+	test-faults bench chaos overload fuzz lint generate dist stored-release
 
 test: ## Needs only Go. A test whose program is missing says how to get it, and is skipped.
-	$(GOTEST) ./...
+	$(GOTEST) -skip $(LONG) ./...
 
-test-all: test test-slow
+test-all: test
+	$(MAKE) test-rest
 
-# One package at a time, since the conformance suite has time limits of its own.
-test-slow: ## What test-all adds.
-	TABWIRE_TEST_TARGET=lambda $(GOTEST) ./...
-	TABWIRE_TEST_TARGET=sam-local $(GOTEST) ./...
-	$(GOTEST) -p 1 -tags slow ./test/conformance ./test/deploy ./test/overload
-	$(GOTEST) -tags slow -run TestLambda ./test/lambda
-	$(GOTEST) -tags slow ./test/chaos
-	$(GOTEST) -race ./...
+# Two suites at a time, so that one computes while the other waits. The last
+# two have time limits of their own, so they do not share the machine with the others.
+test-rest: ## What test-all adds to test.
+	$(MAKE) -j2 test-long test-race test-lambda test-sam-local test-deploy
+	$(MAKE) -j2 test-conformance test-faults
+
+test-long: ## The long tests of the packages that test-race leaves out.
+	$(GOTEST) -run $(LONG) $(DRIVERS)
+
+test-race: ## Every test that runs in process, long ones too, under the race detector.
+	$(GOTEST) -race $(IN_PROCESS)
+
+test-lambda: ## Every test that calls rig.Start, on each function's own program.
+	TABWIRE_TEST_TARGET=lambda $(GOTEST) $(call packages_with,rig\.Start)
+
+test-sam-local: ## Every test that calls rig.StartAlsoPolling, as under `sam local`.
+	TABWIRE_TEST_TARGET=sam-local $(GOTEST) $(call packages_with,rig\.StartAlsoPolling)
+
+test-deploy: ## The templates, the release builds and nginx.
+	$(GOTEST) -tags slow -skip $(LONG) ./test/deploy
+
+test-conformance: ## MCP's conformance suite.
+	$(GOTEST) -tags slow ./test/conformance
+
+test-faults: ## Short runs of chaos and overload.
+	$(GOTEST) -p 1 -tags slow ./test/overload ./test/chaos
 
 bench: ## The figures of docs/performance.md. ONLY=calls picks a part.
 	go test -tags slow -run '^$$' -bench 'Benchmark/$(ONLY)' -benchtime 1x -timeout 60m ./test/bench
@@ -42,14 +77,14 @@ fuzz: ## Each fuzz target in turn. What fails is saved under testdata/, where go
 		done; \
 		exit $$status; }
 
-lint: node_modules
+lint: node_modules $(GOLANGCI_LINT) $(SQLC)
 	$(GOLANGCI_LINT) run
 	$(SQLC) diff
 	go mod tidy -diff
 	npm run --silent lint
 	npm run --silent typecheck
 
-generate: ## After changing a queries.sql, a route or shared/base/wire, or adding a migration.
+generate: $(SQLC) ## After changing a queries.sql, a route or shared/base/wire, or adding a migration.
 	$(SQLC) generate
 	go run ./infra/generate
 
@@ -61,7 +96,13 @@ dist: ## The CLI's archives and their checksums. Takes VERSION, PLATFORMS and DI
 	infra/dist.sh "$(DIST_DIR)" "$(VERSION)" $(PLATFORMS)
 
 stored-release: ## Stores a database of this version in test/api/testdata/releases, for later ones to open.
-	$(GOTEST) ./test/api -run TestStoreThisRelease -store
+	go test -count=1 ./test/api -run TestStoreThisRelease -store
+
+$(SQLC):
+	GOBIN="$(@D)" go install github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
+
+$(GOLANGCI_LINT):
+	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
 node_modules: package-lock.json
 	npm ci --no-audit --no-fund

@@ -161,7 +161,7 @@ func TestRelayTiesAnSSEEndpointToTheLaunch(t *testing.T) {
 	rig.WantIn(t, rig.Receive(t, "the refusal", events), `"id":8`, "may not use the tool")
 }
 
-func TestRelayKeepsASlowJSONReplyAlive(t *testing.T) {
+func TestRelayKeepsASlowJSONReplyAlive_long(t *testing.T) {
 	t.Parallel()
 	s, released := rig.Start(t), make(chan struct{})
 	registerShop(s, "shop", "http", serveShop(t, streamableShop(sdkShop(released), mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})))

@@ -220,7 +220,7 @@ func TestTabOnOneServerAndCallerOnAnother(t *testing.T) {
 	}
 }
 
-func TestRecentCommandsAndFigures(t *testing.T) {
+func TestRecentCommandsAndFigures_long(t *testing.T) {
 	t.Parallel()
 	const service = "a-service-token-that-is-long-enough"
 	s := rig.Start(t, "TABWIRE_SERVICE_TOKEN="+service)

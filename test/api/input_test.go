@@ -165,7 +165,7 @@ func TestBodiesInFlightAreBounded(t *testing.T) {
 	rig.Eventually(t, "the share to be given back", func() bool { return large() == 404 })
 }
 
-func TestStalledReaderLosesItsStreamAndDisturbsNobody(t *testing.T) {
+func TestStalledReaderLosesItsStreamAndDisturbsNobody_long(t *testing.T) {
 	t.Parallel()
 	s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_MAX_STALL=2s"}})
 	admin := s.Admin()
@@ -205,7 +205,7 @@ func TestRequestsAsShadowClawsCLIMakesThem(t *testing.T) {
 	wantRawReply(t, rig.RawRequest(t, s, "POST /api/control/command", contentType+"Transfer-Encoding: chunked\r\n\r\n"+chunks), 200, `"data":{"text":"hi"}`)
 }
 
-func TestRefusalOfALargeBodyIsNotLostToAReset(t *testing.T) {
+func TestRefusalOfALargeBodyIsNotLostToAReset_long(t *testing.T) {
 	t.Parallel()
 	admin := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_MAX_MESSAGE=1MB"}}).Admin()
 	body := strings.Repeat("x", 4<<20)
@@ -214,7 +214,7 @@ func TestRefusalOfALargeBodyIsNotLostToAReset(t *testing.T) {
 	}
 }
 
-func TestStrangerWhoNeverReadsIsDropped(t *testing.T) {
+func TestStrangerWhoNeverReadsIsDropped_long(t *testing.T) {
 	t.Parallel()
 	s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_MAX_STALL=1s"}})
 	for _, line := range []string{"GET /tabwire.js", "HEAD /console"} {

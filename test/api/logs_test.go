@@ -56,7 +56,7 @@ func TestRequestIDLeadsToTheCause(t *testing.T) {
 func TestNoCredentialIsLogged(t *testing.T) {
 	t.Parallel()
 	const service, wrong, vaulted = "the-service-token-0123456789", "a-mistyped-secret", "a-secret-in-the-vault"
-	s := rig.StartWithPassword(t, debugJSON("TABWIRE_SERVICE_TOKEN="+service)...)
+	s := rig.Start(t, debugJSON("TABWIRE_SERVICE_TOKEN="+service)...)
 	database, _ := url.Parse(s.DatabaseURL)
 	databasePassword, _ := database.User.Password()
 	secrets := []string{s.Token, service, wrong, vaulted, rig.OwnerPassword, url.QueryEscape(rig.OwnerPassword), databasePassword}

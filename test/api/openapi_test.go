@@ -13,7 +13,7 @@ import (
 // The rig checks the replies of every test. This one sees to it that no operation is left out.
 func TestEveryJSONReplyIsAsDescribed(t *testing.T) {
 	t.Parallel()
-	s := rig.Runner(t, rig.Options{}) // On Lambda the control token cannot be rotated.
+	s := rig.Runner(t, rig.Options{Env: []string{rig.StoredPassword}}) // On Lambda the control token cannot be rotated.
 	s.Replies.AlsoRequests = true
 	tourTabs(s)
 	tourBackups(s)

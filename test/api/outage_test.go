@@ -43,7 +43,7 @@ func TestDatabaseOutage(t *testing.T) {
 	rig.AwaitReply(t, reply).Want(200)
 }
 
-func TestDatabaseThatHangsIsAnOutageToo(t *testing.T) {
+func TestDatabaseThatHangsIsAnOutageToo_long(t *testing.T) {
 	t.Parallel()
 	database, err := url.Parse(testenv.Database(t))
 	if err != nil {

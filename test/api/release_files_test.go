@@ -26,7 +26,7 @@ const (
 )
 
 // releaseEnv keeps the public URL, which tokens name, apart from the port. The master key is the data folder's.
-var releaseEnv = []string{"TABWIRE_PUBLIC_URL=http://tabwire.localhost", "TABWIRE_TOKENLESS=local", "TABWIRE_MASTER_KEY="}
+var releaseEnv = []string{"TABWIRE_PUBLIC_URL=http://tabwire.localhost", "TABWIRE_TOKENLESS=local", "TABWIRE_MASTER_KEY=", rig.StoredPassword}
 
 // holders is what the users of a stored release had in their hands. None of it opens anything but that dump.
 type holders struct {

@@ -8,7 +8,7 @@ import (
 	"github.com/tabwire/tabwire/test/rig"
 )
 
-func TestBackupOnATerminalShowsProgressAndAsks(t *testing.T) {
+func TestBackupOnATerminalShowsProgressAndAsks_long(t *testing.T) {
 	t.Parallel()
 	s := newKillableStage(t)
 	uploads := s.turnstile("/upload")

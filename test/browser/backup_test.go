@@ -12,12 +12,12 @@ import (
 // threeParts is the size of a file that takes three requests.
 const threeParts = 5 << 20
 
-func TestOPFSComesBackFromDisk(t *testing.T) {
+func TestOPFSComesBackFromDisk_long(t *testing.T) {
 	t.Parallel()
 	wantRoundTrip(newStage(t))
 }
 
-func TestOPFSComesBackFromS3OnLambda(t *testing.T) {
+func TestOPFSComesBackFromS3OnLambda_long(t *testing.T) {
 	t.Parallel()
 	rig.FirstPassOnly(t) // Before SeaweedFS is started for nothing.
 	server := rig.Lambda(t, rig.Options{Env: rig.S3(t)})
@@ -49,7 +49,7 @@ func wantRoundTrip(s *stage) {
 	rig.WantFailure(t, s.CLI("backup", "download", id), "there is no backup")
 }
 
-func TestOPFSIsOfferedOnlyAsThePageChooses(t *testing.T) {
+func TestOPFSIsOfferedOnlyAsThePageChooses_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	closed := s.openPaired("sse")
@@ -89,7 +89,7 @@ func TestOPFSIsOfferedOnlyAsThePageChooses(t *testing.T) {
 	rig.WantFailure(t, s.CLI("backup", "restore", id, "--yes"), "is not connected", "--client")
 }
 
-func TestOPFSOfATabWithoutACredential(t *testing.T) {
+func TestOPFSOfATabWithoutACredential_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, "TABWIRE_MAX_BACKUPS=1")
 	page := s.open(rig.Object{"backups": true})
@@ -115,7 +115,7 @@ func TestOPFSOfAWebRTCTab(t *testing.T) {
 	rig.WantIn(t, page.Text(`import(library).then((l) => l.connect({transport: "webrtc", backups: true})).catch(String)`), "webrtc.runner")
 }
 
-func TestOPFSRestoreAndDownloadReadEveryPage(t *testing.T) {
+func TestOPFSRestoreAndDownloadReadEveryPage_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	page := s.openWithBackups(s.URL)
@@ -135,7 +135,7 @@ func TestOPFSRestoreAndDownloadReadEveryPage(t *testing.T) {
 	wantFiles(t, filesOnDisk(t, folder), got)
 }
 
-func TestOPFSBackupOutlastsFailuresAndARestart(t *testing.T) {
+func TestOPFSBackupOutlastsFailuresAndARestart_long(t *testing.T) {
 	t.Parallel()
 	s := newKillableStage(t)
 	uploads := s.turnstile("/upload")
@@ -157,7 +157,7 @@ func TestOPFSBackupOutlastsFailuresAndARestart(t *testing.T) {
 	wantFiles(t, filesOnDisk(t, folder), page.files())
 }
 
-func TestOPFSBackupThatStopsIsNotListed(t *testing.T) {
+func TestOPFSBackupThatStopsIsNotListed_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	uploads := s.turnstile("/upload")
@@ -194,7 +194,7 @@ func TestOPFSBackupThatStopsIsNotListed(t *testing.T) {
 	s.wantCLI([]string{"backup", "list"}, "There are no backups")
 }
 
-func TestOPFSRestoreKeepsAFileThatItCannotReplace(t *testing.T) {
+func TestOPFSRestoreKeepsAFileThatItCannotReplace_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	downloads := s.turnstile("/file")

@@ -21,9 +21,9 @@ import (
 
 const markup = `<img src=x onerror=alert(1)><b>bold</b>`
 
-func TestBrowserConsoleLogins(t *testing.T) {
+func TestBrowserConsoleLogins_long(t *testing.T) {
 	t.Parallel()
-	s := &stage{Server: rig.StartWithPassword(t), t: t}
+	s := &stage{Server: rig.Start(t), t: t}
 	awaitNoGrants := func() {
 		rig.Eventually(t, "the grant to be revoked", func() bool { return s.Admin().Get("/api/oauth/grants").Get("grants") == "[]" })
 	}
@@ -116,13 +116,13 @@ func TestBrowserConsoleTakesTheControlTokenUnderAnOutsideIssuer(t *testing.T) {
 	c.sees("#grants", "outside issuer")
 }
 
-func TestBrowserConsoleViews(t *testing.T) {
+func TestBrowserConsoleViews_long(t *testing.T) {
 	t.Parallel()
 	settings := []string{"TABWIRE_TOKENLESS=approve"}
 	if !rig.OnRunner() { // A Lambda has no disk for backups.
 		settings = append(settings, rig.S3(t)...)
 	}
-	s := stageFor(t, rig.StartWithPassword(t, settings...))
+	s := stageFor(t, rig.Start(t, settings...))
 	c := openConsole(t, s.ConsoleLink())
 	for view, advice := range map[string]string{
 		"tabs": "Pair a page", "try": "No tab is connected", "activity": "No commands to show", "access": "tabwire launch", "backups": "backups: true",

@@ -123,7 +123,7 @@ func TestBrowserDemoAsksTheUser(t *testing.T) {
 	s.awaitCommand(fourth, "failed").Want(200, "dismissed")
 }
 
-func TestBrowserDemoPairsAgainAfterRevocation(t *testing.T) {
+func TestBrowserDemoPairsAgainAfterRevocation_long(t *testing.T) {
 	t.Parallel()
 	s := stageFor(t, rig.Start(t))
 	page := s.profile.Open(s.URL + "/demo")
@@ -145,7 +145,7 @@ func TestBrowserDemoPairsAgainAfterRevocation(t *testing.T) {
 	s.wantCLI([]string{"call", "add_item", `{"name":"milk"}`}, "milk")
 }
 
-func TestBrowserDemoWorksUnderAPathPrefix(t *testing.T) {
+func TestBrowserDemoWorksUnderAPathPrefix_long(t *testing.T) {
 	t.Parallel()
 	s := stageFor(t, rig.Start(t))
 	proxy := s.behind(func(w http.ResponseWriter, r *http.Request, runner http.Handler) {

@@ -25,7 +25,7 @@ func TestBrowserToolsThroughTheGoSDK(t *testing.T) {
 	driveTabWith(t, goHost)
 }
 
-func TestBrowserToolsThroughTheTypeScriptClient(t *testing.T) {
+func TestBrowserToolsThroughTheTypeScriptClient_long(t *testing.T) {
 	t.Parallel()
 	rig.FirstPassOnly(t) // The Go SDK covers Lambda.
 	findTypeScriptClient(t)
@@ -135,7 +135,7 @@ func wantCancellation(host *sdkHost, page *livePage) {
 	host.Want("result", "content.0.text", "Hello, again")
 }
 
-func TestBrowserTurnsBlobsIntoContent(t *testing.T) {
+func TestBrowserTurnsBlobsIntoContent_long(t *testing.T) {
 	t.Parallel()
 	s := newStageWithFlags(t, []string{"enable-features=WebMCP"})
 	page := s.openPaired("sse")
@@ -176,7 +176,7 @@ func TestBrowserTurnsBlobsIntoContent(t *testing.T) {
 	host.Want("result", "content.0.type", "image", "content.0.data", "YWJj", "structuredContent.paid", "true")
 }
 
-func TestBrowserCoalescesProgressAndSendsItBeforeTheResult(t *testing.T) {
+func TestBrowserCoalescesProgressAndSendsItBeforeTheResult_long(t *testing.T) {
 	t.Parallel()
 	overBothTransports(t, func(t *testing.T, transport string) {
 		s := newStage(t)
@@ -222,7 +222,7 @@ func TestBrowserCoalescesProgressAndSendsItBeforeTheResult(t *testing.T) {
 	})
 }
 
-func TestBrowserAsksOneQuestionAtATime(t *testing.T) {
+func TestBrowserAsksOneQuestionAtATime_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	// The first try is lost on the way there, and the acknowledgement of the second on the way back.

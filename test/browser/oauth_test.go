@@ -35,10 +35,10 @@ func withoutJavaScript(profile *browser.Profile) *browser.Page {
 	return page
 }
 
-func TestBrowserLoginFromABareURLToATabsResult(t *testing.T) {
+func TestBrowserLoginFromABareURLToATabsResult_long(t *testing.T) {
 	t.Parallel()
 	nodePath := findTypeScriptClient(t)
-	s := stageFor(t, rig.StartWithPassword(t))
+	s := stageFor(t, rig.Start(t))
 	s.openWithMCPTools(rig.Object{"pairingCode": s.pairingCode()})
 	redirect, arrivals := serveCallback(t)
 
@@ -73,9 +73,9 @@ func loginURL(s *rig.Server, name, redirect string) string {
 	}.Encode()
 }
 
-func TestBrowserLoginPageWithstandsOtherSites(t *testing.T) {
+func TestBrowserLoginPageWithstandsOtherSites_long(t *testing.T) {
 	t.Parallel()
-	s := rig.StartWithPassword(t)
+	s := rig.Start(t)
 	profile, site := browser.New(t), serveSite(t, siteHandler())
 	redirect, arrivals := serveCallback(t)
 	const name = `</bdi><img src=x onerror=alert(1)><script>alert(2)</script>`

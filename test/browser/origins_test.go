@@ -20,7 +20,7 @@ func (s *stage) wantExplained(options rig.Object, code, cure string) {
 	}
 }
 
-func TestBrowserPageFromAnotherOriginKeepsItsTokenToItself(t *testing.T) {
+func TestBrowserPageFromAnotherOriginKeepsItsTokenToItself_long(t *testing.T) {
 	t.Parallel()
 	overBothTransports(t, func(t *testing.T, transport string) {
 		site := onHost(serveSite(t, siteHandler()), "shop.test")
@@ -43,7 +43,7 @@ func TestBrowserPageFromAnotherOriginKeepsItsTokenToItself(t *testing.T) {
 	})
 }
 
-func TestBrowserTokenlessTabWaitsForApproval(t *testing.T) {
+func TestBrowserTokenlessTabWaitsForApproval_long(t *testing.T) {
 	t.Parallel()
 	overBothTransports(t, func(t *testing.T, transport string) {
 		s := newStage(t, "TABWIRE_TOKENLESS=approve")
@@ -84,7 +84,7 @@ func TestBrowserRunsThePageInTheDocs(t *testing.T) {
 	s.wantCLI([]string{"call", "read_page"}, "Buy stamps")
 }
 
-func TestBrowserExplainsWhyItCannotConnect(t *testing.T) {
+func TestBrowserExplainsWhyItCannotConnect_long(t *testing.T) {
 	t.Parallel()
 	overBothTransports(t, func(t *testing.T, transport string) {
 		s := newStage(t, "TABWIRE_TOKENLESS=off")
@@ -100,7 +100,7 @@ func TestBrowserExplainsWhyItCannotConnect(t *testing.T) {
 	})
 }
 
-func TestBrowserExplainsABufferingProxy(t *testing.T) {
+func TestBrowserExplainsABufferingProxy_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	proxy := s.behind(func(w http.ResponseWriter, r *http.Request, runner http.Handler) {
@@ -113,7 +113,7 @@ func TestBrowserExplainsABufferingProxy(t *testing.T) {
 	s.open(rig.Object{"url": proxy, "token": s.Token, "transport": "websocket"}).wantWorking()
 }
 
-func TestBrowserBehindAProxyThatDropsUpgrades(t *testing.T) {
+func TestBrowserBehindAProxyThatDropsUpgrades_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, "TABWIRE_CORS_MODE=all")
 	proxy := s.behind(func(w http.ResponseWriter, r *http.Request, runner http.Handler) {
@@ -129,7 +129,7 @@ func TestBrowserBehindAProxyThatDropsUpgrades(t *testing.T) {
 	page.want(`tab.transport`, `"sse"`)
 }
 
-func TestBrowserPublicPageNeedsLocalNetworkAccess(t *testing.T) {
+func TestBrowserPublicPageNeedsLocalNetworkAccess_long(t *testing.T) {
 	t.Parallel()
 	site := httptest.NewTLSServer(siteHandler())
 	t.Cleanup(site.Close)

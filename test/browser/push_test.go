@@ -38,7 +38,7 @@ const clickNotification = `(async () => {
 	return opened;
 })()`
 
-func TestBrowserIsWokenFromClosedTabToStoredResult(t *testing.T) {
+func TestBrowserIsWokenFromClosedTabToStoredResult_long(t *testing.T) {
 	t.Parallel()
 	s := stageFor(t, rig.Start(t))
 	p := pushtest.New(t, s.Server)

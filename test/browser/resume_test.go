@@ -39,7 +39,7 @@ func (h *heldCalls) wantEachAnsweredAndRunOnce() {
 	h.page.want(`runs.toSorted().join()`, `"`+strings.Join(h.keys, ",")+`"`)
 }
 
-func TestBrowserCallsOutliveAKilledRunner(t *testing.T) {
+func TestBrowserCallsOutliveAKilledRunner_long(t *testing.T) {
 	t.Parallel()
 	overBothTransports(t, func(t *testing.T, transport string) {
 		s := newKillableStage(t)
@@ -89,7 +89,7 @@ func TestBrowserCallsOutliveACutStream(t *testing.T) {
 	})
 }
 
-func TestBrowserCallsOutliveAStalledStream(t *testing.T) {
+func TestBrowserCallsOutliveAStalledStream_long(t *testing.T) {
 	t.Parallel()
 	overBothTransports(t, func(t *testing.T, transport string) {
 		calls, _ := callsOverALostNetwork(t, transport)
@@ -98,7 +98,7 @@ func TestBrowserCallsOutliveAStalledStream(t *testing.T) {
 	})
 }
 
-func TestBrowserResultGetsPastStalledIdleConnections(t *testing.T) {
+func TestBrowserResultGetsPastStalledIdleConnections_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	const idle = 5 // All that the stream leaves of the browser's six.
@@ -146,7 +146,7 @@ func TestBrowserReloadInMidCallIsUnknownAndNotRunAgain(t *testing.T) {
 	})
 }
 
-func TestBrowserReturnsFromTheBackForwardCache(t *testing.T) {
+func TestBrowserReturnsFromTheBackForwardCache_long(t *testing.T) {
 	t.Parallel()
 	overBothTransports(t, func(t *testing.T, transport string) {
 		s := newStage(t)
@@ -183,7 +183,7 @@ func (p *livePage) suspend() (wake func()) {
 	return wake
 }
 
-func TestBrowserFrozenTabStartsNothingPastItsDeadline(t *testing.T) {
+func TestBrowserFrozenTabStartsNothingPastItsDeadline_long(t *testing.T) {
 	t.Parallel()
 	overBothTransports(t, func(t *testing.T, transport string) {
 		s := newStage(t)
@@ -245,7 +245,7 @@ func (s *stage) awaitSeconds(clientID string, seconds int) {
 	s.awaitCommand(s.Admin().Command(body).Want(202).Get("commandId"), "expired")
 }
 
-func TestBrowserSlowFirstRequestDoesNotExpireFreshCommands(t *testing.T) {
+func TestBrowserSlowFirstRequestDoesNotExpireFreshCommands_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	proxy, held, letGo := s.delayFirstRegister(false)
@@ -260,7 +260,7 @@ func TestBrowserSlowFirstRequestDoesNotExpireFreshCommands(t *testing.T) {
 	s.Admin().Command(page.invocation("note", rig.Object{"key": "fresh"}, "timeoutMs", 2900)).Want(200, `"result":"fresh"`)
 }
 
-func TestBrowserLateFirstReplyDoesNotReviveStaleCommands(t *testing.T) {
+func TestBrowserLateFirstReplyDoesNotReviveStaleCommands_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	proxy, held, letGo := s.delayFirstRegister(true)
@@ -281,7 +281,7 @@ func TestBrowserLateFirstReplyDoesNotReviveStaleCommands(t *testing.T) {
 	page.want(`runs`, `[]`)
 }
 
-func TestBrowserAbortsOnCancelAndAtTheDeadline(t *testing.T) {
+func TestBrowserAbortsOnCancelAndAtTheDeadline_long(t *testing.T) {
 	t.Parallel()
 	overBothTransports(t, func(t *testing.T, transport string) {
 		s := newStage(t)
@@ -333,7 +333,7 @@ func answerAsPoll(w http.ResponseWriter, r *http.Request, runnerURL string) {
 	}
 }
 
-func TestBrowserPollsWhereRepliesCannotStream(t *testing.T) {
+func TestBrowserPollsWhereRepliesCannotStream_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	var polls, registers atomic.Int64

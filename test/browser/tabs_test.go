@@ -11,7 +11,7 @@ import (
 	"github.com/tabwire/tabwire/test/rig"
 )
 
-func TestBrowserTenTabsShareOneCodeAndSixConnections(t *testing.T) {
+func TestBrowserTenTabsShareOneCodeAndSixConnections_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	// Each page waits for the word, so that all ten pair and pick their slots at once.
@@ -48,7 +48,7 @@ func TestBrowserTenTabsShareOneCodeAndSixConnections(t *testing.T) {
 	}
 }
 
-func TestBrowserSlotsAcrossDuplicatesReloadsAndReopening(t *testing.T) {
+func TestBrowserSlotsAcrossDuplicatesReloadsAndReopening_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	first := s.open(rig.Object{"pairingCode": s.pairingCode(), "label": "My $hop; 店"})
@@ -78,7 +78,7 @@ func TestBrowserSlotsAcrossDuplicatesReloadsAndReopening(t *testing.T) {
 	reopened.want(`[tab.clientId, runs]`, `["`+first.id+`",["while away"]]`)
 }
 
-func TestBrowserWithoutWebLocks(t *testing.T) {
+func TestBrowserWithoutWebLocks_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, "TABWIRE_CORS_MODE=all")
 	s.site = onHost(s.site, "insecure.test")
@@ -94,7 +94,7 @@ func TestBrowserWithoutWebLocks(t *testing.T) {
 	second.wantWorking()
 }
 
-func TestBrowserInASandboxedFrame(t *testing.T) {
+func TestBrowserInASandboxedFrame_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	page := s.profile.Open(s.site + "/blank.html")
@@ -107,7 +107,7 @@ func TestBrowserInASandboxedFrame(t *testing.T) {
 	}
 }
 
-func TestBrowserEventsCutTheBackoffShort(t *testing.T) {
+func TestBrowserEventsCutTheBackoffShort_long(t *testing.T) {
 	t.Parallel()
 	s := newKillableStage(t)
 	page := s.openPaired("sse")

@@ -9,7 +9,7 @@ import (
 	"github.com/tabwire/tabwire/test/rig"
 )
 
-func TestBrowserRelaysNativeWebMCPTools(t *testing.T) {
+func TestBrowserRelaysNativeWebMCPTools_long(t *testing.T) {
 	t.Parallel()
 	s := newStageWithFlags(t, []string{"enable-features=WebMCP"})
 	page := s.openPaired("sse")
@@ -45,7 +45,7 @@ func TestBrowserRelaysNativeWebMCPTools(t *testing.T) {
 	page.call("set_title", nil).Want(200, "Unknown tool: set_title")
 }
 
-func TestBrowserPageDecidesWhichToolsAreEnabled(t *testing.T) {
+func TestBrowserPageDecidesWhichToolsAreEnabled_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	page := s.openPaired("sse")
@@ -107,7 +107,7 @@ func TestBrowserAnswersEveryKindOfCommand(t *testing.T) {
 	})
 }
 
-func TestBrowserSurvivesTheServersLimits(t *testing.T) {
+func TestBrowserSurvivesTheServersLimits_long(t *testing.T) {
 	t.Parallel()
 	overBothTransports(t, func(t *testing.T, transport string) {
 		s := newStage(t, "TABWIRE_MAX_MESSAGE=128KB", "TABWIRE_MAX_TOOLS=4")
@@ -135,7 +135,7 @@ func TestBrowserSurvivesTheServersLimits(t *testing.T) {
 	})
 }
 
-func TestBrowserLoadedTwiceIsOneClient(t *testing.T) {
+func TestBrowserLoadedTwiceIsOneClient_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	page := s.openPaired("sse")
@@ -148,7 +148,7 @@ func TestBrowserLoadedTwiceIsOneClient(t *testing.T) {
 	}
 }
 
-func TestBrowserCloseGoesOfflineAtOnce(t *testing.T) {
+func TestBrowserCloseGoesOfflineAtOnce_long(t *testing.T) {
 	t.Parallel()
 	overBothTransports(t, func(t *testing.T, transport string) {
 		s := newStage(t)

@@ -39,7 +39,7 @@ func (s *stage) byWebRTC(args ...string) []string {
 	return append(args, "--transport", "webrtc", "--url", s.URL)
 }
 
-func TestWebRTCLibraryAnswersACLIThatDials(t *testing.T) {
+func TestWebRTCLibraryAnswersACLIThatDials_long(t *testing.T) {
 	t.Parallel()
 	s := newServerlessStage(t)
 	page := s.openServerless(rig.Object{"trusted": []string{"cli-*"}})
@@ -61,7 +61,7 @@ func TestWebRTCLibraryAnswersACLIThatDials(t *testing.T) {
 	}
 }
 
-func TestWebRTCLibraryAdmitsNobodyUnlessTold(t *testing.T) {
+func TestWebRTCLibraryAdmitsNobodyUnlessTold_long(t *testing.T) {
 	t.Parallel()
 	s := newServerlessStage(t)
 	calls := map[*livePage]<-chan rig.Run{}
@@ -77,7 +77,7 @@ func TestWebRTCLibraryAdmitsNobodyUnlessTold(t *testing.T) {
 	}
 }
 
-func TestWebRTCLibraryDialsAListener(t *testing.T) {
+func TestWebRTCLibraryDialsAListener_long(t *testing.T) {
 	t.Parallel()
 	s := newServerlessStage(t)
 	listen := s.CLICommand("webrtc", "listen", "--url", s.URL, "--trusted-peer", "notes")

@@ -13,7 +13,7 @@ import (
 	"github.com/tabwire/tabwire/test/rig/mcphost"
 )
 
-func TestCLIDialsAStockTab(t *testing.T) {
+func TestCLIDialsAStockTab_long(t *testing.T) {
 	t.Parallel()
 	s := newDirectStage(t)
 	page := s.stockTab("shop")
@@ -39,7 +39,7 @@ func TestCLIDialsAStockTab(t *testing.T) {
 	rig.WantFailure(t, s.webrtc("state", "--client", "shop", "--peer-id", "cli-stranger"), "the peer closed the connection")
 }
 
-func TestCLIOverWebRTCExplainsWhatCannotWork(t *testing.T) {
+func TestCLIOverWebRTCExplainsWhatCannotWork_long(t *testing.T) {
 	t.Parallel()
 	s := newDirectStage(t)
 	rig.WantSuccess(t, s.webrtc("clients"), "No tab is connected", "webrtc listen")
@@ -53,7 +53,7 @@ func TestCLIOverWebRTCExplainsWhatCannotWork(t *testing.T) {
 	rig.WantFailure(t, s.webrtc("state", "--client", "shop"), "join the signalling server")
 }
 
-func TestWebRTCCallFailsPromptlyWhenItsTabCloses(t *testing.T) {
+func TestWebRTCCallFailsPromptlyWhenItsTabCloses_long(t *testing.T) {
 	t.Parallel()
 	s := newDirectStage(t)
 	page := s.stockTab("shop")
@@ -63,7 +63,7 @@ func TestWebRTCCallFailsPromptlyWhenItsTabCloses(t *testing.T) {
 	rig.WantFailure(t, rig.Receive(t, "the call to fail", call), "the peer", "may have run")
 }
 
-func TestListenerServesTrustedTabsToOtherRuns(t *testing.T) {
+func TestListenerServesTrustedTabsToOtherRuns_long(t *testing.T) {
 	t.Parallel()
 	s := newDirectStage(t)
 	listener := s.listen("--trusted-peer", "tab-*")
@@ -100,7 +100,7 @@ func TestListenerServesTrustedTabsToOtherRuns(t *testing.T) {
 	rig.Eventually(t, "the listener to rejoin", func() bool { return s.webrtc("state", "--client", "late").Code == 0 })
 }
 
-func TestListenerWithNoTrustedPeersAdmitsNobody(t *testing.T) {
+func TestListenerWithNoTrustedPeersAdmitsNobody_long(t *testing.T) {
 	t.Parallel()
 	s := newDirectStage(t)
 	listener := s.listen()
@@ -109,7 +109,7 @@ func TestListenerWithNoTrustedPeersAdmitsNobody(t *testing.T) {
 	rig.WantSuccess(t, s.webrtc("clients"), "No tab is connected")
 }
 
-func TestListenerReadsTrustedPeersAsTheRunnerDoes(t *testing.T) {
+func TestListenerReadsTrustedPeersAsTheRunnerDoes_long(t *testing.T) {
 	t.Parallel()
 	s := newDirectStage(t)
 	for _, entry := range []string{"tab/1", "tab-"} {
@@ -123,7 +123,7 @@ func TestListenerReadsTrustedPeersAsTheRunnerDoes(t *testing.T) {
 	listener.prints(`"a tab connected" peer=other`)
 }
 
-func TestListenerSocket(t *testing.T) {
+func TestListenerSocket_long(t *testing.T) {
 	t.Parallel()
 	s := newDirectStage(t)
 	first := s.listen()
@@ -173,7 +173,7 @@ func TestPeerIDIsKeptUntilReplaced(t *testing.T) {
 	rig.WantText(t, rig.FileText(t, filepath.Join(s.cache, "cli-peer-id")), "desk-1")
 }
 
-func TestMCPOverWebRTC(t *testing.T) {
+func TestMCPOverWebRTC_long(t *testing.T) {
 	t.Parallel()
 	mcphost.InBothEras(t, func(t *testing.T, version string) {
 		s := newDirectStage(t)

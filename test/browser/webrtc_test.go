@@ -32,7 +32,7 @@ func dialsRunner() rig.Object { return overWebRTC(rig.Object{"runner": "tabwire"
 
 const addRepeatTool = `void tab.registerTool({name: "repeat", execute: ({n}) => "é".repeat(n)})`
 
-func TestWebRTCTabIsAnOrdinaryClient(t *testing.T) {
+func TestWebRTCTabIsAnOrdinaryClient_long(t *testing.T) {
 	t.Parallel()
 	s := newPeerStage(t, "TABWIRE_MAX_MESSAGE=6MB")
 	if !strings.Contains(s.Output(), "peer id is tabwire") {
@@ -61,7 +61,7 @@ func TestWebRTCTabIsAnOrdinaryClient(t *testing.T) {
 	page.want(`tab.error.code`, `"client_revoked"`)
 }
 
-func TestWebRTCCommandOutlivesARestart(t *testing.T) {
+func TestWebRTCCommandOutlivesARestart_long(t *testing.T) {
 	t.Parallel()
 	node.Package(t, "peerjs")
 	s := newKillableStage(t, peerSettings...)
@@ -80,7 +80,7 @@ func TestWebRTCCommandOutlivesARestart(t *testing.T) {
 	}
 }
 
-func TestWebRTCTabClosedInMidCall(t *testing.T) {
+func TestWebRTCTabClosedInMidCall_long(t *testing.T) {
 	t.Parallel()
 	s := newPeerStage(t)
 	page := s.open(dialsRunner())
@@ -92,7 +92,7 @@ func TestWebRTCTabClosedInMidCall(t *testing.T) {
 	t.Logf("the caller heard after %s", time.Since(closed))
 }
 
-func TestWebRTCRunnerRefusesStrangers(t *testing.T) {
+func TestWebRTCRunnerRefusesStrangers_long(t *testing.T) {
 	t.Parallel()
 	s := newPeerStage(t)
 	for id, code := range map[string]string{"notes-2": "no_peer", "tabwire": "peer_id_taken"} {
@@ -126,7 +126,7 @@ func (s *stage) barePeer(id string) *browser.Page {
 	return page
 }
 
-func TestWebRTCStockTabBecomesAClient(t *testing.T) {
+func TestWebRTCStockTabBecomesAClient_long(t *testing.T) {
 	t.Parallel()
 	s := newPeerStage(t)
 	page := s.barePeer("stock-1")
@@ -151,7 +151,7 @@ func TestWebRTCStockTabBecomesAClient(t *testing.T) {
 	rig.Eventually(t, "a heartbeat", func() bool { return s.SQL(lastSeen)[0] > before })
 }
 
-func TestWebRTCCallerThatReturnsGetsItsResultOnce(t *testing.T) {
+func TestWebRTCCallerThatReturnsGetsItsResultOnce_long(t *testing.T) {
 	t.Parallel()
 	s := newPeerStage(t)
 	page, caller := s.open(overWebRTC(rig.Object{"trusted": []string{"caller"}})), s.barePeer("caller")

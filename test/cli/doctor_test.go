@@ -15,7 +15,7 @@ import (
 
 func TestDoctor(t *testing.T) {
 	t.Parallel()
-	s := rig.StartAlsoPolling(t, "TABWIRE_PASSWORD="+rig.OwnerPassword, "TABWIRE_TOKENLESS=local")
+	s := rig.StartAlsoPolling(t, "TABWIRE_TOKENLESS=local")
 	admission, stream := "ok", "ok"
 	if s.Stack != nil { // API Gateway is a proxy.
 		admission = "warning"
@@ -44,7 +44,7 @@ func TestDoctor(t *testing.T) {
 func TestDoctorWithALogin(t *testing.T) {
 	t.Parallel()
 	rig.FirstPassOnly(t)
-	s := rig.StartWithPassword(t)
+	s := rig.Start(t)
 	user := newCLIUser(t, s)
 	user.login(rig.OwnerPassword, nil)
 	user.shell.Doctor("--url", s.URL).Want("token", "ok").Want("stream", "ok")
@@ -61,7 +61,7 @@ func TestDoctorFindsNoServer(t *testing.T) {
 	never.Doctor("--url", other.URL).Want("server", "failed", "not as Tabwire does", "Check the address")
 }
 
-func TestDoctorAndReadinessFollowTheDatabase(t *testing.T) {
+func TestDoctorAndReadinessFollowTheDatabase_long(t *testing.T) {
 	t.Parallel()
 	postgres := testenv.OwnPostgres(t)
 	s := rig.StartWith(t, rig.Options{DatabaseURL: postgres.URL()})
@@ -107,7 +107,7 @@ func TestDoctorFindsWrongSettings(t *testing.T) {
 	rig.Eventually(t, "the server to reconnect", func() bool { return strings.Contains(s.Admin().Get("/api/diagnostics").Body, "read-only") })
 }
 
-func TestDoctorFindsAMeddlingProxy(t *testing.T) {
+func TestDoctorFindsAMeddlingProxy_long(t *testing.T) {
 	t.Parallel()
 	front := httptest.NewUnstartedServer(nil)
 	defer front.Close()

@@ -175,7 +175,7 @@ func TestKilledLaunchLapsesWhileALiveOneGoesOn(t *testing.T) {
 	}
 }
 
-func TestLaunchRenewsThroughARestart(t *testing.T) {
+func TestLaunchRenewsThroughARestart_long(t *testing.T) {
 	t.Parallel()
 	s := withShopper(t, rig.Runner(t, rig.Options{Process: true, Env: []string{"TABWIRE_BROKER_LEASE=12s"}}))
 	agent := launchWaiting(t, s)
@@ -189,7 +189,7 @@ func TestLaunchRenewsThroughARestart(t *testing.T) {
 	wantTornDown(t, s, 1)
 }
 
-func TestLaunchWarnsBeforeTheCeiling(t *testing.T) {
+func TestLaunchWarnsBeforeTheCeiling_long(t *testing.T) {
 	t.Parallel()
 	s := withShopper(t, rig.Start(t, "TABWIRE_BROKER_CEILING=6s"))
 	agent := launchWaiting(t, s)

@@ -20,8 +20,6 @@ import (
 	"github.com/tabwire/tabwire/test/rig/mcphost"
 )
 
-const cliPassword = "correct horse battery"
-
 // cliUser is someone on another machine, with no control token and no token files.
 type cliUser struct {
 	t *testing.T
@@ -139,12 +137,12 @@ func (u cliUser) overwrite(field, value string) {
 
 func TestCLILogsInWorksAndLogsOut(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t, "TABWIRE_PASSWORD="+cliPassword)
+	s := rig.Start(t)
 	s.Admin().SelfNamingTab("tab", "Shop", "add")
 	user := newCLIUser(t, s)
 	rig.WantFailure(t, user.run("clients"), "tabwire login --url "+s.URL)
 
-	if got := user.login(cliPassword, nil); !strings.Contains(got, "admin") {
+	if got := user.login(rig.OwnerPassword, nil); !strings.Contains(got, "admin") {
 		t.Errorf("login printed %q", got)
 	}
 	if info, err := os.Stat(user.files()[0]); err != nil || info.Mode() != 0o600 {
@@ -186,9 +184,9 @@ func TestCLILogsInWorksAndLogsOut(t *testing.T) {
 
 func TestCLIRenewsALoginUntilItIsRevoked(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t, "TABWIRE_PASSWORD="+cliPassword)
+	s := rig.Start(t)
 	user := newCLIUser(t, s)
-	user.login(cliPassword, nil)
+	user.login(rig.OwnerPassword, nil)
 
 	for field, value := range map[string]string{"access./api.expiresAt": "1", "access./api.value": "refused"} {
 		before := user.stored("refreshToken")
@@ -219,13 +217,13 @@ func TestCLIRenewsALoginUntilItIsRevoked(t *testing.T) {
 
 func TestCLILogsInWithFewerScopes(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t, "TABWIRE_PASSWORD="+cliPassword)
+	s := rig.Start(t)
 	s.Admin().SelfNamingTab("tab", "Shop", "add")
 	user := newCLIUser(t, s)
 	rig.WantFailure(t, user.run("login", "--no-browser", "--scope", ""), "--scope is empty")
-	user.login(cliPassword, nil)
+	user.login(rig.OwnerPassword, nil)
 
-	got := user.login(cliPassword, []string{"tabs:call"}, "--scope", "tabs:read,tabs:call")
+	got := user.login(rig.OwnerPassword, []string{"tabs:call"}, "--scope", "tabs:read,tabs:call")
 	rig.WantText(t, got, "Logged in to "+s.URL+" with tabs:read.\n")
 	rig.WantSuccess(t, user.run("clients"), "Shop")
 	rig.WantFailure(t, user.run("call", "add"), "tabs:call", "tabwire login")
@@ -244,10 +242,10 @@ func TestCLISetsThePassword(t *testing.T) {
 		command.Stdin = strings.NewReader(input)
 		return rig.Receive(t, "the CLI to exit", rig.Spawn(t, command))
 	}
-	s := rig.Start(t)
+	s := rig.Start(t, rig.StoredPassword)
 	rig.WantFailure(t, set(s, ""), "no line")
 	rig.WantFailure(t, set(s, "short\n"), "10")
-	if run := rig.WantFailure(t, s.CLI("password", cliPassword), "never an argument"); strings.Contains(run.Stderr, cliPassword) {
+	if run := rig.WantFailure(t, s.CLI("password", rig.OwnerPassword), "never an argument"); strings.Contains(run.Stderr, rig.OwnerPassword) {
 		t.Errorf("the password was repeated: %s", run.Stderr)
 	}
 
@@ -257,7 +255,7 @@ func TestCLISetsThePassword(t *testing.T) {
 	s.Doctor().Want("oauth", "ok")
 	newCLIUser(t, s).login(" pass phrase é ", nil)
 
-	rig.WantFailure(t, set(rig.Start(t, "TABWIRE_PASSWORD="+cliPassword), "another password"), "TABWIRE_PASSWORD")
+	rig.WantFailure(t, set(rig.Start(t), "another password"), "TABWIRE_PASSWORD")
 }
 
 func TestCLISaysThatAnOutsideIssuerMeansNoLogin(t *testing.T) {

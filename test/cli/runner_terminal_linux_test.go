@@ -11,7 +11,7 @@ import (
 func TestRunnerPrintsAConsoleLinkToATerminal(t *testing.T) {
 	t.Parallel()
 	keyboard, terminal := rig.OpenTerminal(t)
-	s := rig.NewRunner(t, rig.Options{})
+	s := rig.NewRunner(t, rig.Options{Production: true})
 	runner := s.Command()
 	runner.Stdout, runner.Stderr = terminal, terminal
 	if err := runner.Start(); err != nil {

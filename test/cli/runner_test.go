@@ -15,7 +15,7 @@ import (
 
 func TestPrivatePostgresKeepsItsDataAndLeavesWithTheRunner(t *testing.T) {
 	t.Parallel()
-	s := rig.Runner(t, rig.Options{Private: true})
+	s := rig.Runner(t, rig.Options{Private: true, Production: true})
 	token, device := s.Token, s.Device()
 	tokenFile := filepath.Join(s.DataDir, "control-token.json")
 	if !rig.ContainsAll(s.Output(), s.URL+"/demo#pair=", "in "+tokenFile, "claude mcp add --transport http tabwire "+s.URL+"/mcp") {
@@ -73,7 +73,7 @@ func TestRefusalsToStartNameTheirCause(t *testing.T) {
 func TestSeveralRunnersStartAndMigrateAtOnce(t *testing.T) {
 	t.Parallel()
 	// They share a data folder, and so the master key that one of them generates.
-	options := rig.Options{Process: true, DatabaseURL: testenv.Database(t), Env: []string{"TABWIRE_MASTER_KEY="}}
+	options := rig.Options{Production: true, DatabaseURL: testenv.Database(t), Env: []string{"TABWIRE_MASTER_KEY="}}
 	var runners []*rig.Server
 	for range 4 {
 		runners = append(runners, rig.NewRunner(t, options))
@@ -106,9 +106,8 @@ func TestInterruptLetsCallsInFlightFinish(t *testing.T) {
 }
 
 // Each kind of caller has a call that is still running when the runner stops waiting for it.
-func TestEveryCallerOutlastsADrain(t *testing.T) {
+func TestEveryCallerOutlastsADrain_long(t *testing.T) {
 	t.Parallel()
-	rig.Long(t)
 	s := rig.Runner(t, rig.Options{Process: true})
 	tab := slowTab(s)
 	var commands []rig.Command
@@ -197,7 +196,7 @@ func TestTLS(t *testing.T) {
 	}
 }
 
-func TestGatewayAloneOnTheRunnersPrivateDatabase(t *testing.T) {
+func TestGatewayAloneOnTheRunnersPrivateDatabase_long(t *testing.T) {
 	t.Parallel()
 	runner := rig.NewRunner(t, rig.Options{Private: true})
 	gateway := rig.NewRunner(t, rig.Options{Private: true, Args: []string{"--only", "gateway"}})

@@ -103,7 +103,7 @@ func TestCLIOutlastsAKillInMidCall(t *testing.T) {
 	rig.WantNoCommand(t, s.Admin(), tab)
 }
 
-func TestCLIOutlastsAStalledConnection(t *testing.T) {
+func TestCLIOutlastsAStalledConnection_long(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t)
 	tab := s.Admin().Tab(rig.TabOptions{ID: "tab"})

@@ -68,7 +68,7 @@ func loopbackInterface(t *testing.T) string {
 	return all[i].Name
 }
 
-func TestMakeDB(t *testing.T) {
+func TestMakeDB_long(t *testing.T) {
 	t.Parallel()
 	need(t, "make", "apt-get install make")
 	testenv.NeedPostgres(t)

@@ -44,7 +44,6 @@ func TestLambdaAuthorizerRefusesAsTheHandlerDoes(t *testing.T) {
 func TestLambdaAuthorizerSeesARevocationAtOnce(t *testing.T) {
 	t.Parallel()
 	s := rig.Lambda(t, rig.Options{})
-	s.Admin().Do("PUT", "/api/oauth/password", rig.Object{"password": rig.OwnerPassword}).Want(200)
 	host := rig.NewOAuthHost(t, s)
 	tokens := host.Login()
 	s.AsBearerOf(tokens).RPC("tools/list", nil).Want(200)
@@ -55,7 +54,7 @@ func TestLambdaAuthorizerSeesARevocationAtOnce(t *testing.T) {
 
 func TestLambdaAuthorizerLeavesScopesToTheHandler(t *testing.T) {
 	t.Parallel()
-	s := rig.Lambda(t, rig.Options{Env: []string{"TABWIRE_PASSWORD=" + rig.OwnerPassword, "TABWIRE_SERVICE_TOKEN=service-secret"}})
+	s := rig.Lambda(t, rig.Options{Env: []string{"TABWIRE_SERVICE_TOKEN=service-secret"}})
 	service := s.As(rig.Headers{"X-Auth-Token": "service-secret"})
 	service.Get("/api/control/clients").Want(200)
 	service.RPC("tools/list", nil).Want(403, "scope gateway")
@@ -66,7 +65,7 @@ func TestLambdaAuthorizerLeavesScopesToTheHandler(t *testing.T) {
 	rig.WantIn(t, refusal.Header.Get(rig.RenamedChallenge), `error="insufficient_scope"`, "tabs:call")
 }
 
-func TestLambdaAuthorizerLeavesAnOutageToTheHandler(t *testing.T) {
+func TestLambdaAuthorizerLeavesAnOutageToTheHandler_long(t *testing.T) {
 	t.Parallel()
 	postgres := testenv.OwnPostgres(t)
 	s := rig.Lambda(t, rig.Options{DatabaseURL: postgres.URL()})

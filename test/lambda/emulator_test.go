@@ -1,4 +1,4 @@
-//go:build slow && linux
+//go:build linux
 
 package lambda_test
 
@@ -29,7 +29,7 @@ func awaitListening(t *testing.T, what, address string) {
 
 // The emulator shows that the programs suit AWS's own Runtime API, and not just our double.
 // It holds a reply back and takes one invocation at a time, so it can show little more.
-func TestLambdaUnderTheRuntimeInterfaceEmulator(t *testing.T) {
+func TestLambdaUnderTheRuntimeInterfaceEmulator_long(t *testing.T) {
 	t.Parallel()
 	runner := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_CONTROL_TOKEN=for-the-emulator"}})
 	runner.Admin().Tab(rig.TabOptions{ID: "tab", WebSocket: true, Handle: rig.Echo})

@@ -1,4 +1,4 @@
-//go:build slow && linux
+//go:build linux
 
 package lambda_test
 
@@ -26,7 +26,7 @@ func processesFrom(dir string) (count int) {
 	return count
 }
 
-func TestLambdaLocalKeepsItsSecretsAndLeavesNothingBehind(t *testing.T) {
+func TestLambdaLocalKeepsItsSecretsAndLeavesNothingBehind_long(t *testing.T) {
 	t.Parallel()
 	user := rig.NewRunner(t, rig.Options{Private: true}) // Never started: it lends its port, folder and CLI.
 	address := fmt.Sprint("http://127.0.0.1:", user.Port)

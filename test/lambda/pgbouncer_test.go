@@ -1,4 +1,4 @@
-//go:build slow && linux
+//go:build linux
 
 package lambda_test
 
@@ -56,7 +56,7 @@ func pgBouncer(t *testing.T, direct string) string {
 	return database.String()
 }
 
-func TestLambdaThroughPgBouncer(t *testing.T) {
+func TestLambdaThroughPgBouncer_long(t *testing.T) {
 	t.Parallel()
 	for name, listens := range map[string]bool{"with a listen URL": true, "by polling": false} {
 		t.Run(name, func(t *testing.T) {
@@ -97,7 +97,7 @@ func TestLambdaThroughPgBouncer(t *testing.T) {
 	}
 }
 
-func TestLambdaDoctorFindsAPoolerInTheListenURL(t *testing.T) {
+func TestLambdaDoctorFindsAPoolerInTheListenURL_long(t *testing.T) {
 	t.Parallel()
 	rig.FirstPassOnly(t)
 	pooled := pgBouncer(t, testenv.Database(t))

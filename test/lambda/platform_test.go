@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tabwire/tabwire/local/testenv"
 	"github.com/tabwire/tabwire/test/rig"
@@ -21,7 +22,7 @@ func TestLambdaSaysWhatItCannotDo(t *testing.T) {
 	s.PageAt("http://localhost:3000").Message("client:register", rig.Object{"clientId": "tokenless"}).Want(401)
 }
 
-func TestLambdaMessageLimit(t *testing.T) {
+func TestLambdaMessageLimit_long(t *testing.T) {
 	t.Parallel()
 	for name, start := range map[string]func(testing.TB, rig.Options) *rig.Server{"streamed": rig.Lambda, "buffered": rig.SAMLocal} {
 		t.Run(name, func(t *testing.T) {
@@ -40,7 +41,7 @@ func TestLambdaMessageLimit(t *testing.T) {
 	}
 }
 
-func TestLambdaPicksUpARotatedDatabasePassword(t *testing.T) {
+func TestLambdaPicksUpARotatedDatabasePassword_long(t *testing.T) {
 	t.Parallel()
 	s := rig.Lambda(t, rig.Options{DatabaseURL: testenv.OwnPostgres(t).URL()})
 	admin := s.Admin()
@@ -71,4 +72,16 @@ func TestLambdaPicksUpARotatedDatabasePassword(t *testing.T) {
 	recovers("register", func() rig.Reply { return admin.Get("/api/control/clients") })
 	recovers("messages", func() rig.Reply { return admin.Message("client:heartbeat", rig.Object{"clientId": "tab"}) })
 	recovers("commands and the open stream", func() rig.Reply { return admin.Command(rig.CommandTo("tab")) })
+}
+
+func TestLambdaCallOutlastsTheLimitOfBufferedReplies_long(t *testing.T) {
+	t.Parallel()
+	s := rig.Lambda(t, rig.Options{})
+	s.Admin().Tab(rig.TabOptions{ID: "tab", LoadID: "load", Tools: []rig.Object{{"name": "slow"}}, Handle: func(rig.Command) (any, error) {
+		time.Sleep(45 * time.Second)
+		return rig.Object{"result": "worth the wait"}, nil
+	}})
+	overREST := s.Admin().Begin(rig.CommandTo("tab", "timeoutMs", 120_000))
+	s.Admin().RPC("tools/call", rig.Object{"name": "shadowclaw_client_slow"}).Want(200, "worth the wait")
+	rig.AwaitReply(t, overREST).Want(200, "worth the wait")
 }

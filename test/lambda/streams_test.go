@@ -76,7 +76,7 @@ func wantEachCallRunsOnce(t *testing.T, admin rig.Client, streams int64) {
 	})
 }
 
-func TestLambdaBusyTabsLoseNothingAsTheirStreamsEnd(t *testing.T) {
+func TestLambdaBusyTabsLoseNothingAsTheirStreamsEnd_long(t *testing.T) {
 	t.Parallel()
 	wantEachCallRunsOnce(t, rig.Lambda(t, briefStreams).Admin(), 3)
 }

@@ -15,12 +15,12 @@ import (
 	"testing"
 )
 
-const OwnerPassword = "correct horse battery"
-
-func StartWithPassword(t testing.TB, env ...string) *Server {
-	t.Helper()
-	return Start(t, append(env, "TABWIRE_PASSWORD="+OwnerPassword)...)
-}
+const (
+	// OwnerPassword is every server's TABWIRE_PASSWORD.
+	OwnerPassword = "correct horse battery"
+	// StoredPassword is the setting that takes [OwnerPassword] away, so that the one in the database counts.
+	StoredPassword = "TABWIRE_PASSWORD="
+)
 
 // OAuthHost plays an MCP host, and the browser of the person who logs in.
 type OAuthHost struct {

@@ -49,7 +49,7 @@ type Options struct {
 	// Process makes a runner a real process, for a test that kills it or depends on its temp folder.
 	// So do the four fields below, and a variable in Env that is not one of Tabwire's settings.
 	Process bool
-	// Production keeps the default intervals, which the rig otherwise shortens.
+	// Production keeps the default intervals, which the rig otherwise shortens, and sets no password.
 	Production bool
 	// Program is an installed CLI, to run in place of both the runner and the CLI that the rig builds.
 	Program string
@@ -76,7 +76,8 @@ func (o Options) settings() []string {
 	if o.Production {
 		return o.Env
 	}
-	return slices.Concat(ShortIntervals, o.Env)
+	// With a password given, a runner does not spend time on hashing a first one.
+	return slices.Concat(ShortIntervals, []string{"TABWIRE_PASSWORD=" + OwnerPassword}, o.Env)
 }
 
 // variables turns NAME=value into a map, in which the last of each name wins.

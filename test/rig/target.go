@@ -37,12 +37,3 @@ func FirstPassOnly(t testing.TB) {
 		t.Skip("it does not depend on TABWIRE_TEST_TARGET, and runs when that is not set")
 	}
 }
-
-// Long leaves a test out of `make test`, which passes -short. It is for one that
-// takes seconds of CPU, or waits for a timeout that no setting can shorten.
-func Long(t testing.TB) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("it is long, and runs in `make test-all`")
-	}
-}

@@ -150,7 +150,7 @@ func TestKilledOwner(t *testing.T) {
 	}
 }
 
-func TestOwnerKilledDuringInitdb(t *testing.T) {
+func TestOwnerKilledDuringInitdb_long(t *testing.T) {
 	opts := setup(t)
 	o := startOwner(t, opts.DataDir, false)
 	awaitInitdb(t, opts.DataDir)
@@ -164,7 +164,7 @@ func TestOwnerKilledDuringInitdb(t *testing.T) {
 	}
 }
 
-func TestReusedProcessIDIsLeftAlone(t *testing.T) {
+func TestReusedProcessIDIsLeftAlone_long(t *testing.T) {
 	opts := setup(t)
 	server := start(t, opts)
 	writeNote(t, server.URL())

@@ -177,7 +177,7 @@ func TestRestartKeepsDataInAnAwkwardFolder(t *testing.T) {
 	checkNote(t, start(t, opts).URL())
 }
 
-func TestFolderBelowAClosedOne(t *testing.T) {
+func TestFolderBelowAClosedOne_long(t *testing.T) {
 	opts := setup(t)
 	closed := filepath.Join(opts.DataDir, "closed")
 	must(t, os.Mkdir(closed, 0o700))
@@ -256,7 +256,7 @@ func TestStrangeFilesAreNotOverwritten(t *testing.T) {
 	}
 }
 
-func TestCancelledFirstStartCanBeRepeated(t *testing.T) {
+func TestCancelledFirstStartCanBeRepeated_long(t *testing.T) {
 	opts := setup(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -304,7 +304,7 @@ func (l logLines) await(t *testing.T, phrase string) {
 	}
 }
 
-func TestCrashedServerIsRestarted(t *testing.T) {
+func TestCrashedServerIsRestarted_long(t *testing.T) {
 	opts := setup(t)
 	log := make(logLines, 100)
 	opts.Log = slog.New(slog.NewTextHandler(log, nil))

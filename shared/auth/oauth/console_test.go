@@ -11,7 +11,7 @@ import (
 
 func TestConsoleLogin(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t, "TABWIRE_MAX_LOGIN_ATTEMPTS=2")
+	s := rig.Start(t, rig.StoredPassword, "TABWIRE_MAX_LOGIN_ATTEMPTS=2")
 	setPassword := func() {
 		s.Admin().Do("PUT", "/api/oauth/password", rig.Object{"password": rig.OwnerPassword}).Want(200)
 	}
@@ -62,7 +62,7 @@ func TestConsoleLogin(t *testing.T) {
 // Whoever had a leaked token or password must not stay in through the console.
 func TestConsoleLoginsEndWithWhatCouldMakeThem(t *testing.T) {
 	t.Parallel()
-	s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_PASSWORD=" + rig.OwnerPassword}})
+	s := rig.Runner(t, rig.Options{})
 	logIn := func(link string) rig.Reply {
 		_, code, _ := strings.Cut(link, "#code=")
 		return s.As(nil).Post("/oauth/console", rig.Object{"code": code})

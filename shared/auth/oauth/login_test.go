@@ -29,7 +29,7 @@ func TestOAuthDiscovery(t *testing.T) {
 
 func TestLoginPage(t *testing.T) {
 	t.Parallel()
-	s := rig.StartWithPassword(t)
+	s := rig.Start(t)
 	const redirect = "http://localhost/callback"
 	id := s.As(nil).Post("/oauth/register", rig.Object{
 		"client_name": "<script>\u202eEvil", "redirect_uris": []string{redirect}, "token_endpoint_auth_method": "none",
@@ -70,7 +70,7 @@ func TestLoginPage(t *testing.T) {
 
 func TestAuthorizationRequestRefusals(t *testing.T) {
 	t.Parallel()
-	s := rig.StartWithPassword(t)
+	s := rig.Start(t)
 	h := rig.NewOAuthHost(t, s)
 	for _, c := range [][3]string{
 		{"code_challenge_method", "plain", "invalid_request"}, {"code_challenge_method", "", "invalid_request"},
@@ -97,7 +97,7 @@ func TestAuthorizationRequestRefusals(t *testing.T) {
 
 func TestRegistration(t *testing.T) {
 	t.Parallel()
-	s := rig.StartWithPassword(t)
+	s := rig.Start(t)
 	register := func(fields rig.Object) rig.Reply { return s.As(nil).Post("/oauth/register", fields) }
 	for _, unsafe := range []string{"javascript:alert(1)", "data:text/html,x", "file:///etc/passwd", "http://host.example/cb", "https://a.example/#x", "https://good@evil.example/", "/relative",
 		"microsoft-edge:https://evil.example/", "x-safari-https://evil.example/"} {
@@ -132,7 +132,7 @@ func TestRegistration(t *testing.T) {
 
 func TestRegistrationIsLimitedAcrossServers(t *testing.T) {
 	t.Parallel()
-	a := rig.StartWithPassword(t, "TABWIRE_MAX_OAUTH_CLIENTS=2", "TABWIRE_MAX_REGISTRATIONS=4")
+	a := rig.Start(t, "TABWIRE_MAX_OAUTH_CLIENTS=2", "TABWIRE_MAX_REGISTRATIONS=4")
 	b := a.AnotherAtSameURL()
 	register := func(s *rig.Server) rig.Reply {
 		return s.As(nil).Post("/oauth/register", rig.Object{"redirect_uris": []string{"https://x.example/"}})
@@ -163,7 +163,7 @@ func TestRegistrationIsLimitedAcrossServers(t *testing.T) {
 
 func TestFirstPasswordAndThrottle(t *testing.T) {
 	t.Parallel()
-	a := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_MAX_LOGIN_ATTEMPTS=3"}})
+	a := rig.Runner(t, rig.Options{Env: []string{rig.StoredPassword, "TABWIRE_MAX_LOGIN_ATTEMPTS=3"}})
 	b := a.AnotherAtSameURL()
 	file, err := os.ReadFile(filepath.Join(a.DataDir, "first-password"))
 	first := strings.TrimSpace(string(file))

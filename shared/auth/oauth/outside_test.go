@@ -91,7 +91,7 @@ func TestOutsideIssuersTokensAreTheOnlyOnes(t *testing.T) {
 	pretender.Post("/api/control/pairings", rig.Object{}).Want(403)
 }
 
-func TestOutsideIssuersKeysAreFollowedAtABoundedRate(t *testing.T) {
+func TestOutsideIssuersKeysAreFollowedAtABoundedRate_long(t *testing.T) {
 	t.Parallel()
 	rig.FirstPassOnly(t) // Each process has its own copy of the keys, and Lambda starts as many as it likes.
 	issuer := startOutsideIssuer(t)

@@ -16,7 +16,7 @@ func listStatus(c rig.Client) int { return c.RPC("tools/list", nil).Status }
 
 func TestCodeIsBoundAndWorksOnce(t *testing.T) {
 	t.Parallel()
-	a := rig.StartWithPassword(t)
+	a := rig.Start(t)
 	b, h := a.AnotherAtSameURL(), rig.NewOAuthHost(t, a)
 	redeem := h.Code()
 	for _, c := range [][3]string{
@@ -50,7 +50,7 @@ func TestCodeIsBoundAndWorksOnce(t *testing.T) {
 
 func TestRefreshTokensRotate(t *testing.T) {
 	t.Parallel()
-	a := rig.StartWithPassword(t)
+	a := rig.Start(t)
 	b, h := a.AnotherAtSameURL(), rig.NewOAuthHost(t, a)
 	first := h.Login("scope", "tabs:call")
 	h.Refresh(first, "scope", "tabs:call audit:read").Want(400, "invalid_scope")
@@ -75,7 +75,7 @@ func TestRefreshTokensRotate(t *testing.T) {
 
 func TestRevocationIntrospectionAndGrants(t *testing.T) {
 	t.Parallel()
-	a := rig.StartWithPassword(t, "TABWIRE_TOKEN_CACHE=500ms") // A revocation that did not wait would show.
+	a := rig.Start(t, "TABWIRE_TOKEN_CACHE=500ms") // A revocation that did not wait would show.
 	b, h, stranger := a.AnotherAtSameURL(), rig.NewOAuthHost(t, a), rig.NewOAuthHost(t, a)
 	tokens := h.Login()
 	about := func(field string) url.Values { return url.Values{"token": {tokens.Get(field)}} }
@@ -139,7 +139,7 @@ func signed(t *testing.T, algorithm jose.SignatureAlgorithm, key any, claims str
 
 func TestEveryBadTokenGetsTheSame401(t *testing.T) {
 	t.Parallel()
-	s := rig.StartWithPassword(t)
+	s := rig.Start(t)
 	h := rig.NewOAuthHost(t, s)
 	tokens, key := h.Login(), signingKey(t, s)
 	parts := strings.Split(tokens.Get("access_token"), ".")
@@ -149,7 +149,7 @@ func TestEveryBadTokenGetsTheSame401(t *testing.T) {
 	as := func(token string) rig.Client { return s.As(rig.Headers{"Authorization": "Bearer " + token}) }
 	as(changed("", "")).RPC("tools/list", nil).Want(200)
 
-	elsewhere := rig.Start(t, "TABWIRE_PASSWORD="+rig.OwnerPassword)
+	elsewhere := rig.Start(t)
 	public, _ := key.Public().MarshalJSON()
 	generic := s.As(nil).RPC("tools/list", nil).Want(401)
 	rig.WantIn(t, generic.Header.Get("WWW-Authenticate"), `resource_metadata="`+s.URL+`/.well-known/oauth-protected-resource/mcp"`, `scope="tabs:read tabs:call`)
@@ -182,7 +182,7 @@ func TestEveryBadTokenGetsTheSame401(t *testing.T) {
 
 func TestKeyRotationKeepsLiveTokensValid(t *testing.T) {
 	t.Parallel()
-	a := rig.StartWithPassword(t)
+	a := rig.Start(t)
 	h := rig.NewOAuthHost(t, a)
 	before := h.Login()
 	id := a.Admin().Post("/api/oauth/keys/rotate", nil).Want(200).Get("keyId")
@@ -207,7 +207,7 @@ func TestKeyRotationKeepsLiveTokensValid(t *testing.T) {
 
 func TestScopesAndPrincipalsAtTheGateway(t *testing.T) {
 	t.Parallel()
-	s := rig.StartWithPassword(t)
+	s := rig.Start(t)
 	for _, id := range []string{"first", "second"} {
 		s.Admin().Tab(rig.ToolTab(id, rig.Object{"name": "add"}))
 	}

@@ -88,7 +88,7 @@ func TestIssuerExchangesForTheBrokersClient(t *testing.T) {
 
 func TestIssuerGivesOtherClientsNothing(t *testing.T) {
 	t.Parallel()
-	s := rig.StartWithPassword(t, withBrokerSecret)
+	s := rig.Start(t, withBrokerSecret)
 	broker := brokerClient{s.As(nil)}
 	app := broker.token(appGrant).Want(200)
 	stranger := rig.NewOAuthHost(t, s)

@@ -85,7 +85,7 @@ func wikiFeed(slugs ...string) rig.Object {
 	return rig.Object{"version": 1, "expires_in": 3600, "servers": servers}
 }
 
-func TestOrganisationsDPoPTokens(t *testing.T) {
+func TestOrganisationsDPoPTokens_long(t *testing.T) {
 	t.Parallel()
 	org := startOrganisation(t, rig.Object{"binding": "dpop"})
 	s := rig.Start(t, org.env("TABWIRE_BROKER_BINDING=dpop")...)
@@ -101,7 +101,7 @@ func TestOrganisationsDPoPTokens(t *testing.T) {
 	s.Admin().Post("/api/mcp/sync", nil).Want(200, `"synced":1`)
 }
 
-func TestOrganisationsCertificateBoundTokens(t *testing.T) {
+func TestOrganisationsCertificateBoundTokens_long(t *testing.T) {
 	t.Parallel()
 	secure, configured := newLoopbackTLS(t), newClientCertificate(t)
 	org := startOrganisation(t, rig.Object{"binding": "mtls", "cert": secure.cert, "key": secure.key})
@@ -127,7 +127,7 @@ func TestOrganisationsCertificateBoundTokens(t *testing.T) {
 	}
 }
 
-func TestOrganisationThatDoesNotBindGivesNoToken(t *testing.T) {
+func TestOrganisationThatDoesNotBindGivesNoToken_long(t *testing.T) {
 	t.Parallel()
 	org := startOrganisation(t, rig.Object{})
 	s := rig.Start(t, org.env("TABWIRE_BROKER_BINDING=dpop")...)
@@ -135,7 +135,7 @@ func TestOrganisationThatDoesNotBindGivesNoToken(t *testing.T) {
 	org.knows("", "revocations", "1")
 }
 
-func TestOrganisationsEntitlements(t *testing.T) {
+func TestOrganisationsEntitlements_long(t *testing.T) {
 	t.Parallel()
 	org := startOrganisation(t, rig.Object{})
 	s := rig.Start(t, org.env()...)
@@ -168,7 +168,7 @@ func TestOrganisationsEntitlements(t *testing.T) {
 	s.LaunchConfig("two", "reader").Want(200, "entitlement has expired", `"mcpServers":{}`)
 }
 
-func TestOrganisationOnAnotherContract(t *testing.T) {
+func TestOrganisationOnAnotherContract_long(t *testing.T) {
 	t.Parallel()
 	org := startOrganisation(t, rig.Object{})
 	org.set("contract", "2.0")
@@ -178,7 +178,7 @@ func TestOrganisationOnAnotherContract(t *testing.T) {
 	org.knows("", "signIns", "0")
 }
 
-func TestOrganisationThatHangs(t *testing.T) {
+func TestOrganisationThatHangs_long(t *testing.T) {
 	t.Parallel()
 	org := startOrganisation(t, rig.Object{})
 	s := rig.Start(t, org.env()...)

@@ -49,7 +49,7 @@ func TestCLIFindsABackupTooOldToBeListed(t *testing.T) {
 	old.File("a.txt").Want(404)
 }
 
-func TestBackupInS3(t *testing.T) {
+func TestBackupInS3_long(t *testing.T) {
 	t.Parallel()
 	bucket := rig.S3(t)
 	s := rig.Start(t, bucket...)
@@ -237,7 +237,7 @@ func TestWhoMayTouchABackup(t *testing.T) {
 
 func TestCommandsTokenIsGoodForOneBackup(t *testing.T) {
 	t.Parallel()
-	s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_PASSWORD=" + rig.OwnerPassword}})
+	s := rig.Runner(t, rig.Options{})
 	tab := s.As(rig.Headers{"Origin": "http://localhost:3000"}).Tab(rig.TabOptions{ID: "stock", Tools: []rig.Object{}})
 	holder := func(command rig.Command) rig.Client {
 		return s.As(rig.Headers{"X-Control-Token": rig.Pick(string(command.Args), "token")})

@@ -170,7 +170,7 @@ func TestPushesAreSignedAndEncrypted(t *testing.T) {
 	p.Count(phone, 0)
 }
 
-func TestPushServiceRefusals(t *testing.T) {
+func TestPushServiceRefusals_long(t *testing.T) {
 	t.Parallel()
 	p := pushtest.New(t, rig.Start(t))
 	device := p.Device()
