@@ -7,7 +7,7 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
 # Go's test cache cannot see the programs that tests start. Tests wait a lot, so more of them run at
 # once than two cores would allow by default. `make lint` runs vet. GOGC shortens linking.
-GOTEST := GOGC=300 go test -count=1 -vet=off -p 4 -parallel 6 -timeout 15m
+GOTEST := GOGC=300 go test -count=1 -vet=off -p 3 -parallel 4 -timeout 15m
 
 # A test whose name ends in _long takes seconds of CPU, or waits for a timeout that no setting shortens.
 LONG := '_long$$'

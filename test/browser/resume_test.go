@@ -62,7 +62,7 @@ func TestBrowserCallsOutliveAKilledRunner_long(t *testing.T) {
 // callsOverALostNetwork has 20 calls in flight: the results of ten, and the other ten themselves, are swallowed.
 func callsOverALostNetwork(t *testing.T, transport string) (*heldCalls, *rig.Proxy) {
 	t.Helper()
-	s := newStage(t, "TABWIRE_PING_INTERVAL=2s") // The tab gives a stream up after two missed pings.
+	s := newStage(t)
 	proxy := rig.NewProxy(t, s.URL)
 	calls := &heldCalls{page: s.open(rig.Object{"url": proxy.URL, "pairingCode": s.pairingCode(), "transport": transport})}
 	calls.start(10)

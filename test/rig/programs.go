@@ -3,12 +3,16 @@ package rig
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -40,7 +44,7 @@ func Binary(t testing.TB, pkg string) string {
 }
 
 func buildIfStale(root, pkg, path string) error {
-	current, err := sourceHash()
+	current, err := sourceHash(root)
 	if err != nil {
 		return err
 	}
@@ -57,40 +61,56 @@ func buildIfStale(root, pkg, path string) error {
 	if _, err := os.Stat(path); err == nil && bytes.Equal(built, current) {
 		return nil
 	}
-	flags := []string{"-ldflags", "-s -w", "-o", path} // Without debug data a program links sooner.
-	if pkg == allLambdas {
-		overlay, err := writeLambdasOverlay(root)
-		if err != nil {
-			return err
-		}
-		flags = append(flags, "-overlay", overlay)
-	}
-	if _, err := goTool("build", append(flags, module+pkg)...); err != nil {
+	if err := build(root, pkg, path); err != nil {
 		return err
 	}
 	return os.WriteFile(path+".source", current, 0o644)
 }
 
-// sourceHash covers the source of every program. One listing costs much less than asking `go build` about each.
-var sourceHash = sync.OnceValues(func() ([]byte, error) {
-	ids, err := goTool("list", "-deps", "-export", "-f", "{{.BuildID}}",
-		module+"functions/...", module+"local/...", module+"test/lambdalocal", module+"test/bench/baseline")
-	return fmt.Appendf(nil, "%x", sha256.Sum256(ids)), err
-})
+// sourceFolders hold all that a program is built from, besides go.mod and go.sum.
+var sourceFolders = []string{"browser", "functions", "local", "migrations", "shared", "test"}
 
-func goTool(verb string, args ...string) ([]byte, error) {
-	command := exec.Command("go", verb, "-tags", "lambda.norpc", "-buildvcs=false")
+// sourceHash changes whenever a program may need building. It is much quicker than asking `go build`.
+func sourceHash(root string) ([]byte, error) {
+	hash := sha256.New()
+	_, _ = fmt.Fprintln(hash, runtime.Version())
+	addFile := func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprintln(hash, path, info.Size(), info.ModTime().UnixNano())
+		return err
+	}
+	for _, name := range append([]string{"go.mod", "go.sum"}, sourceFolders...) {
+		if err := filepath.WalkDir(filepath.Join(root, name), addFile); err != nil {
+			return nil, err
+		}
+	}
+	return hex.AppendEncode(nil, hash.Sum(nil)), nil
+}
+
+func build(root, pkg, path string) error {
+	// Without debug data a program links sooner.
+	command := exec.Command("go", "build", "-o", path, "-tags", "lambda.norpc", "-ldflags", "-s -w")
 	if hasRaceDetector() {
 		command.Args = append(command.Args, "-race")
 	}
-	command.Args = append(command.Args, args...)
-	var stderr bytes.Buffer
-	command.Stderr = &stderr
-	out, err := command.Output()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w\n%s", command, err, &stderr)
+	if pkg == allLambdas {
+		overlay, err := writeLambdasOverlay(root)
+		if err != nil {
+			return err
+		}
+		command.Args = append(command.Args, "-overlay", overlay)
 	}
-	return out, nil
+	command.Args = append(command.Args, module+pkg)
+	if out, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("build %s: %w\n%s", pkg, err, out)
+	}
+	return nil
 }
 
 func hasRaceDetector() bool {
