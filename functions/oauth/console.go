@@ -13,7 +13,8 @@ func (d Deps) newConsoleLink(x *httpapi.Exchange) (wire.ConsoleLink, error) {
 }
 
 func (d Deps) consoleLogin(x *httpapi.Exchange) (tokens oauth.Tokens, err error) {
-	// CORS lets in pages that anyone can publish, and they must not guess through the owner's browser.
+	// CORS allows origins on which anyone can publish a page. Such a page must not be able to guess the
+	// password through the owner's browser.
 	if sameOrigin.Check(x.Request) != nil {
 		return tokens, fault.Forbidden.New("Only this server's own console can log in here")
 	}
@@ -23,8 +24,10 @@ func (d Deps) consoleLogin(x *httpapi.Exchange) (tokens oauth.Tokens, err error)
 	}
 	tokens, err = d.OAuth.ConsoleLogin(x.Context(), d.loginSource(x), login)
 	d.auditWrongPassword(x, wire.ConsoleClientID, err)
-	if err == nil {
-		d.Audit.NewRecord(x.Context(), access.Principal{Subject: oauth.OwnerSubject, App: wire.ConsoleClientID}, "rest", x.Pattern()).End(nil)
+	if err != nil {
+		return tokens, err
 	}
-	return tokens, err
+	owner := access.Principal{Subject: oauth.OwnerSubject, App: wire.ConsoleClientID}
+	d.Audit.NewRecord(x.Context(), owner, "rest", x.Pattern()).End(nil)
+	return tokens, nil
 }

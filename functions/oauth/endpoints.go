@@ -13,7 +13,7 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// endpoint gives a handler's errors the form of RFC 6749, section 5.2.
+// endpoint wraps a handler, and sends its errors in the form of RFC 6749, section 5.2.
 func endpoint(handler httpapi.Handler) httpapi.Handler {
 	return func(x *httpapi.Exchange) error {
 		err := handler(x)
@@ -21,9 +21,11 @@ func endpoint(handler httpapi.Handler) httpapi.Handler {
 			return nil
 		}
 		problem := x.Explain(err)
-		status, code := problem.Status, problem.Code
+		status := problem.Status
+		code := problem.Code
 		if refusal, ok := errors.AsType[dpop.Refusal](err); ok { // RFC 9449, sections 5 and 8.
-			status, code = http.StatusBadRequest, refusal.Code
+			status = http.StatusBadRequest
+			code = refusal.Code
 			x.Writer.Header().Set(dpop.NonceHeader, refusal.Nonce)
 		}
 		switch problem.Kind {
@@ -43,7 +45,7 @@ func endpoint(handler httpapi.Handler) httpapi.Handler {
 	}
 }
 
-func formOf(x *httpapi.Exchange) (url.Values, error) {
+func readForm(x *httpapi.Exchange) (url.Values, error) {
 	body, err := x.Body()
 	if err != nil {
 		return nil, err
@@ -52,22 +54,27 @@ func formOf(x *httpapi.Exchange) (url.Values, error) {
 	if err != nil || (len(body) > 0 && body[0] == '{') {
 		return nil, oauth.InvalidRequest.New("The body must be application/x-www-form-urlencoded")
 	}
-	return form, oauth.Sole(form)
+	return form, oauth.RejectRepeatedParams(form)
 }
 
-func (d Deps) clientOf(x *httpapi.Exchange, form url.Values) (oauth.Client, error) {
-	proof := oauth.Proof{
-		ClientID: form.Get("client_id"), Secret: form.Get("client_secret"), Assertion: form.Get("client_assertion"), From: d.sourceOf(x),
+// authenticateClient reads a client's credentials from the form and from the Authorization header, and
+// checks them.
+func (d Deps) authenticateClient(x *httpapi.Exchange, form url.Values) (oauth.Client, error) {
+	credentials := oauth.ClientCredentials{
+		ClientID:  form.Get("client_id"),
+		Secret:    form.Get("client_secret"),
+		Assertion: form.Get("client_assertion"),
+		From:      d.sourceOf(x),
 	}
 	if user, password, basic := x.Request.BasicAuth(); basic {
 		id, _ := url.QueryUnescape(user)
-		if proof.ClientID != "" && proof.ClientID != id {
+		if credentials.ClientID != "" && credentials.ClientID != id {
 			return oauth.Client{}, oauth.InvalidClient.New("The header and the body name different clients")
 		}
-		proof.ClientID = id
-		proof.Secret, _ = url.QueryUnescape(password)
+		credentials.ClientID = id
+		credentials.Secret, _ = url.QueryUnescape(password)
 	}
-	return d.OAuth.Authenticate(x.Context(), proof)
+	return d.OAuth.Authenticate(x.Context(), credentials)
 }
 
 func (d Deps) register(x *httpapi.Exchange) error {
@@ -83,11 +90,11 @@ func (d Deps) register(x *httpapi.Exchange) error {
 }
 
 func (d Deps) token(x *httpapi.Exchange) error {
-	form, err := formOf(x)
+	form, err := readForm(x)
 	if err != nil {
 		return err
 	}
-	client, err := d.clientOf(x, form)
+	client, err := d.authenticateClient(x, form)
 	if err != nil {
 		return err
 	}
@@ -98,38 +105,43 @@ func (d Deps) token(x *httpapi.Exchange) error {
 	return x.JSON(http.StatusOK, tokens)
 }
 
-func formWithToken(x *httpapi.Exchange) (url.Values, error) {
-	form, err := formOf(x)
-	if err == nil && form.Get("token") == "" {
-		err = oauth.InvalidRequest.New("token is required")
+func readFormWithToken(x *httpapi.Exchange) (url.Values, error) {
+	form, err := readForm(x)
+	if err != nil {
+		return nil, err
 	}
-	return form, err
+	if form.Get("token") == "" {
+		return nil, oauth.InvalidRequest.New("token is required")
+	}
+	return form, nil
 }
 
 func (d Deps) revoke(x *httpapi.Exchange) error {
-	form, err := formWithToken(x)
+	form, err := readFormWithToken(x)
 	if err != nil {
 		return err
 	}
-	client, err := d.clientOf(x, form)
-	if err == nil {
-		err = d.OAuth.Revoke(x.Context(), client, form.Get("token"))
-	}
+	client, err := d.authenticateClient(x, form)
 	if err != nil {
+		return err
+	}
+	if err := d.OAuth.Revoke(x.Context(), client, form.Get("token")); err != nil {
 		return err
 	}
 	return x.JSON(http.StatusOK, struct{}{})
 }
 
-// introspect serves the owner for any token, and a client for its own.
+// introspect describes any token to the owner, and only its own tokens to a client.
 func (d Deps) introspect(x *httpapi.Exchange) error {
-	form, err := formWithToken(x)
+	form, err := readFormWithToken(x)
 	if err != nil {
 		return err
 	}
 	var client oauth.Client
-	if _, notOwner := d.Guard.Authorize(x.Request, access.ScopeAdmin); notOwner != nil {
-		if client, err = d.clientOf(x, form); err != nil {
+	if _, err := d.Guard.Authorize(x.Request, access.ScopeAdmin); err != nil {
+		// The caller is not the owner, so it must authenticate as a client.
+		client, err = d.authenticateClient(x, form)
+		if err != nil {
 			return err
 		}
 	}

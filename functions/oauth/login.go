@@ -20,12 +20,13 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// The form works only in the browser that was shown it, and only for the
-// request that was shown: its seal covers both the request and this cookie.
-// The cookie is no login. The password is asked for at every consent.
+// browserCookie ties the login form to one browser, against CSRF. The form's seal is a MAC of this cookie
+// and the authorization request, so the form works only in that browser and for that request. The cookie is
+// not a login session: every consent asks for the password.
 const browserCookie = "tabwire_login"
 
-// requestBytesMax leaves room in the form's body, which is small.
+// requestBytesMax limits an authorization request, which must fit in the form's small body when it is posted
+// back.
 const requestBytesMax = 8 << 10
 
 func (d Deps) showForm(x *httpapi.Exchange) error {
@@ -34,7 +35,9 @@ func (d Deps) showForm(x *httpapi.Exchange) error {
 		return fault.TooLarge.New("The request is over %d KB.", requestBytesMax>>10)
 	}
 	request, err := d.OAuth.ParseRequest(x.Context(), d.sourceOf(x), x.Request.URL.Query())
-	if err != nil && request != nil && request.StartsAnApp() { // Not on a stranger's link alone.
+	// An error redirect would let any link open an app that the owner has never approved, so show the error
+	// instead.
+	if err != nil && request != nil && request.StartsAnApp() {
 		return err
 	}
 	if err != nil {
@@ -55,44 +58,58 @@ func cookieOf(x *httpapi.Exchange, name string) string {
 
 func (d Deps) setCookie(x *httpapi.Exchange, name, value string, lifetime time.Duration) {
 	http.SetCookie(x.Writer, &http.Cookie{
-		Name: name, Value: value, MaxAge: int(lifetime.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: strings.HasPrefix(d.Config.BaseURL(), "https:"),
+		Name:     name,
+		Value:    value,
+		MaxAge:   int(lifetime.Seconds()),
+		HttpOnly: true,
+		SameSite: http.SameSiteLaxMode,
+		Secure:   strings.HasPrefix(d.Config.BaseURL(), "https:"),
 	})
 }
 
-// knownCookie marks a browser in which the password has been right. It only
-// gives that browser attempts of its own, so strangers cannot lock the owner out.
+// knownCookie marks a browser in which the right password has been given. Its only effect is that the
+// browser's login attempts are counted separately, so that other people's guesses cannot lock the owner out.
 const (
 	knownCookie   = "tabwire_known"
 	knownLifetime = 365 * 24 * time.Hour
 )
 
-func (d Deps) knownMark(id string) string { return id + "." + d.seal(knownCookie, id) }
+// knownCookieValue returns an id together with its MAC.
+func (d Deps) knownCookieValue(id string) string { return id + "." + d.seal(knownCookie, id) }
 
+// loginSource returns the source against which a login attempt is counted.
 func (d Deps) loginSource(x *httpapi.Exchange) oauth.Source {
-	mark := cookieOf(x, knownCookie)
-	if id, _, _ := strings.Cut(mark, "."); hmac.Equal([]byte(mark), []byte(d.knownMark(id))) {
+	cookie := cookieOf(x, knownCookie)
+	id, _, _ := strings.Cut(cookie, ".")
+	if hmac.Equal([]byte(cookie), []byte(d.knownCookieValue(id))) {
 		return oauth.Source{Group: id}
 	}
 	return oauth.Source{Address: d.sourceOf(x).Address}
 }
 
-func (d Deps) seal(encodedRequest, browser string) string {
-	return base64.RawURLEncoding.EncodeToString(d.Keys.MAC("login form")(wire.Encode([]string{encodedRequest, browser})))
+// seal returns the MAC of a pair of strings.
+func (d Deps) seal(first, second string) string {
+	mac := d.Keys.MAC("login form")
+	return base64.RawURLEncoding.EncodeToString(mac(wire.Encode([]string{first, second})))
 }
 
 var sameOrigin = http.NewCrossOriginProtection()
 
-func (d Deps) decide(x *httpapi.Exchange) error {
-	form, err := formOf(x)
+// submitForm handles the owner's decision on the login page.
+func (d Deps) submitForm(x *httpapi.Exchange) error {
+	form, err := readForm(x)
 	if err != nil {
 		return err
 	}
-	encoded, browser := form.Get("request"), cookieOf(x, browserCookie)
-	if sameOrigin.Check(x.Request) != nil || !hmac.Equal([]byte(form.Get("seal")), []byte(d.seal(encoded, browser))) {
-		return fault.Forbidden.New("This form did not come from this server's own page, or cookies are blocked. Start again from your app.")
+	encoded := form.Get("request")
+	browser := cookieOf(x, browserCookie)
+	validSeal := hmac.Equal([]byte(form.Get("seal")), []byte(d.seal(encoded, browser)))
+	if sameOrigin.Check(x.Request) != nil || !validSeal {
+		return fault.Forbidden.New(
+			"This form did not come from this server's own page, or cookies are blocked. Start again from your app.")
 	}
-	query, _ := base64.RawURLEncoding.DecodeString(encoded) // It is sealed, so it is our own.
+	// The seal shows that showForm encoded this, so decoding cannot fail.
+	query, _ := base64.RawURLEncoding.DecodeString(encoded)
 	params, _ := url.ParseQuery(string(query))
 	request, err := d.OAuth.ParseRequest(x.Context(), d.sourceOf(x), params)
 	if err != nil {
@@ -110,38 +127,45 @@ func (d Deps) decide(x *httpapi.Exchange) error {
 	}
 	d.auditWrongPassword(x, request.Client.ID, err)
 	if problem, ok := errors.AsType[*fault.Error](err); ok {
-		again := d.consentView(request, encoded, browser, func(scope string) bool { return slices.Contains(ticked, scope) })
+		isTicked := func(scope string) bool { return slices.Contains(ticked, scope) }
+		again := d.consentView(request, encoded, browser, isTicked)
 		again.Problem = problem.Message
 		return render(x, problem.Status, again)
 	}
 	if err != nil {
 		return err
 	}
-	d.setCookie(x, knownCookie, d.knownMark(rand.Text()), knownLifetime)
+	d.setCookie(x, knownCookie, d.knownCookieValue(rand.Text()), knownLifetime)
 	return d.grant(x, request, ticked)
 }
 
-// auditWrongPassword records only that refusal, whose number the throttle bounds.
+// auditWrongPassword records err if it is a wrong password. It records no other refusal, because only wrong
+// passwords are throttled, and others could flood the audit.
 func (d Deps) auditWrongPassword(x *httpapi.Exchange, clientID string, err error) {
 	if fault.Unauthorized.Is(err) {
-		record := d.Audit.NewRecord(x.Context(), access.Principal{Subject: "anonymous", App: clientID}, "rest", x.Pattern())
+		who := access.Principal{Subject: "anonymous", App: clientID}
+		record := d.Audit.NewRecord(x.Context(), who, "rest", x.Pattern())
 		record.Override = audit.Denied
 		record.End(err)
 	}
 }
 
 func (d Deps) grant(x *httpapi.Exchange, request *oauth.Request, ticked []string) error {
-	record := d.Audit.NewRecord(x.Context(), access.Principal{Subject: oauth.OwnerSubject, App: request.Client.ID}, "rest", x.Pattern())
-	record.Command, record.Target = strings.Join(ticked, " "), request.Resource
+	owner := access.Principal{Subject: oauth.OwnerSubject, App: request.Client.ID}
+	record := d.Audit.NewRecord(x.Context(), owner, "rest", x.Pattern())
+	record.Command = strings.Join(ticked, " ")
+	record.Target = request.Resource
 	to, err := d.OAuth.Grant(x.Context(), request, ticked)
 	record.End(err)
-	if err == nil {
-		redirect(x, to)
+	if err != nil {
+		return err
 	}
-	return err
+	redirect(x, to)
+	return nil
 }
 
-// refuse tells the client, if its redirect can be trusted, and otherwise the person.
+// refuse redirects the error to the client, if its redirect URI has been verified. Otherwise it returns the
+// error, which is then shown on the page.
 func refuse(x *httpapi.Exchange, request *oauth.Request, err error) error {
 	if request == nil {
 		return err

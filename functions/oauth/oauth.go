@@ -37,7 +37,7 @@ func Handler(d Deps) http.Handler {
 		routes.GetMCPServerMetadata: d.serverMetadata,
 		routes.GetSigningKeys:       d.keys,
 		routes.ShowLogin:            d.page(d.showForm),
-		routes.SubmitLogin:          d.page(d.decide),
+		routes.SubmitLogin:          d.page(d.submitForm),
 		routes.RegisterOAuthClient:  endpoint(d.register),
 		routes.GetTokens:            endpoint(d.token),
 		routes.RevokeToken:          endpoint(d.revoke),
@@ -52,7 +52,8 @@ func Handler(d Deps) http.Handler {
 	if d.Config.OAuthMode == config.OAuthOutside {
 		for pattern := range handlers {
 			handlers[pattern] = func(*httpapi.Exchange) error {
-				return fault.NotFound.New("This server issues no tokens: they come from %s (TABWIRE_OAUTH_MODE)", d.OAuth.Issuer())
+				return fault.NotFound.New("This server issues no tokens: they come from %s (TABWIRE_OAUTH_MODE)",
+					d.OAuth.Issuer())
 			}
 		}
 	}
@@ -62,20 +63,24 @@ func Handler(d Deps) http.Handler {
 	return d.API.Function(routes.OAuth, handlers)
 }
 
-// sourceOf believes a forwarding header only when told to, and then only the entry that our own proxy added.
+// sourceOf returns the source against which a request is throttled. It uses X-Forwarded-For only if the
+// proxy is configured as trusted, and then only the last entry, which that proxy added.
 func (d Deps) sourceOf(x *httpapi.Exchange) oauth.Source {
 	from := oauth.Source{Address: origin.Hostname(x.Request.RemoteAddr)}
 	hops := strings.Split(strings.Join(x.Request.Header.Values("X-Forwarded-For"), ","), ",")
 	if last, err := netip.ParseAddr(strings.TrimSpace(hops[len(hops)-1])); err == nil && d.Config.TrustProxy {
 		from.Address = last.WithZone("").String()
 	}
-	// Any site can make the owner's own browser send these requests.
+	// Any site can make the owner's browser send these requests, so they are counted apart from the owner's
+	// own.
 	if x.Request.Header.Get("Origin") != "" || isEmbedded(x.Request) {
 		from.Group = "pages"
 	}
 	return from
 }
 
+// isEmbedded reports whether a page made the request for an image, a frame or the like, rather than by
+// navigating.
 func isEmbedded(r *http.Request) bool {
 	destination := r.Header.Get("Sec-Fetch-Dest")
 	return destination != "" && destination != "document"
@@ -93,11 +98,11 @@ func (d Deps) revokeGrant(x *httpapi.Exchange) (wire.Revocation, error) {
 func (d Deps) setPassword(x *httpapi.Exchange) (struct{}, error) {
 	var body wire.Password
 	err := x.Decode(&body)
-	x.Audit.ArgumentsHash = "" // It would be a far quicker hash of the password than argon2id.
-	if err == nil {
-		err = d.OAuth.SetPassword(x.Context(), body.Password)
+	x.Audit.ArgumentsHash = "" // That hash of the password would be far quicker to crack than argon2id.
+	if err != nil {
+		return struct{}{}, err
 	}
-	return struct{}{}, err
+	return struct{}{}, d.OAuth.SetPassword(x.Context(), body.Password)
 }
 
 func (d Deps) rotateKey(x *httpapi.Exchange) (wire.SigningKey, error) {

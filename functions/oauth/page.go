@@ -22,11 +22,12 @@ var (
 
 	pageTemplate = template.Must(template.New("").Parse(pageSource))
 	styleHash    = sha256.Sum256([]byte(pageStyle))
-	// There is no form-action, which browsers would also apply to the redirect to the client.
-	pagePolicy = "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleHash[:]) + "'; base-uri 'none'; frame-ancestors 'none'"
+	// The policy has no form-action, because browsers would apply that to the redirect to the client too.
+	pagePolicy = "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleHash[:]) + "'; " +
+		"base-uri 'none'; frame-ancestors 'none'"
 )
 
-// view is the login page or, with no Request, an error alone.
+// view is the data of page.html. If Request is empty, the page shows only the Problem.
 type view struct {
 	Style   template.CSS
 	Problem string
@@ -47,20 +48,24 @@ type scopeView struct {
 func (d Deps) consentView(request *oauth.Request, encoded, browser string, ticked func(scope string) bool) view {
 	server, _ := origin.Parse(d.Config.BaseURL())
 	v := view{
-		Request: encoded, Seal: d.seal(encoded, browser), Server: server.Host,
-		Client: cmp.Or(request.Client.Name, "An app with no name"), Publisher: request.Client.Publisher(),
-		Destination: request.Redirect.Host, ToThisComputer: request.ToThisComputer(),
+		Request:        encoded,
+		Seal:           d.seal(encoded, browser),
+		Server:         server.Host,
+		Client:         cmp.Or(request.Client.Name, "An app with no name"),
+		Publisher:      request.Client.Publisher(),
+		Destination:    request.Redirect.Host,
+		ToThisComputer: request.ToThisComputer(),
 	}
 	if scheme := request.Redirect.Scheme; scheme != "http" && scheme != "https" {
 		v.Destination = request.Redirect.String()
 	}
 	for _, scope := range request.Offered {
-		v.Scopes = append(v.Scopes, scopeView{scope, ticked(string(scope.Name))})
+		v.Scopes = append(v.Scopes, scopeView{Scope: scope, Ticked: ticked(string(scope.Name))})
 	}
 	return v
 }
 
-// page keeps a handler's replies out of frames and caches, and shows its errors to a person.
+// page wraps a handler. It keeps the replies out of frames and caches, and renders errors as HTML.
 func (d Deps) page(handler httpapi.Handler) httpapi.Handler {
 	return func(x *httpapi.Exchange) error {
 		header := x.Writer.Header()

@@ -32,9 +32,9 @@ type Checker struct {
 	BaseURL string
 	// MAC derives nonces from the time.
 	MAC keyring.MAC
-	// Spend records the id of a proof, and reports whether it is the first use on any instance. The record
+	// MarkUsed records the id of a proof, and reports whether it is the first use on any instance. The record
 	// may be dropped after until.
-	Spend func(ctx context.Context, id string, until time.Time) (first bool, err error)
+	MarkUsed func(ctx context.Context, id string, until time.Time) (first bool, err error)
 }
 
 // Refusal is a 401 error with the code and nonce that the client needs to try again (RFC 9449, sections 7.1
@@ -84,14 +84,14 @@ func (c Checker) Check(r *http.Request, token string, bound access.Confirmation)
 	return err
 }
 
-// Shown returns the certificate and the DPoP key, if any, that the sender of a token request has proved that
+// Proven returns the certificate and the DPoP key, if any, that the sender of a token request has proved that
 // it holds.
-func (c Checker) Shown(r *http.Request) (shown access.Confirmation, err error) {
-	shown.Certificate = presentedCertificate(r)
+func (c Checker) Proven(r *http.Request) (proven access.Confirmation, err error) {
+	proven.Certificate = presentedCertificate(r)
 	if len(r.Header.Values(Scheme)) > 0 {
-		shown.Key, err = c.verifyProof(r, "", "")
+		proven.Key, err = c.verifyProof(r, "", "")
 	}
-	return shown, err
+	return proven, err
 }
 
 // presentedCertificate returns the thumbprint of the client's TLS certificate, or "". The certificate need
@@ -124,7 +124,7 @@ func (c Checker) verifyProof(r *http.Request, tokenHash, wantedKey string) (stri
 	case !c.isValidNonce(p.Nonce):
 		return "", c.refuse(codeUseNonce, "The DPoP proof needs the nonce in the DPoP-Nonce header")
 	}
-	first, err := c.Spend(r.Context(), "proof "+digest([]byte(key+" "+p.ID)), p.IssuedAt.Time().Add(clockSkew))
+	first, err := c.MarkUsed(r.Context(), "proof "+digest([]byte(key+" "+p.ID)), p.IssuedAt.Time().Add(clockSkew))
 	if err != nil {
 		return "", err
 	}

@@ -35,7 +35,7 @@ func newProofKey() wire.HolderKey { return must(NewKey(config.Broker{Binding: wi
 func newChecker(baseURL string) Checker {
 	spent := map[string]time.Time{}
 	return Checker{BaseURL: baseURL, MAC: func(data []byte) []byte { return data },
-		Spend: func(_ context.Context, id string, until time.Time) (bool, error) {
+		MarkUsed: func(_ context.Context, id string, until time.Time) (bool, error) {
 			first := time.Now().After(spent[id])
 			spent[id] = until
 			return first, nil

@@ -18,24 +18,25 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// use marks the broker's tokens, which rest on no consent of the owner's.
-type use string
+// tokenUse is the kind of a token issued to the broker. Unlike a login's token, such a token has no grant.
+type tokenUse string
 
 const (
-	// useApp is good only for exchanging.
-	useApp use = "app"
-	// useExchanged came from the token endpoint, and lives until it expires or is revoked.
-	useExchanged use = "exchanged"
-	// useLaunch was minted in this process. It gets in here only while the broker vouches for it.
-	useLaunch use = "launch"
+	// useApp is the broker's client-credentials token. It can only be exchanged for other tokens.
+	useApp tokenUse = "app"
+	// useExchanged came from a token exchange at the token endpoint. It is valid until it expires or is
+	// revoked.
+	useExchanged tokenUse = "exchanged"
+	// useLaunch was minted in this process. This server accepts it only while the broker has a live row for it.
+	useLaunch tokenUse = "launch"
 )
 
-// Order is a token for some tools of one server.
+// Order is a request for a token that covers some tools of one server.
 type Order struct {
 	Slug     string
 	Resource string
 	Scopes   []string
-	// Lifetime is cut to the session ceiling, which is also its default.
+	// Lifetime is capped at the session ceiling, which is also its default.
 	Lifetime     time.Duration
 	Confirmation access.Confirmation
 }
@@ -45,12 +46,13 @@ const scopeBytesMax = 8 << 10
 
 // Check refuses an order for anything but tools of its server.
 func (o Order) Check() error {
+	ofOtherServer := func(scope string) bool { return slugOf(scope) != o.Slug }
 	switch {
 	case wire.CheckSlug("", o.Slug) != nil:
 		return InvalidTarget.New("audience must be a server's slug")
 	case !isResource(o.Resource):
 		return InvalidTarget.New("resource must be one http or https URL of at most 2 KB, with no fragment")
-	case len(o.Scopes) == 0 || slices.ContainsFunc(o.Scopes, func(scope string) bool { return slugOf(scope) != o.Slug }):
+	case len(o.Scopes) == 0 || slices.ContainsFunc(o.Scopes, ofOtherServer):
 		return InvalidScope.New("Each scope must be mcp:%[1]s:<tool> or mcp:%[1]s:*, with no space", o.Slug)
 	}
 	return checkScopeSize(o.Scopes)
@@ -68,7 +70,7 @@ func checkScopeSize(scopes []string) error {
 	return nil
 }
 
-// slugOf is "" unless a scope is mcp:<slug>:<tool>.
+// slugOf returns the slug in a scope of the form mcp:<slug>:<tool>, and "" for any other scope.
 func slugOf(scope string) string {
 	parts := strings.SplitN(scope, ":", 3)
 	if len(parts) < 3 || parts[0] != "mcp" || parts[2] == "" || strings.ContainsFunc(scope, unicode.IsSpace) {
@@ -77,47 +79,71 @@ func slugOf(scope string) string {
 	return parts[1]
 }
 
-// Mint is a token exchange for the broker in this process, which needs no secret.
+// Mint issues a launch's token to the broker in this process. It stands in for a token exchange, and needs
+// no client secret.
 func (s *Server) Mint(ctx context.Context, o Order) (Tokens, error) {
 	c, err := s.claimsFor(o, useLaunch)
 	if err != nil {
 		return Tokens{}, err
 	}
-	return s.signBrokered(ctx, c)
+	return s.signBrokerToken(ctx, c)
 }
 
 // Withdraw revokes a token from [Server.Mint].
 func (s *Server) Withdraw(ctx context.Context, token string) error {
 	c, _, err := s.identify(ctx, token)
-	if c != nil && c.Use != "" {
-		_, err = s.spend(ctx, c.ID, c.Expiry.Time())
+	if err != nil {
+		return err
 	}
+	if c == nil || c.Use == "" {
+		return nil // The token is invalid already, or is not one of the broker's.
+	}
+	_, err = s.markUsed(ctx, c.ID, c.Expiry.Time())
 	return err
 }
 
-func (s *Server) claimsFor(o Order, u use) (claims, error) {
+// claimsFor checks an order, and returns the claims of its token.
+func (s *Server) claimsFor(o Order, use tokenUse) (claims, error) {
+	if err := o.Check(); err != nil {
+		return claims{}, err
+	}
 	ceiling := s.settings.Broker.Ceiling
-	return s.brokerClaims(u, jwt.Audience{o.Slug, o.Resource}, o.Scopes, min(cmp.Or(o.Lifetime, ceiling), ceiling), o.Confirmation), o.Check()
+	lifetime := min(cmp.Or(o.Lifetime, ceiling), ceiling)
+	return s.brokerClaims(use, jwt.Audience{o.Slug, o.Resource}, o.Scopes, lifetime, o.Confirmation), nil
 }
 
-func (s *Server) brokerClaims(u use, audience jwt.Audience, scopes []string, lifetime time.Duration, bound access.Confirmation) claims {
-	now, client := time.Now(), s.settings.Broker.ClientID
+func (s *Server) brokerClaims(
+	use tokenUse, audience jwt.Audience, scopes []string, lifetime time.Duration, bound access.Confirmation,
+) claims {
+	now := time.Now()
+	clientID := s.settings.Broker.ClientID
 	return claims{
 		Claims: jwt.Claims{
-			ID: wire.NewID(), Issuer: s.settings.BaseURL(), Subject: client, Audience: audience,
-			IssuedAt: jwt.NewNumericDate(now), Expiry: jwt.NewNumericDate(now.Add(lifetime)),
+			ID:       wire.NewID(),
+			Issuer:   s.settings.BaseURL(),
+			Subject:  clientID,
+			Audience: audience,
+			IssuedAt: jwt.NewNumericDate(now),
+			Expiry:   jwt.NewNumericDate(now.Add(lifetime)),
 		},
-		ClientID: client, Scope: strings.Join(scopes, " "), Use: u, Confirmation: bound,
+		ClientID:     clientID,
+		Scope:        strings.Join(scopes, " "),
+		Use:          use,
+		Confirmation: bound,
 	}
 }
 
-func (s *Server) signBrokered(ctx context.Context, c claims) (Tokens, error) {
+func (s *Server) signBrokerToken(ctx context.Context, c claims) (Tokens, error) {
 	signer, err := s.signer(ctx)
 	if err != nil {
 		return Tokens{}, err
 	}
 	token, err := jwt.Signed(signer).Claims(c).Serialize()
-	return Tokens{AccessToken: token, TokenType: c.tokenType(), ExpiresIn: int(*c.Expiry - *c.IssuedAt), Scope: c.Scope}, err
+	if err != nil {
+		return Tokens{}, err
+	}
+	expiresIn := int(*c.Expiry - *c.IssuedAt)
+	return Tokens{AccessToken: token, TokenType: c.tokenType(), ExpiresIn: expiresIn, Scope: c.Scope}, nil
 }
 
 func (c claims) tokenType() string {
@@ -127,29 +153,38 @@ func (c claims) tokenType() string {
 	return "Bearer"
 }
 
-// VerifyBrokered accepts a token that the token endpoint exchanged for one
-// server. The caller must still call [Server.CheckPossession].
+// VerifyBrokered accepts a token that the token endpoint exchanged for one server. The caller must still
+// call [Server.CheckPossession].
 func (s *Server) VerifyBrokered(ctx context.Context, token, slug, resource string) (access.Principal, error) {
 	c, err := s.readOwn(ctx, token)
-	switch {
-	case err != nil:
-	case s.settings.Broker.Issuer != "": // If that is this server, it may be a launch's token, spelt so as to miss its row.
-		err = badToken{errors.New("it is not a launch's")}
-	case c.Use != useExchanged || c.ClientID != s.settings.Broker.ClientID || !s.issuesForBroker():
-		err = badToken{errors.New("it is not from an exchange by the broker's client")}
-	case !slices.Equal(c.Audience, jwt.Audience{slug, resource}):
-		err = badToken{jwt.ErrInvalidAudience}
-	}
 	if err != nil {
+		return access.Principal{}, s.refusal(ctx, err)
+	}
+	if err := s.checkExchanged(c, slug, resource); err != nil {
 		return access.Principal{}, s.refusal(ctx, err)
 	}
 	launch := access.LaunchOf(slug, strings.Fields(c.Scope))
 	launch.Confirmation = c.Confirmation
-	// The colon keeps it apart from every session.
+	// A launch's id cannot contain a colon, so this name cannot be mistaken for one.
 	return access.Principal{Subject: access.SubjectLaunch, App: "token:" + c.ID, Launch: launch}, nil
 }
 
-// CheckPossession refuses a request that does not prove what its token is bound to. It spends the proof.
+func (s *Server) checkExchanged(c claims, slug, resource string) error {
+	switch {
+	case s.settings.Broker.Issuer != "":
+		// The configured issuer may be this server. Launches then hold exchanged tokens too, and this could
+		// be one of those, re-encoded so that its hash misses the row that says its launch has ended.
+		return badToken{errors.New("it is not a launch's")}
+	case c.Use != useExchanged || c.ClientID != s.settings.Broker.ClientID || !s.issuesForBroker():
+		return badToken{errors.New("it is not from an exchange by the broker's client")}
+	case !slices.Equal(c.Audience, jwt.Audience{slug, resource}):
+		return badToken{jwt.ErrInvalidAudience}
+	}
+	return nil
+}
+
+// CheckPossession refuses a request that does not prove possession of the key or certificate that its token
+// is bound to. A DPoP proof is valid only once, so call it once for each request.
 func (s *Server) CheckPossession(r *http.Request, token string, c access.Confirmation) error {
 	return s.proofs.Check(r, token, c)
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/tabwire/tabwire/shared/base/fault"
 )
 
-// Proof is how a client identifies itself at the token, revocation and introspection endpoints.
-type Proof struct {
+// ClientCredentials is what a client presents at the token, revocation and introspection endpoints.
+type ClientCredentials struct {
 	ClientID  string
 	Secret    string
 	Assertion string
@@ -29,42 +29,64 @@ const (
 	clientKeySetsMax     = 100
 )
 
-// Authenticate holds a client to the method that it declared. A secret may come in the header or the body.
-func (s *Server) Authenticate(ctx context.Context, proof Proof) (Client, error) {
-	var claimed jwt.Claims
-	assertion, malformed := jwt.ParseSigned(proof.Assertion, jwks.Asymmetric)
-	if malformed == nil {
-		malformed = assertion.UnsafeClaimsWithoutVerification(&claimed) // Only to find the client, whose keys then check it.
-	}
-	client, err := s.provingClient(ctx, proof.From, cmp.Or(proof.ClientID, claimed.Subject))
+// Authenticate finds the client, and checks its credentials by the method that it declared. A secret is
+// accepted from the header or the body, whichever of the two the client declared.
+func (s *Server) Authenticate(ctx context.Context, credentials ClientCredentials) (Client, error) {
+	assertion, subject := parseAssertion(credentials.Assertion)
+	client, err := s.clientOrBroker(ctx, credentials.From, cmp.Or(credentials.ClientID, subject))
 	if err != nil {
 		return client, err
 	}
-	var reason error
-	switch {
-	case client.AuthMethod == authNone:
-	case client.AuthMethod != authSigned:
-		if subtle.ConstantTimeCompare(access.Hash(proof.Secret), client.secretHash) != 1 {
-			reason = errors.New("wrong secret")
-		}
-	case proof.Assertion == "" && slices.Contains(client.OtherMethods, authNone):
-	case malformed != nil:
-		reason = errMalformed
-	default:
-		if reason = s.spendAssertion(ctx, client, assertion, proof.From); reason != nil && !isBad(reason) {
-			return client, reason
-		}
-	}
-	if reason != nil {
-		s.log.WarnContext(ctx, "client refused", "client", client.ID, "reason", reason)
+	err = s.checkCredentials(ctx, client, credentials, assertion)
+	if isBadToken(err) {
+		s.log.WarnContext(ctx, "client refused", "client", client.ID, "reason", err)
 		return client, InvalidClient.New("The client did not prove itself by %s", client.AuthMethod)
 	}
-	return client, nil
+	return client, err
 }
 
-func (s *Server) spendAssertion(ctx context.Context, client Client, assertion *jwt.JSONWebToken, from Source) error {
-	if !client.letIn {
-		if err := s.countStranger(ctx, "assertion", from); err != nil {
+// parseAssertion returns a nil assertion if the text is malformed. The subject is not verified: it serves
+// only to find the client, whose keys then verify the assertion.
+func parseAssertion(text string) (assertion *jwt.JSONWebToken, subject string) {
+	assertion, err := jwt.ParseSigned(text, jwks.Asymmetric)
+	if err != nil {
+		return nil, ""
+	}
+	var unverified jwt.Claims
+	if err := assertion.UnsafeClaimsWithoutVerification(&unverified); err != nil {
+		return nil, unverified.Subject
+	}
+	return assertion, unverified.Subject
+}
+
+// checkCredentials returns a [badToken] if the credentials are wrong, and another error if they could not be
+// checked.
+func (s *Server) checkCredentials(
+	ctx context.Context, client Client, credentials ClientCredentials, assertion *jwt.JSONWebToken,
+) error {
+	switch client.AuthMethod {
+	case authNone:
+		return nil
+	case authSigned:
+		if credentials.Assertion == "" && slices.Contains(client.OtherMethods, authNone) {
+			return nil
+		}
+		if assertion == nil {
+			return errMalformed
+		}
+		return s.redeemAssertion(ctx, client, assertion, credentials.From)
+	default:
+		if subtle.ConstantTimeCompare(access.Hash(credentials.Secret), client.secretHash) != 1 {
+			return badToken{errors.New("wrong secret")}
+		}
+		return nil
+	}
+}
+
+// redeemAssertion verifies an assertion, and marks it as used so that it cannot be replayed.
+func (s *Server) redeemAssertion(ctx context.Context, client Client, assertion *jwt.JSONWebToken, from Source) error {
+	if !client.approved {
+		if err := s.throttleUnapproved(ctx, "assertion", from); err != nil {
 			return err
 		}
 	}
@@ -76,15 +98,20 @@ func (s *Server) spendAssertion(ctx context.Context, client Client, assertion *j
 		return badToken{err}
 	}
 	id := "assertion " + hex.EncodeToString(access.Hash(client.ID+" "+claims.ID))
-	first, err := s.spend(ctx, id, claims.Expiry.Time())
-	if err == nil && !first {
+	first, err := s.markUsed(ctx, id, claims.Expiry.Time())
+	if err != nil {
+		return err
+	}
+	if !first {
 		return badToken{errors.New("its assertion was used before")}
 	}
-	return err
+	return nil
 }
 
 // verifyAssertion follows RFC 7523, section 3.
-func (s *Server) verifyAssertion(ctx context.Context, client Client, assertion *jwt.JSONWebToken) (claims jwt.Claims, err error) {
+func (s *Server) verifyAssertion(
+	ctx context.Context, client Client, assertion *jwt.JSONWebToken,
+) (claims jwt.Claims, err error) {
 	if len(client.Keys) > 0 {
 		err = client.Keys.Verify(assertion, &claims)
 	} else {
@@ -93,33 +120,39 @@ func (s *Server) verifyAssertion(ctx context.Context, client Client, assertion *
 	if err != nil {
 		return claims, err
 	}
-	if claims.ID == "" || claims.Expiry == nil || time.Until(claims.Expiry.Time()) > assertionLifetimeMax+jwt.DefaultLeeway {
+	latestExpiry := time.Now().Add(assertionLifetimeMax + jwt.DefaultLeeway)
+	if claims.ID == "" || claims.Expiry == nil || claims.Expiry.Time().After(latestExpiry) {
 		return claims, errors.New("its assertion needs a jti, and an exp within the hour")
 	}
-	us := s.Issuer()
+	issuer := s.Issuer()
 	return claims, claims.Validate(jwt.Expected{
-		Issuer: client.ID, Subject: client.ID, AnyAudience: jwt.Audience{us, us + TokenPath, us + RevokePath, us + IntrospectPath},
+		Issuer:      client.ID,
+		Subject:     client.ID,
+		AnyAudience: jwt.Audience{issuer, issuer + TokenPath, issuer + RevokePath, issuer + IntrospectPath},
 	})
 }
 
-// The endpoints at which a client proves itself.
+// These are the endpoints at which a client authenticates.
 const (
 	TokenPath      = "/oauth/token"
 	RevokePath     = "/oauth/revoke"
 	IntrospectPath = "/oauth/introspect"
 )
 
+// keysAt returns the cached key set of a jwks_uri. The cache is emptied when it is full.
 func (s *Server) keysAt(uri string) *jwks.Remote {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.clientKeys[uri] == nil {
-		if s.clientKeys == nil || len(s.clientKeys) >= clientKeySetsMax {
-			s.clientKeys = map[string]*jwks.Remote{}
-		}
-		s.clientKeys[uri] = jwks.NewRemote(func(ctx context.Context) (keys jwks.Set, err error) {
-			err = s.Documents.JSON(ctx, uri, &keys)
-			return keys, err
-		})
+	if remote := s.clientKeys[uri]; remote != nil {
+		return remote
 	}
-	return s.clientKeys[uri]
+	if s.clientKeys == nil || len(s.clientKeys) >= clientKeySetsMax {
+		s.clientKeys = map[string]*jwks.Remote{}
+	}
+	remote := jwks.NewRemote(func(ctx context.Context) (keys jwks.Set, err error) {
+		err = s.Documents.JSON(ctx, uri, &keys)
+		return keys, err
+	})
+	s.clientKeys[uri] = remote
+	return remote
 }

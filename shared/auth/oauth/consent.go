@@ -15,7 +15,7 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// Request is an authorization request whose client and redirect are known to belong together.
+// Request is an authorization request whose redirect URI is known to be registered for its client.
 type Request struct {
 	Client   Client
 	Redirect *url.URL
@@ -27,8 +27,9 @@ type Request struct {
 	params url.Values
 }
 
-// Sole refuses a parameter that is repeated, since two readers might each take another.
-func Sole(params url.Values) error {
+// RejectRepeatedParams refuses a repeated parameter, since two readers might each use a different value.
+// Only resource and scope may be repeated.
+func RejectRepeatedParams(params url.Values) error {
 	for name, values := range params {
 		if len(values) > 1 && name != "resource" && name != "scope" {
 			return InvalidRequest.New("%.50s is repeated", name)
@@ -39,9 +40,10 @@ func Sole(params url.Values) error {
 
 var challengePattern = regexp.MustCompile(`^[\w-]{43}$`)
 
-// ParseRequest returns a request with its error only if the error may be sent to the redirect.
+// ParseRequest validates an authorization request. If it returns both a request and an error, the redirect
+// URI has been verified, and the error may be sent there.
 func (s *Server) ParseRequest(ctx context.Context, from Source, params url.Values) (*Request, error) {
-	if err := Sole(params); err != nil {
+	if err := RejectRepeatedParams(params); err != nil {
 		return nil, err
 	}
 	client, err := s.Client(ctx, from, params.Get("client_id"))
@@ -52,7 +54,8 @@ func (s *Server) ParseRequest(ctx context.Context, from Source, params url.Value
 	if redirect == "" && len(client.RedirectURIs) == 1 {
 		redirect = client.RedirectURIs[0]
 	}
-	if !slices.ContainsFunc(client.RedirectURIs, func(registered string) bool { return redirectMatches(registered, redirect) }) {
+	matches := func(registered string) bool { return redirectMatches(registered, redirect) }
+	if !slices.ContainsFunc(client.RedirectURIs, matches) {
 		return nil, InvalidRequest.New("The redirect_uri is not one that this client registered.")
 	}
 	r := &Request{Client: client, issuer: s.Issuer(), params: params}
@@ -66,27 +69,30 @@ func (s *Server) ParseRequest(ctx context.Context, from Source, params url.Value
 	case params.Get("code_challenge_method") != "S256" || !challengePattern.MatchString(params.Get("code_challenge")):
 		return r, InvalidRequest.New("PKCE is required: a code_challenge, with code_challenge_method S256")
 	}
-	if r.Resource, err = s.resourceMeant(params["resource"]); err != nil {
+	if r.Resource, err = s.parseResource(params["resource"]); err != nil {
 		return r, err
 	}
 	r.Resource = cmp.Or(r.Resource, s.Resource(access.AudienceGateway))
 	withAdmin := client.ID == cli.ID && r.Resource == s.Resource(access.AudienceAPI)
-	// Nobody asks later for a tool that they cannot see, so a host that names no scope of ours is offered all.
-	if r.Offered = known(strings.Fields(strings.Join(params["scope"], " ")), withAdmin); len(r.Offered) == 0 {
-		r.Offered = known(namesOf(scopes), withAdmin)
+	r.Offered = knownScopes(scopesIn(params), withAdmin)
+	if len(r.Offered) == 0 {
+		// Offer everything to a host that names none of our scopes. It could not ask for more later, because
+		// it never sees the tools that its scopes leave out.
+		r.Offered = knownScopes(namesOf(scopes), withAdmin)
 	}
 	return r, nil
 }
 
-// ToThisComputer reports whether the redirect goes to a program on the person's machine, which could be any.
+// ToThisComputer reports whether the redirect goes to the user's own machine, where any program could
+// receive it.
 func (r *Request) ToThisComputer() bool { return r.Redirect.Scheme != "https" }
 
-// StartsAnApp reports whether the redirect would open a program that the owner has never let in.
+// StartsAnApp reports whether the redirect would open a program that the owner has never approved.
 func (r *Request) StartsAnApp() bool {
-	return !strings.HasPrefix(r.Redirect.Scheme, "http") && !r.Client.letIn
+	return !strings.HasPrefix(r.Redirect.Scheme, "http") && !r.Client.approved
 }
 
-// Refusal is the URL that tells the client of an error.
+// Refusal returns the redirect URL that reports an error to the client.
 func (r *Request) Refusal(problem *fault.Error) string {
 	return r.response(url.Values{"error": {problem.Code}, "error_description": {problem.Message}})
 }
@@ -101,7 +107,7 @@ func (r *Request) response(fields url.Values) string {
 	return to.String()
 }
 
-// Chosen returns those of the offered scopes that were left ticked.
+// Chosen returns the offered scopes that the owner left ticked.
 func (r *Request) Chosen(ticked []string) []string {
 	return slices.DeleteFunc(namesOf(r.Offered), func(name string) bool { return !slices.Contains(ticked, name) })
 }
@@ -110,8 +116,14 @@ func (r *Request) Chosen(ticked []string) []string {
 func (s *Server) Grant(ctx context.Context, r *Request, ticked []string) (string, error) {
 	code := newSecret()
 	err := s.store.CreateGrant(ctx, store.CreateGrantParams{
-		ID: wire.NewID(), ClientID: r.Client.ID, ClientName: r.Client.Name, Resource: r.Resource, Scopes: r.Chosen(ticked),
-		CodeHash: access.Hash(code), Challenge: r.params.Get("code_challenge"), RedirectUri: r.params.Get("redirect_uri"),
+		ID:          wire.NewID(),
+		ClientID:    r.Client.ID,
+		ClientName:  r.Client.Name,
+		Resource:    r.Resource,
+		Scopes:      r.Chosen(ticked),
+		CodeHash:    access.Hash(code),
+		Challenge:   r.params.Get("code_challenge"),
+		RedirectUri: r.params.Get("redirect_uri"),
 		CodeSeconds: codeLifetime.Seconds(),
 	})
 	if err != nil {
@@ -130,7 +142,7 @@ func (s *Server) Grants(ctx context.Context) ([]wire.Grant, error) {
 	return grants, err
 }
 
-// RevokeGrant returns once the grant's tokens work at no instance.
+// RevokeGrant deletes a grant. It returns once every instance refuses the grant's tokens.
 func (s *Server) RevokeGrant(ctx context.Context, id string) error {
 	if err := wire.CheckName("The grant's id", id); err != nil {
 		return err

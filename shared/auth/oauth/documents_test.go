@@ -82,11 +82,15 @@ func setup(t *testing.T) (*Server, *site) {
 
 func TestClientKnownByItsMetadataDocument(t *testing.T) {
 	s, published := setup(t)
-	published.documents.Store("/client.json", `{"client_id":"`+clientURL+`","client_name":"Code","redirect_uris":["http://localhost/callback"],"logo_uri":"x"}`)
+	published.documents.Store(
+		"/client.json",
+		`{"client_id":"`+clientURL+`","client_name":"Code",`+
+			`"redirect_uris":["http://localhost/callback"],"logo_uri":"x"}`)
 	verifier := strings.Repeat("v", 43)
 	params := url.Values{
 		"client_id": {clientURL}, "redirect_uri": {"http://localhost:58135/callback"}, "response_type": {"code"},
-		"code_challenge_method": {"S256"}, "code_challenge": {base64.RawURLEncoding.EncodeToString(access.Hash(verifier))},
+		"code_challenge_method": {"S256"},
+		"code_challenge":        {base64.RawURLEncoding.EncodeToString(access.Hash(verifier))},
 	}
 	request, err := s.ParseRequest(t.Context(), Source{}, params)
 	if err != nil || request.Client.Publisher() != "example.com" || request.Client.Name != "Code" {
@@ -94,10 +98,11 @@ func TestClientKnownByItsMetadataDocument(t *testing.T) {
 	}
 	to, _ := s.Grant(t.Context(), request, []string{"tabs:read"})
 	sent, _ := url.Parse(to)
-	client, err := s.Authenticate(t.Context(), Proof{ClientID: clientURL})
+	client, err := s.Authenticate(t.Context(), ClientCredentials{ClientID: clientURL})
 	if err == nil {
 		_, err = s.Exchange(new(http.Request), client, url.Values{
-			"grant_type": {"authorization_code"}, "code": sent.Query()["code"], "code_verifier": {verifier}, "redirect_uri": params["redirect_uri"],
+			"grant_type": {"authorization_code"}, "code": sent.Query()["code"], "code_verifier": {verifier},
+			"redirect_uri": params["redirect_uri"],
 		})
 	}
 	if err != nil || published.fetches.Load() != 1 {
@@ -106,10 +111,12 @@ func TestClientKnownByItsMetadataDocument(t *testing.T) {
 
 	published.documents.Clear()
 	for age, usable := range map[string]bool{"16 minutes": true, "25 hours": false} {
-		if _, err := s.db.Exec(t.Context(), `UPDATE oauth_clients SET stored_at = now() - $1::text::interval`, age); err != nil {
+		_, err := s.db.Exec(t.Context(), `UPDATE oauth_clients SET stored_at = now() - $1::text::interval`, age)
+		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := s.Client(t.Context(), Source{}, clientURL); (err == nil) != usable || (err != nil && !fault.Unavailable.Is(err)) {
+		_, err = s.Client(t.Context(), Source{}, clientURL)
+		if (err == nil) != usable || (err != nil && !fault.Unavailable.Is(err)) {
 			t.Errorf("with its document gone, a copy of %s gave %v", age, err)
 		}
 	}
@@ -133,7 +140,10 @@ func TestBadDocuments(t *testing.T) {
 		}
 	}
 	before := published.fetches.Load()
-	for _, id := range []string{"http://example.com/c", "https://example.com", "https://example.com/", "https://example.com/a/../c", "https://u@example.com/c", "https://example.com/c#f"} {
+	for _, id := range []string{
+		"http://example.com/c", "https://example.com", "https://example.com/", "https://example.com/a/../c",
+		"https://u@example.com/c", "https://example.com/c#f",
+	} {
 		if _, err := s.Client(t.Context(), Source{}, id); !InvalidClient.Is(err) || published.fetches.Load() != before {
 			t.Errorf("%s gave %v, or was fetched", id, err)
 		}
@@ -153,26 +163,34 @@ func TestPrivateKeyJWT(t *testing.T) {
 			ID: rand.Text(), Expiry: jwt.NewNumericDate(time.Now().Add(time.Minute)),
 		}
 		change(&claims)
-		signer, _ := jose.NewSigner(jose.SigningKey{Algorithm: jose.RS256, Key: jose.JSONWebKey{Key: key, KeyID: "k"}}, nil)
+		signer, _ := jose.NewSigner(jose.SigningKey{
+			Algorithm: jose.RS256, Key: jose.JSONWebKey{Key: key, KeyID: "k"},
+		}, nil)
 		assertion, _ := jwt.Signed(signer).Claims(claims).Serialize()
 		return assertion
 	}
 	unchanged := func(*jwt.Claims) {}
 
 	good := assert(key, unchanged)
-	if client, err := s.Authenticate(t.Context(), Proof{Assertion: good}); err != nil || client.ID != clientURL {
+	client, err := s.Authenticate(t.Context(), ClientCredentials{Assertion: good})
+	if err != nil || client.ID != clientURL {
 		t.Fatalf("got %+v, %v", client, err)
 	}
 	for name, assertion := range map[string]string{
 		"replayed": good, "missing": "", "another key's": assert(otherKey, unchanged),
-		"another issuer's":     assert(key, func(c *jwt.Claims) { c.Issuer = "x" }),
-		"about someone else":   assert(key, func(c *jwt.Claims) { c.Subject = "x" }),
-		"for another server":   assert(key, func(c *jwt.Claims) { c.Audience = jwt.Audience{"https://x.example"} }),
-		"expired":              assert(key, func(c *jwt.Claims) { c.Expiry = jwt.NewNumericDate(time.Now().Add(-time.Hour)) }),
-		"good for a long time": assert(key, func(c *jwt.Claims) { c.Expiry = jwt.NewNumericDate(time.Now().Add(48 * time.Hour)) }),
-		"without an id":        assert(key, func(c *jwt.Claims) { c.ID = "" }),
+		"another issuer's":   assert(key, func(c *jwt.Claims) { c.Issuer = "x" }),
+		"about someone else": assert(key, func(c *jwt.Claims) { c.Subject = "x" }),
+		"for another server": assert(key, func(c *jwt.Claims) { c.Audience = jwt.Audience{"https://x.example"} }),
+		"expired": assert(key, func(c *jwt.Claims) {
+			c.Expiry = jwt.NewNumericDate(time.Now().Add(-time.Hour))
+		}),
+		"good for a long time": assert(key, func(c *jwt.Claims) {
+			c.Expiry = jwt.NewNumericDate(time.Now().Add(48 * time.Hour))
+		}),
+		"without an id": assert(key, func(c *jwt.Claims) { c.ID = "" }),
 	} {
-		if _, err := s.Authenticate(t.Context(), Proof{ClientID: clientURL, Assertion: assertion}); !InvalidClient.Is(err) {
+		_, err := s.Authenticate(t.Context(), ClientCredentials{ClientID: clientURL, Assertion: assertion})
+		if !InvalidClient.Is(err) {
 			t.Errorf("an assertion that is %s gave %v", name, err)
 		}
 	}
@@ -180,12 +198,15 @@ func TestPrivateKeyJWT(t *testing.T) {
 
 func TestClientWhoseDocumentAlsoAllowsNoAssertion(t *testing.T) {
 	s, published := setup(t)
-	published.documents.Store("/client.json", `{"client_id":"`+clientURL+`","redirect_uris":["https://example.com/cb"],"jwks_uri":"https://example.com/keys",
-		"token_endpoint_auth_method":"private_key_jwt","token_endpoint_auth_methods_supported":["none","private_key_jwt"]}`)
-	if _, err := s.Authenticate(t.Context(), Proof{ClientID: clientURL}); err != nil {
+	published.documents.Store("/client.json", `{"client_id":"`+clientURL+`",
+		"redirect_uris":["https://example.com/cb"],"jwks_uri":"https://example.com/keys",
+		"token_endpoint_auth_method":"private_key_jwt",
+		"token_endpoint_auth_methods_supported":["none","private_key_jwt"]}`)
+	if _, err := s.Authenticate(t.Context(), ClientCredentials{ClientID: clientURL}); err != nil {
 		t.Errorf("no assertion gave %v", err)
 	}
-	if _, err := s.Authenticate(t.Context(), Proof{ClientID: clientURL, Assertion: "bad"}); !InvalidClient.Is(err) {
+	_, err := s.Authenticate(t.Context(), ClientCredentials{ClientID: clientURL, Assertion: "bad"})
+	if !InvalidClient.Is(err) {
 		t.Errorf("a bad assertion gave %v", err)
 	}
 }

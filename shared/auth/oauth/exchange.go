@@ -17,59 +17,67 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// The names in the contract between a broker and its issuer, which docs/broker-issuer.md describes.
+// These are the names in the contract between a broker and its issuer, which docs/broker-issuer.md describes.
 const (
 	BrokerContract = "1.0"
 
 	GrantClientCredentials = "client_credentials"
 	GrantTokenExchange     = "urn:ietf:params:oauth:grant-type:token-exchange"
 	AccessTokenType        = "urn:ietf:params:oauth:token-type:access_token"
-	// LifetimeParameter asks an exchange for a token that lasts so many seconds.
+	// LifetimeParameter is the lifetime, in seconds, that a token exchange asks for.
 	LifetimeParameter = "requested_expires_in"
 )
 
-// BrokerGrantTypes is the grants that only the broker's client gets.
+// BrokerGrantTypes lists the grant types that only the broker's client may use.
 var BrokerGrantTypes = []string{GrantClientCredentials, GrantTokenExchange}
 
 const (
 	appTokenLifetime = 10 * time.Minute
-	// everyServer is the scope of an app token that was not asked to be narrower.
-	everyServer  = "mcp"
+	// everyServer is the default scope of an app token. It covers all tools of all servers.
+	everyServer = "mcp"
+	// ancestorsMax is how many times a token can be exchanged for a narrower one.
 	ancestorsMax = 8
 )
 
+// issuesForBroker reports whether this server's token endpoint serves the broker's client.
 func (s *Server) issuesForBroker() bool {
+	if s.external != nil {
+		return false
+	}
 	issuer := s.settings.Broker.Issuer
-	return s.outside == nil && (issuer == "" || origin.CanonicalURL(issuer) == origin.CanonicalURL(s.settings.BaseURL()))
+	return issuer == "" || origin.CanonicalURL(issuer) == origin.CanonicalURL(s.settings.BaseURL())
 }
 
-// provingClient is [Server.Client], and also the broker's, which can never ask for consent.
-func (s *Server) provingClient(ctx context.Context, from Source, id string) (Client, error) {
+// clientOrBroker is like [Server.Client], but also finds the broker's client. Server.Client leaves that one
+// out, so that it can never ask for the owner's consent.
+func (s *Server) clientOrBroker(ctx context.Context, from Source, id string) (Client, error) {
 	if b := s.settings.Broker; id == b.ClientID && b.ClientSecret != "" && s.issuesForBroker() {
-		return Client{Metadata: Metadata{ID: id, AuthMethod: authBasic}, secretHash: access.Hash(b.ClientSecret), isBroker: true}, nil
+		metadata := Metadata{ID: id, AuthMethod: authBasic}
+		return Client{Metadata: metadata, secretHash: access.Hash(b.ClientSecret), isBroker: true}, nil
 	}
 	return s.Client(ctx, from, id)
 }
 
-// grantToBroker binds the token to whatever the request proves that it holds.
+// grantToBroker serves the broker's two grant types. It binds the token to any key or certificate that the
+// request proves possession of.
 func (s *Server) grantToBroker(r *http.Request, client Client, form url.Values) (Tokens, error) {
 	if !client.isBroker {
 		return Tokens{}, UnauthorizedClient.New("A token needs the owner's login")
 	}
-	shown, err := s.proofs.Shown(r)
+	proven, err := s.proofs.Proven(r)
 	if err != nil {
 		return Tokens{}, err
 	}
 	if form.Get("grant_type") == GrantClientCredentials {
-		return s.appToken(r.Context(), scopesIn(form), shown)
+		return s.appToken(r.Context(), scopesIn(form), proven)
 	}
-	return s.exchangeToken(r.Context(), form, shown)
+	return s.exchangeToken(r.Context(), form, proven)
 }
 
 func scopesIn(form url.Values) []string { return strings.Fields(strings.Join(form["scope"], " ")) }
 
 // appToken follows RFC 6749, section 4.4.
-func (s *Server) appToken(ctx context.Context, scopes []string, shown access.Confirmation) (Tokens, error) {
+func (s *Server) appToken(ctx context.Context, scopes []string, proven access.Confirmation) (Tokens, error) {
 	if len(scopes) == 0 {
 		scopes = []string{everyServer}
 	}
@@ -79,54 +87,65 @@ func (s *Server) appToken(ctx context.Context, scopes []string, shown access.Con
 	if err := checkScopeSize(scopes); err != nil {
 		return Tokens{}, err
 	}
-	return s.signBrokered(ctx, s.brokerClaims(useApp, jwt.Audience{s.Issuer() + TokenPath}, scopes, appTokenLifetime, shown))
+	audience := jwt.Audience{s.Issuer() + TokenPath}
+	return s.signBrokerToken(ctx, s.brokerClaims(useApp, audience, scopes, appTokenLifetime, proven))
 }
 
 // exchangeToken follows RFC 8693, without actor tokens.
-func (s *Server) exchangeToken(ctx context.Context, form url.Values, shown access.Confirmation) (Tokens, error) {
-	subject, err := s.subjectIn(ctx, form, shown)
+func (s *Server) exchangeToken(ctx context.Context, form url.Values, proven access.Confirmation) (Tokens, error) {
+	subject, err := s.verifySubjectToken(ctx, form, proven)
 	if err != nil {
 		return Tokens{}, err
 	}
-	order, err := s.orderIn(form)
+	order, err := s.parseOrder(form)
 	if err != nil {
 		return Tokens{}, err
 	}
-	order.Confirmation = shown
+	order.Confirmation = proven
 	c, err := s.claimsFor(order, useExchanged)
-	if err == nil {
-		err = c.keepWithin(subject)
-	}
 	if err != nil {
 		return Tokens{}, err
 	}
-	tokens, err := s.signBrokered(ctx, c)
+	if err := c.restrictTo(subject); err != nil {
+		return Tokens{}, err
+	}
+	tokens, err := s.signBrokerToken(ctx, c)
 	tokens.IssuedType = AccessTokenType
 	return tokens, err
 }
 
-func (s *Server) subjectIn(ctx context.Context, form url.Values, shown access.Confirmation) (claims, error) {
-	if form.Get("subject_token_type") != AccessTokenType || cmp.Or(form.Get("requested_token_type"), AccessTokenType) != AccessTokenType || form.Has("actor_token") {
-		return claims{}, InvalidRequest.New("subject_token_type and any requested_token_type must be %s, with no actor_token", AccessTokenType)
+// verifySubjectToken returns the claims of the token that is offered in an exchange.
+func (s *Server) verifySubjectToken(ctx context.Context, form url.Values, proven access.Confirmation) (claims, error) {
+	requestedType := cmp.Or(form.Get("requested_token_type"), AccessTokenType)
+	if form.Get("subject_token_type") != AccessTokenType || requestedType != AccessTokenType ||
+		form.Has("actor_token") {
+		return claims{}, InvalidRequest.New(
+			"subject_token_type and any requested_token_type must be %s, with no actor_token", AccessTokenType)
 	}
 	subject, err := s.readOwn(ctx, form.Get("subject_token"))
-	bound := subject.Confirmation
-	switch {
-	case err != nil && !isBad(err):
-	case err != nil || (subject.Use != useApp && subject.Use != useExchanged) || subject.ClientID != s.settings.Broker.ClientID:
-		err = InvalidRequest.New("subject_token must be a live token that this client got here")
-	case cmp.Or(bound.Key, shown.Key) != shown.Key || cmp.Or(bound.Certificate, shown.Certificate) != shown.Certificate:
-		err = InvalidRequest.New("subject_token is bound to another key or certificate")
+	if err != nil && !isBadToken(err) {
+		return claims{}, err
 	}
-	return subject, err
+	exchangeable := subject.Use == useApp || subject.Use == useExchanged
+	if err != nil || !exchangeable || subject.ClientID != s.settings.Broker.ClientID {
+		return claims{}, InvalidRequest.New("subject_token must be a live token that this client got here")
+	}
+	bound := subject.Confirmation
+	otherKey := bound.Key != "" && bound.Key != proven.Key
+	otherCertificate := bound.Certificate != "" && bound.Certificate != proven.Certificate
+	if otherKey || otherCertificate {
+		return claims{}, InvalidRequest.New("subject_token is bound to another key or certificate")
+	}
+	return subject, nil
 }
 
-func (s *Server) orderIn(form url.Values) (Order, error) {
+func (s *Server) parseOrder(form url.Values) (Order, error) {
 	o := Order{Slug: form.Get("audience"), Scopes: scopesIn(form)}
 	if len(form["resource"]) > 1 {
 		return o, InvalidTarget.New("A token is for one resource")
 	}
-	if o.Resource = form.Get("resource"); o.Resource == "" && o.Slug == wire.TabsSlug {
+	o.Resource = form.Get("resource")
+	if o.Resource == "" && o.Slug == wire.TabsSlug {
 		o.Resource = s.Resource(access.AudienceGateway)
 	}
 	if form.Has(LifetimeParameter) {
@@ -139,9 +158,11 @@ func (s *Server) orderIn(form url.Values) (Order, error) {
 	return o, nil
 }
 
-// keepWithin lets a token do no more than its subject. Only an app token, which is meant to be brief, may be outlived.
-func (c *claims) keepWithin(subject claims) error {
-	slug, held := c.Audience[0], strings.Fields(subject.Scope)
+// restrictTo checks that the new token allows no more than the subject token does. It also caps the new
+// token's expiry at the subject's, unless the subject is an app token, which is deliberately short-lived.
+func (c *claims) restrictTo(subject claims) error {
+	slug := c.Audience[0]
+	held := strings.Fields(subject.Scope)
 	allowed := access.LaunchOf(slug, held)
 	for _, tool := range access.LaunchOf(slug, strings.Fields(c.Scope)).Tools {
 		if !allowed.Covers(tool) && !slices.Contains(held, everyServer) {
@@ -156,6 +177,7 @@ func (c *claims) keepWithin(subject claims) error {
 	case len(subject.Ancestors) >= ancestorsMax:
 		return InvalidRequest.New("A token can be narrowed %d times at most", ancestorsMax)
 	}
-	c.Expiry, c.Ancestors = new(min(*c.Expiry, *subject.Expiry)), slices.Concat(subject.Ancestors, []string{subject.ID})
+	c.Expiry = new(min(*c.Expiry, *subject.Expiry))
+	c.Ancestors = slices.Concat(subject.Ancestors, []string{subject.ID})
 	return nil
 }

@@ -33,22 +33,22 @@ type Tokens struct {
 	IssuedType   string `json:"issued_token_type,omitempty"`
 }
 
-// newSecret is a code, a refresh token or a client's secret.
+// newSecret returns a random value for a code, a refresh token or a client's secret.
 func newSecret() string { return access.NewToken(wire.OAuthSecretPrefix) }
 
-// grant is what a code or a refresh token is good for.
+// grant is the access that a code or a refresh token stands for.
 type grant struct {
 	id, resource string
 	scopes       []string
-	replaces     []byte // the hash of the refresh token that was presented
+	replaces     []byte // The hash of the refresh token that was presented, if any.
 }
 
-// stolen means that a code or a refresh token has come a second time.
-type stolen struct{ grantID string }
+// reuseError means that a code or a refresh token was presented a second time, and so may have been stolen.
+type reuseError struct{ grantID string }
 
-func (stolen) Error() string { return "used before" }
+func (reuseError) Error() string { return "used before" }
 
-// Exchange serves the token endpoint for a client that has proved itself.
+// Exchange serves the token endpoint for a client that has authenticated.
 func (s *Server) Exchange(r *http.Request, client Client, form url.Values) (tokens Tokens, err error) {
 	ctx := r.Context()
 	var find func(context.Context, *store.Queries, Client, url.Values) (grant, error)
@@ -62,37 +62,51 @@ func (s *Server) Exchange(r *http.Request, client Client, form url.Values) (toke
 	default:
 		return tokens, UnsupportedGrant.New("grant_type must be one of %s", strings.Join(GrantTypes, ", "))
 	}
-	resource, err := s.resourceMeant(form["resource"])
+	resource, err := s.parseResource(form["resource"])
 	if err != nil {
 		return tokens, err
 	}
-	tokens, err = s.redeem(ctx, client, resource, func(q *store.Queries) (grant, error) { return find(ctx, q, client, form) })
-	if theft, ok := errors.AsType[stolen](err); ok {
-		s.log.WarnContext(ctx, "a code or refresh token was used twice, so its grant is revoked", "client", client.ID, "grant", theft.grantID)
-		if err = s.RevokeGrant(ctx, theft.grantID); err == nil || fault.NotFound.Is(err) {
-			s.noteRevocation(ctx, client.ID, theft.grantID, "reuse")
-			err = InvalidGrant.New("This was used before, so all that it gave is revoked")
-		}
+	tokens, err = s.redeem(ctx, client, resource, func(q *store.Queries) (grant, error) {
+		return find(ctx, q, client, form)
+	})
+	if reuse, ok := errors.AsType[reuseError](err); ok {
+		return Tokens{}, s.revokeAfterReuse(ctx, client, reuse.grantID)
 	}
 	return tokens, err
 }
 
-// redeem issues tokens on the grant that find locks, so of two requests at once the second sees what the first did.
-func (s *Server) redeem(ctx context.Context, client Client, resource string, find func(*store.Queries) (grant, error)) (tokens Tokens, err error) {
+// revokeAfterReuse revokes a grant whose secret was used twice, and returns the error for the client.
+func (s *Server) revokeAfterReuse(ctx context.Context, client Client, grantID string) error {
+	s.log.WarnContext(ctx, "a code or refresh token was used twice, so its grant is revoked",
+		"client", client.ID, "grant", grantID)
+	if err := s.RevokeGrant(ctx, grantID); err != nil && !fault.NotFound.Is(err) {
+		return err
+	}
+	s.auditRevocation(ctx, client.ID, grantID, "reuse")
+	return InvalidGrant.New("This was used before, so all that it gave is revoked")
+}
+
+// redeem issues tokens for the grant that find returns. find must lock the grant, so that the second of two
+// concurrent requests sees what the first did. An empty resource means the grant's own.
+func (s *Server) redeem(
+	ctx context.Context, client Client, resource string, find func(*store.Queries) (grant, error),
+) (Tokens, error) {
 	signer, err := s.signer(ctx)
 	if err != nil {
-		return tokens, err
+		return Tokens{}, err
 	}
 	idle := grantIdle
 	if client.ID == console.ID {
 		idle = consoleIdle
 	}
+	var tokens Tokens
 	err = s.db.InTx(ctx, func(tx postgres.Querier) error {
 		q := store.New(tx)
 		g, err := find(q)
-		if err == nil {
-			tokens, err = s.issue(signer, client, g, cmp.Or(resource, g.resource))
+		if err != nil {
+			return err
 		}
+		tokens, err = s.issue(signer, client, g, cmp.Or(resource, g.resource))
 		if err != nil {
 			return err
 		}
@@ -107,36 +121,53 @@ var verifierPattern = regexp.MustCompile(`^[\w.~-]{43,128}$`)
 
 func grantOfCode(ctx context.Context, q *store.Queries, client Client, form url.Values) (grant, error) {
 	row, err := q.LockGrantByCode(ctx, access.Hash(form.Get("code")))
-	verifier := form.Get("code_verifier")
-	challenge := base64.RawURLEncoding.EncodeToString(access.Hash(verifier))
-	switch {
-	case err != nil && !postgres.NoRows(err):
-	case row.ClientID != client.ID:
-		err = InvalidGrant.New("The code is unknown or has expired")
-	case !verifierPattern.MatchString(verifier) || subtle.ConstantTimeCompare([]byte(challenge), []byte(row.Challenge)) != 1:
-		err = InvalidGrant.New("code_verifier does not fit the code_challenge")
-	case form.Get("redirect_uri") != row.RedirectUri && (row.RedirectUri != "" || !slices.Contains(client.RedirectURIs, form.Get("redirect_uri"))):
-		err = InvalidGrant.New("redirect_uri is not the one that was authorized")
-	case row.Redeemed: // Last, or a code from a browser's history would be enough to revoke a grant.
-		err = stolen{row.ID}
+	if err != nil && !postgres.NoRows(err) {
+		return grant{}, err
 	}
-	return grant{id: row.ID, resource: row.Resource, scopes: row.Scopes}, err
+	switch {
+	case postgres.NoRows(err) || row.ClientID != client.ID:
+		return grant{}, InvalidGrant.New("The code is unknown or has expired")
+	case !verifierMatches(form.Get("code_verifier"), row.Challenge):
+		return grant{}, InvalidGrant.New("code_verifier does not fit the code_challenge")
+	case !isAuthorizedRedirect(client, row.RedirectUri, form.Get("redirect_uri")):
+		return grant{}, InvalidGrant.New("redirect_uri is not the one that was authorized")
+	case row.Redeemed:
+		// This check comes last. Otherwise a code found in a browser's history would be enough to revoke a
+		// grant.
+		return grant{}, reuseError{grantID: row.ID}
+	}
+	return grant{id: row.ID, resource: row.Resource, scopes: row.Scopes}, nil
+}
+
+// verifierMatches checks a PKCE verifier against its S256 challenge.
+func verifierMatches(verifier, challenge string) bool {
+	computed := base64.RawURLEncoding.EncodeToString(access.Hash(verifier))
+	return verifierPattern.MatchString(verifier) && subtle.ConstantTimeCompare([]byte(computed), []byte(challenge)) == 1
+}
+
+// isAuthorizedRedirect reports whether a token request repeats the redirect_uri of its authorization
+// request. If that request had none, the token request may name any registered one.
+func isAuthorizedRedirect(client Client, authorized, given string) bool {
+	return given == authorized || (authorized == "" && slices.Contains(client.RedirectURIs, given))
 }
 
 func grantOfRefreshToken(ctx context.Context, q *store.Queries, client Client, form url.Values) (grant, error) {
 	presented := access.Hash(form.Get("refresh_token"))
-	row, err := q.LockGrantByRefreshToken(ctx, store.LockGrantByRefreshTokenParams{Hash: presented, GraceSeconds: refreshGrace.Seconds()})
+	row, err := q.LockGrantByRefreshToken(ctx, store.LockGrantByRefreshTokenParams{
+		Hash: presented, GraceSeconds: refreshGrace.Seconds(),
+	})
 	switch {
 	case err != nil && !postgres.NoRows(err):
 		return grant{}, err
-	case row.ClientID != client.ID:
+	case postgres.NoRows(err) || row.ClientID != client.ID:
 		return grant{}, InvalidGrant.New("The refresh token is unknown, expired or revoked")
 	case row.Reused:
-		return grant{}, stolen{row.ID}
+		return grant{}, reuseError{grantID: row.ID}
 	}
 	g := grant{id: row.ID, resource: row.Resource, scopes: row.Scopes, replaces: presented}
-	if asked := known(scopesIn(form), true); len(asked) > 0 {
-		held := withImplied(known(row.Scopes, true))
+	// A refresh may ask for fewer scopes than the grant has.
+	if asked := knownScopes(scopesIn(form), true); len(asked) > 0 {
+		held := withImplied(knownScopes(row.Scopes, true))
 		if slices.ContainsFunc(asked, func(scope Scope) bool { return !slices.Contains(held, scope.Name) }) {
 			return g, InvalidScope.New("The owner granted only: %s", strings.Join(row.Scopes, " "))
 		}
@@ -145,7 +176,7 @@ func grantOfRefreshToken(ctx context.Context, q *store.Queries, client Client, f
 	return g, nil
 }
 
-// claims is an access token, after RFC 9068.
+// claims is the content of an access token (RFC 9068).
 type claims struct {
 	jwt.Claims
 	ClientID string `json:"client_id,omitempty"`
@@ -153,28 +184,48 @@ type claims struct {
 	GrantID  string `json:"sid,omitempty"`
 
 	// Only the broker's tokens have these.
-	Use          use                 `json:"tabwire_use,omitempty"`
+	Use          tokenUse            `json:"tabwire_use,omitempty"`
 	Confirmation access.Confirmation `json:"cnf,omitzero"`
-	// Ancestors is the ids of the tokens that this one narrows. Revoking any of them revokes it.
+	// Ancestors lists the ids of the tokens that this one was exchanged from. Revoking any of them revokes it.
 	Ancestors []string `json:"tabwire_ancestors,omitempty"`
 }
 
-// OwnerSubject is the one person who logs in here.
+// OwnerSubject is the subject of the one person who logs in here.
 const OwnerSubject = "owner"
 
+// issue signs an access token for a resource, and generates a refresh token for the caller to store.
 func (s *Server) issue(signer jose.Signer, client Client, g grant, resource string) (Tokens, error) {
 	api := s.Resource(access.AudienceAPI)
-	// Our CLI's grant also covers the gateway, for `tabwire mcp`: that allows nothing which the REST routes do not.
-	if resource != g.resource && (client.ID != cli.ID || g.resource != api) {
+	// The CLI's grant for the REST API also covers the gateway, for `tabwire mcp`. The gateway allows
+	// nothing that the REST routes do not.
+	coversGateway := client.ID == cli.ID && g.resource == api
+	if resource != g.resource && !coversGateway {
 		return Tokens{}, InvalidTarget.New("The owner granted access only to %s", g.resource)
 	}
-	now, scope := time.Now(), strings.Join(namesOf(known(g.scopes, resource == api)), " ")
+	now := time.Now()
+	withAdmin := resource == api
+	scope := strings.Join(namesOf(knownScopes(g.scopes, withAdmin)), " ")
 	token, err := jwt.Signed(signer).Claims(claims{
 		Claims: jwt.Claims{
-			ID: wire.NewID(), Issuer: s.Issuer(), Subject: OwnerSubject, Audience: jwt.Audience{resource},
-			IssuedAt: jwt.NewNumericDate(now), Expiry: jwt.NewNumericDate(now.Add(tokenLifetime)),
+			ID:       wire.NewID(),
+			Issuer:   s.Issuer(),
+			Subject:  OwnerSubject,
+			Audience: jwt.Audience{resource},
+			IssuedAt: jwt.NewNumericDate(now),
+			Expiry:   jwt.NewNumericDate(now.Add(tokenLifetime)),
 		},
-		ClientID: client.ID, Scope: scope, GrantID: g.id,
+		ClientID: client.ID,
+		Scope:    scope,
+		GrantID:  g.id,
 	}).Serialize()
-	return Tokens{AccessToken: token, TokenType: "Bearer", ExpiresIn: int(tokenLifetime.Seconds()), RefreshToken: newSecret(), Scope: scope}, err
+	if err != nil {
+		return Tokens{}, err
+	}
+	return Tokens{
+		AccessToken:  token,
+		TokenType:    "Bearer",
+		ExpiresIn:    int(tokenLifetime.Seconds()),
+		RefreshToken: newSecret(),
+		Scope:        scope,
+	}, nil
 }

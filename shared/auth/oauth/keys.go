@@ -15,21 +15,24 @@ import (
 	"github.com/tabwire/tabwire/shared/db/postgres"
 )
 
-// currentKey makes the first key when it is needed. Of several made at once, the database keeps one.
+// currentKey returns the private signing key, and creates it if there is none. If several instances create
+// one at once, the database keeps the first.
 func (s *Server) currentKey(ctx context.Context) (key jose.JSONWebKey, err error) {
 	sealed, err := s.store.CurrentKey(ctx)
 	if postgres.NoRows(err) {
-		if err = s.addKey(ctx, s.store); err == nil {
-			sealed, err = s.store.CurrentKey(ctx)
+		if err := s.addKey(ctx, s.store); err != nil {
+			return key, fmt.Errorf("read the signing key: %w", err)
 		}
+		sealed, err = s.store.CurrentKey(ctx)
 	}
 	if err != nil {
 		return key, fmt.Errorf("read the signing key: %w", err)
 	}
 	private, err := s.keyring.Unseal(sealed)
-	if err == nil {
-		err = key.UnmarshalJSON([]byte(private))
+	if err != nil {
+		return key, err
 	}
+	err = key.UnmarshalJSON([]byte(private))
 	return key, err
 }
 
@@ -54,7 +57,8 @@ func (s *Server) signer(ctx context.Context) (jose.Signer, error) {
 	return jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, new(jose.SignerOptions).WithType("at+jwt"))
 }
 
-// RotateKey returns the id of a new signing key. The old one is published until its tokens have expired.
+// RotateKey replaces the signing key, and returns the new key's id. The old key stays published until its
+// tokens have expired.
 func (s *Server) RotateKey(ctx context.Context) (string, error) {
 	err := s.db.InTx(ctx, func(tx postgres.Querier) error {
 		if err := store.New(tx).RetireKey(ctx); err != nil {
@@ -69,16 +73,24 @@ func (s *Server) RotateKey(ctx context.Context) (string, error) {
 	return key.KeyID, err
 }
 
-// PublicKeys returns the keys of every token that may be live, newest first. There is always one.
+// PublicKeys returns the keys that may have signed a valid token, newest first. There is always at least one.
 func (s *Server) PublicKeys(ctx context.Context) (jwks.Set, error) {
 	rows, err := s.store.PublicKeys(ctx)
-	if err == nil && len(rows) == 0 {
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) == 0 {
 		key, err := s.currentKey(ctx)
-		return jwks.Set{key.Public()}, err
+		if err != nil {
+			return nil, err
+		}
+		return jwks.Set{key.Public()}, nil
 	}
 	keys := make(jwks.Set, len(rows))
-	for i := 0; i < len(rows) && err == nil; i++ {
-		err = keys[i].UnmarshalJSON(rows[i])
+	for i, row := range rows {
+		if err := keys[i].UnmarshalJSON(row); err != nil {
+			return nil, err
+		}
 	}
-	return keys, err
+	return keys, nil
 }

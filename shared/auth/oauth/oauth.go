@@ -1,7 +1,8 @@
-// Package oauth owns OAuth 2.1: clients, the owner's password and consent,
-// and issuing, checking and revoking tokens. In mode "auth" it issues only
-// to launched agents, and checks an outside issuer's tokens for everyone else.
-// functions/oauth is its HTTP face.
+// Package oauth is the OAuth 2.1 authorization server. It manages clients and the owner's password and
+// consent, and it issues, verifies and revokes tokens. functions/oauth serves it over HTTP.
+//
+// With TABWIRE_OAUTH_MODE=auth it issues tokens only to launched agents, and everyone else presents a token
+// from an external issuer.
 package oauth
 
 import (
@@ -35,7 +36,7 @@ const (
 	refreshGrace = time.Minute
 )
 
-// The errors of RFC 6749, 7591 and 8707. Their codes go on the wire as "error".
+// These are the errors of RFC 6749, 7591 and 8707. Their codes go on the wire as "error".
 var (
 	InvalidRequest      = fault.Kind{Code: "invalid_request", Status: http.StatusBadRequest}
 	InvalidClient       = fault.Kind{Code: "invalid_client", Status: http.StatusUnauthorized}
@@ -62,33 +63,40 @@ type Server struct {
 	keyring  *keyring.Keyring
 	settings config.Config
 	log      *slog.Logger
-	outside  *jwks.Remote // nil unless the mode is "auth"
+	external *jwks.Remote // The external issuer's keys. It is nil unless the mode is "auth".
 	proofs   dpop.Checker
 
-	configuredPassword func() string // its hash
+	configuredPasswordHash func() string // Hashes TABWIRE_PASSWORD on first use.
 
-	fetching singleflight.Group // documents, by URL
+	fetching singleflight.Group // Fetches of metadata documents, by URL.
 
-	mu         sync.Mutex
-	clientKeys map[string]*jwks.Remote // by jwks_uri; guarded by mu
+	mu         sync.Mutex              // guards clientKeys
+	clientKeys map[string]*jwks.Remote // Clients' key sets, by jwks_uri.
 }
 
-// New touches neither the database nor the network.
+// New returns a server. It makes no query and no request.
 func New(db *postgres.DB, keys *keyring.Keyring, trail *audit.Trail, settings config.Config, log *slog.Logger) *Server {
 	s := &Server{
-		Documents: outbound.Public(), audit: trail, db: db, store: store.New(db), attempts: throttle.New(db), keyring: keys, settings: settings, log: log,
-		configuredPassword: sync.OnceValue(func() string { return hashPassword(settings.Password) }),
+		Documents:              outbound.Public(),
+		audit:                  trail,
+		db:                     db,
+		store:                  store.New(db),
+		attempts:               throttle.New(db),
+		keyring:                keys,
+		settings:               settings,
+		log:                    log,
+		configuredPasswordHash: sync.OnceValue(func() string { return hashPassword(settings.Password) }),
 	}
-	s.proofs = dpop.Checker{BaseURL: settings.BaseURL(), MAC: keys.MAC("dpop nonce"), Spend: s.spend}
+	s.proofs = dpop.Checker{BaseURL: settings.BaseURL(), MAC: keys.MAC("dpop nonce"), MarkUsed: s.markUsed}
 	if settings.OAuthMode == config.OAuthOutside {
-		s.outside = jwks.NewRemote(s.fetchOutsideKeys)
+		s.external = jwks.NewRemote(s.fetchExternalKeys)
 	}
 	return s
 }
 
-// Issuer is whose tokens are accepted.
+// Issuer returns the identifier of the issuer whose login tokens are accepted.
 func (s *Server) Issuer() string {
-	if s.outside != nil {
+	if s.external != nil {
 		return s.settings.OAuthIssuer
 	}
 	return s.settings.BaseURL()
@@ -96,20 +104,22 @@ func (s *Server) Issuer() string {
 
 // Sweep deletes what has expired.
 func (s *Server) Sweep(ctx context.Context) error {
-	// A key outlives the last token that it signed.
+	// A retired key must outlive the last token that it signed.
 	keyLifetime := max(tokenLifetime, s.settings.Broker.Ceiling) + time.Hour
 	return s.store.Sweep(ctx, store.SweepParams{KeySeconds: keyLifetime.Seconds(), IdleSeconds: grantIdle.Seconds()})
 }
 
-// spend uses up the id of a token, an assertion or a proof, which is worthless anyway after a time.
-func (s *Server) spend(ctx context.Context, id string, until time.Time) (first bool, err error) {
-	added, err := s.store.Spend(ctx, store.SpendParams{ID: id, Expires: until.Unix()})
+// markUsed records the id of a revoked token, or of a used assertion or DPoP proof. It reports whether the
+// id was new. The record is deleted after until, when the thing has expired anyway.
+func (s *Server) markUsed(ctx context.Context, id string, until time.Time) (first bool, err error) {
+	added, err := s.store.MarkUsed(ctx, store.MarkUsedParams{ID: id, Expires: until.Unix()})
 	return added > 0, err
 }
 
-// noteRevocation audits that an app revoked something, or lost a grant by reusing a secret.
-func (s *Server) noteRevocation(ctx context.Context, clientID, grantID, why string) {
+// auditRevocation records that a client revoked something, or lost a grant by reusing a secret.
+func (s *Server) auditRevocation(ctx context.Context, clientID, grantID, why string) {
 	record := s.audit.NewRecord(ctx, access.Principal{Subject: OwnerSubject, App: clientID}, "rest", "revoke")
-	record.Command, record.Target = why, grantID
+	record.Command = why
+	record.Target = grantID
 	record.End(nil)
 }

@@ -1,7 +1,6 @@
 package oauth
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -20,29 +19,31 @@ import (
 	"github.com/tabwire/tabwire/shared/db/postgres"
 )
 
-// PasswordLengthMin is in characters.
+// PasswordLengthMin is the least length of a password, in characters.
 const PasswordLengthMin = 10
 
-// OWASP's parameters for argon2id. A stored hash names its own, so they can be raised.
+// These are OWASP's parameters for argon2id. A stored hash includes its parameters, so they can be raised later.
 const (
 	argonKB     = 19 << 10
 	argonPasses = 2
 	argonFormat = "$argon2id$v=19$m=%d,t=%d,p=1$%s"
 )
 
-// hashing bounds the memory that a flood of logins can take.
+// hashing is a semaphore that limits the memory that a flood of logins can take.
 var hashing = make(chan struct{}, 2)
 
-func derive(password string, salt []byte, kb, passes uint32) string {
+// argonHash returns the hash of a password, in the form in which it is stored.
+func argonHash(password string, salt []byte, kb, passes uint32) string {
 	hashing <- struct{}{}
 	defer func() { <-hashing }()
-	// Normalized, since a terminal and a browser may spell é differently.
+	// Normalize the password, since a terminal and a browser may encode é differently.
 	key := argon2.IDKey(norm.NFC.Bytes([]byte(password)), salt, passes, kb, 1, 32)
-	return fmt.Sprintf(argonFormat, kb, passes, base64.RawStdEncoding.EncodeToString(salt)+"$"+base64.RawStdEncoding.EncodeToString(key))
+	encode := base64.RawStdEncoding.EncodeToString
+	return fmt.Sprintf(argonFormat, kb, passes, encode(salt)+"$"+encode(key))
 }
 
 func hashPassword(password string) string {
-	return derive(password, []byte(rand.Text()), argonKB, argonPasses)
+	return argonHash(password, []byte(rand.Text()), argonKB, argonPasses)
 }
 
 func passwordMatches(password, stored string) bool {
@@ -53,13 +54,13 @@ func passwordMatches(password, stored string) bool {
 	}
 	encodedSalt, _, _ := strings.Cut(rest, "$")
 	salt, _ := base64.RawStdEncoding.DecodeString(encodedSalt)
-	return subtle.ConstantTimeCompare([]byte(derive(password, salt, kb, passes)), []byte(stored)) == 1
+	return subtle.ConstantTimeCompare([]byte(argonHash(password, salt, kb, passes)), []byte(stored)) == 1
 }
 
-// FirstPassword generates the owner's password if there is none, and has keep
-// record it before it is in force. Otherwise it does nothing.
+// FirstPassword generates the owner's password if there is none, and otherwise does nothing. It passes the
+// password to keep before committing it, so that no password takes effect without having been recorded.
 func (s *Server) FirstPassword(ctx context.Context, keep func(password string) error) error {
-	if s.settings.Password != "" || s.outside != nil {
+	if s.settings.Password != "" || s.external != nil {
 		return nil
 	}
 	if _, err := s.store.GetPassword(ctx); !postgres.NoRows(err) {
@@ -67,9 +68,12 @@ func (s *Server) FirstPassword(ctx context.Context, keep func(password string) e
 	}
 	password := strings.ToLower(rand.Text()[:20])
 	return s.db.InTx(ctx, func(tx postgres.Querier) error {
-		first, err := store.New(tx).SetFirstPassword(ctx, hashPassword(password))
-		if err != nil || first == 0 { // Another instance was quicker.
+		inserted, err := store.New(tx).SetFirstPassword(ctx, hashPassword(password))
+		if err != nil {
 			return err
+		}
+		if inserted == 0 {
+			return nil // Another instance set a password first.
 		}
 		return keep(password)
 	})
@@ -81,11 +85,15 @@ func (s *Server) SetPassword(ctx context.Context, password string) error {
 		return err
 	}
 	if s.settings.Password != "" {
-		return cmp.Or[error](s.EndConsoleLogins(ctx), fault.Conflict.New(
-			"The password is set by TABWIRE_PASSWORD: change it there, and restart. Any throttle on logins is lifted, and the console is logged out"))
+		if err := s.EndConsoleLogins(ctx); err != nil {
+			return err
+		}
+		return fault.Conflict.New("The password is set by TABWIRE_PASSWORD: change it there, and restart. " +
+			"Any throttle on logins is lifted, and the console is logged out")
 	}
 	if utf8.RuneCountInString(password) < PasswordLengthMin || len(password) > wire.NameBytesMax {
-		return fault.BadRequest.New("The password must have at least %d characters, and at most %d bytes", PasswordLengthMin, wire.NameBytesMax)
+		return fault.BadRequest.New("The password must have at least %d characters, and at most %d bytes",
+			PasswordLengthMin, wire.NameBytesMax)
 	}
 	hash := hashPassword(password)
 	defer access.WaitForTokenCacheExpiry(s.settings.Timing)
@@ -98,10 +106,11 @@ func (s *Server) SetPassword(ctx context.Context, password string) error {
 	})
 }
 
-// CheckPassword counts the attempt first, so that guesses made at once are throttled too.
+// CheckPassword checks the owner's password. It counts the attempt first, so that concurrent guesses are
+// throttled too, and takes the attempt back if the password is right.
 func (s *Server) CheckPassword(ctx context.Context, from Source, password string) error {
-	logins := attempt{"login", s.settings.Logins, "TABWIRE_MAX_LOGIN_ATTEMPTS"}
-	if err := s.count(ctx, logins, from); err != nil {
+	logins := attemptLimit{name: "login", perAddress: s.settings.Logins, setting: "TABWIRE_MAX_LOGIN_ATTEMPTS"}
+	if err := s.countAttempt(ctx, logins, from); err != nil {
 		return err
 	}
 	stored, err := s.storedPassword(ctx)
@@ -112,10 +121,10 @@ func (s *Server) CheckPassword(ctx context.Context, from Source, password string
 		s.log.WarnContext(ctx, "wrong password", "address", from.Address)
 		return fault.Unauthorized.New("That is not the password.")
 	}
-	return s.uncount(ctx, logins, from)
+	return s.uncountAttempt(ctx, logins, from)
 }
 
-// LacksPassword is true only if it is known that none is set.
+// LacksPassword reports whether no password is set. It returns false if the database cannot be read.
 func (s *Server) LacksPassword(ctx context.Context) bool {
 	if s.settings.Password != "" {
 		return false
@@ -126,7 +135,7 @@ func (s *Server) LacksPassword(ctx context.Context) bool {
 
 func (s *Server) storedPassword(ctx context.Context) (string, error) {
 	if s.settings.Password != "" {
-		return s.configuredPassword(), nil
+		return s.configuredPasswordHash(), nil
 	}
 	stored, err := s.store.GetPassword(ctx)
 	if postgres.NoRows(err) {

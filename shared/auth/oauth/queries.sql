@@ -20,8 +20,11 @@ INSERT INTO signing_keys (id, public, sealed) VALUES (@id, @public, @sealed) ON 
 SELECT public FROM signing_keys ORDER BY retired_at DESC;
 
 -- name: GetClient :one
-SELECT metadata, secret_hash, (used_at IS NOT NULL)::boolean AS let_in,
-       (stored_at > now() - interval '15 minutes')::boolean AS fresh, (stored_at > now() - interval '1 day')::boolean AS usable
+-- A client is approved once the owner has consented to it. fresh and usable give the age of a metadata
+-- document.
+SELECT metadata, secret_hash, (used_at IS NOT NULL)::boolean AS approved,
+       (stored_at > now() - interval '15 minutes')::boolean AS fresh,
+       (stored_at > now() - interval '1 day')::boolean AS usable
 FROM oauth_clients WHERE id = @id;
 
 -- name: LockClients :exec
@@ -31,9 +34,11 @@ SELECT pg_advisory_xact_lock(hashtext('tabwire oauth clients'));
 SELECT count(*) FROM oauth_clients WHERE id <> @id;
 
 -- name: EvictClients :execrows
--- The oldest clients that were never let in give way, unless their login may still be under way.
+-- EvictClients deletes the oldest clients that were never approved. It spares new ones, whose login may be
+-- under way.
 DELETE FROM oauth_clients WHERE oauth_clients.id IN (
-    SELECT c.id FROM oauth_clients c WHERE c.used_at IS NULL AND c.id <> @keep AND c.created_at < now() - interval '15 minutes'
+    SELECT c.id FROM oauth_clients c
+    WHERE c.used_at IS NULL AND c.id <> @keep AND c.created_at < now() - interval '15 minutes'
     ORDER BY c.created_at LIMIT @count
 );
 
@@ -58,11 +63,13 @@ FROM oauth_refresh_tokens r JOIN oauth_grants g ON g.id = r.grant_id
 WHERE r.hash = @hash AND g.expires_at > now() FOR UPDATE OF g;
 
 -- name: AddRefreshToken :exec
--- Also marks the code as redeemed, and the token that this one replaces, if any, as rotated.
+-- AddRefreshToken also marks the code as redeemed, extends the grant, and marks the token that it replaces
+-- as rotated.
 WITH rotated AS (
     UPDATE oauth_refresh_tokens r SET rotated_at = now() WHERE r.hash = @replaces AND r.rotated_at IS NULL
 ), renewed AS (
-    UPDATE oauth_grants g SET used_at = now(), expires_at = now() + make_interval(secs => @idle_seconds::float8) WHERE g.id = @grant_id
+    UPDATE oauth_grants g SET used_at = now(), expires_at = now() + make_interval(secs => @idle_seconds::float8)
+    WHERE g.id = @grant_id
 )
 INSERT INTO oauth_refresh_tokens (hash, grant_id) VALUES (@hash, @grant_id);
 
@@ -70,11 +77,13 @@ INSERT INTO oauth_refresh_tokens (hash, grant_id) VALUES (@hash, @grant_id);
 SELECT (EXISTS (SELECT FROM oauth_grants g WHERE g.id = @grant_id)
         AND NOT EXISTS (SELECT FROM oauth_spent s WHERE s.id = @token_id))::boolean;
 
--- name: AnySpent :one
+-- name: AnyUsed :one
 SELECT EXISTS (SELECT FROM oauth_spent WHERE id = ANY(@ids::text[]));
 
--- name: Spend :execrows
-INSERT INTO oauth_spent (id, expires_at) VALUES (@id, to_timestamp(@expires::bigint) + interval '10 minutes') ON CONFLICT DO NOTHING;
+-- name: MarkUsed :execrows
+-- The row is kept a little past the expiry, in case clocks differ.
+INSERT INTO oauth_spent (id, expires_at) VALUES (@id, to_timestamp(@expires::bigint) + interval '10 minutes')
+ON CONFLICT DO NOTHING;
 
 -- name: DeleteGrant :execrows
 DELETE FROM oauth_grants WHERE id = @id;
@@ -90,7 +99,10 @@ FROM oauth_grants WHERE used_at IS NOT NULL AND expires_at > now() ORDER BY id;
 WITH grants AS (DELETE FROM oauth_grants WHERE oauth_grants.expires_at < now()),
      spent AS (DELETE FROM oauth_spent WHERE oauth_spent.expires_at < now()),
      keys AS (DELETE FROM signing_keys WHERE retired_at < now() - make_interval(secs => @key_seconds::float8)),
-     tokens AS (DELETE FROM oauth_refresh_tokens r WHERE r.created_at < now() - 2 * make_interval(secs => @idle_seconds::float8))
+     tokens AS (
+         DELETE FROM oauth_refresh_tokens r
+         WHERE r.created_at < now() - 2 * make_interval(secs => @idle_seconds::float8)
+     )
 DELETE FROM oauth_clients c
 WHERE (c.used_at IS NULL AND c.created_at < now() - interval '7 days')
    OR (c.used_at < now() - interval '90 days' AND NOT EXISTS (SELECT FROM oauth_grants g WHERE g.client_id = c.id));

@@ -9,27 +9,36 @@ import (
 const urlBytesMax = 1024
 
 // unsafeSchemes run or fetch something in a browser, rather than hand a URL to an app.
-var unsafeSchemes = []string{"javascript", "vbscript", "data", "blob", "file", "filesystem", "about", "view-source", "ftp", "ws", "wss",
-	"intent", "googlechrome", "googlechromes", "firefox", "microsoft-edge", "brave", "opera"}
+var unsafeSchemes = []string{
+	"javascript", "vbscript", "data", "blob", "file", "filesystem", "about", "view-source", "ftp", "ws", "wss",
+	"intent", "googlechrome", "googlechromes", "firefox", "microsoft-edge", "brave", "opera",
+}
 
-// isSafeRedirect accepts https, http on loopback and, as Cursor needs, an app's own scheme.
+// isSafeRedirect accepts https, http on loopback, and an app's own scheme, which Cursor needs.
 func isSafeRedirect(text string) bool {
 	u, err := url.Parse(text)
-	switch {
-	case err != nil || !isPlainURL(text) || u.Scheme == "" || u.User != nil || slices.Contains(unsafeSchemes, u.Scheme):
+	if err != nil || !isPlainURL(text) {
 		return false
-	case u.Scheme == "http":
+	}
+	if u.Scheme == "" || u.User != nil || slices.Contains(unsafeSchemes, u.Scheme) {
+		return false
+	}
+	switch u.Scheme {
+	case "http":
 		return isLoopbackHTTP(u)
-	case u.Scheme == "https":
+	case "https":
 		return u.Hostname() != ""
-	default: // But not one that wraps a web address, which the page would show as a local app.
+	default:
+		// Refuse a scheme that wraps a web address, since the login page would present it as a local app.
 		return u.Opaque == "" && !strings.Contains(u.Scheme, "http")
 	}
 }
 
-// isPlainURL refuses a fragment, and what a browser would read otherwise than we do, or a person misread.
+// isPlainURL refuses a long URL, a fragment, and any character that a browser parses differently from us or
+// that a person could misread.
 func isPlainURL(text string) bool {
-	return len(text) <= urlBytesMax && !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' || r == '#' || r == '\\' })
+	forbidden := func(r rune) bool { return r <= ' ' || r > '~' || r == '#' || r == '\\' }
+	return len(text) <= urlBytesMax && !strings.ContainsFunc(text, forbidden)
 }
 
 func isHTTPS(text string) bool { return strings.HasPrefix(text, "https://") && isSafeRedirect(text) }
@@ -38,7 +47,7 @@ func isLoopbackHTTP(u *url.URL) bool {
 	return u.Scheme == "http" && slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, u.Hostname())
 }
 
-// redirectMatches is exact, but for the port of a loopback address (RFC 8252, section 7.3).
+// redirectMatches compares URIs exactly, except for the port of a loopback address (RFC 8252, section 7.3).
 func redirectMatches(registered, given string) bool {
 	return isSafeRedirect(given) && withoutLoopbackPort(registered) == withoutLoopbackPort(given)
 }

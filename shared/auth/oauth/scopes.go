@@ -10,15 +10,18 @@ import (
 // Scope is something that the owner can grant.
 type Scope struct {
 	Name access.Scope
-	// Meaning is for the person who is asked to consent.
+	// Meaning is the explanation on the consent page.
 	Meaning string
-	implies access.Scope
+	implies access.Scope // A narrower scope that this one includes, if any.
 }
 
-// scopes is in the order in which they are shown and listed.
+// scopes lists every scope, in the order in which they are shown.
 var scopes = []Scope{
 	{access.ScopeTabsRead, "See your connected tabs, their tools, tasks and state", ""},
-	{access.ScopeTabsCall, "Run tools in your tabs, acting as you on those sites. Includes seeing them", access.ScopeTabsRead},
+	{
+		access.ScopeTabsCall, "Run tools in your tabs, acting as you on those sites. Includes seeing them",
+		access.ScopeTabsRead,
+	},
 	{access.ScopeBackupsWrite, "Make, read, restore and delete backups of your tabs' files", ""},
 	{access.ScopeBrokerRead, "See the servers, personas and sessions of launched agents", ""},
 	{access.ScopeBrokerWrite, "End agents' sessions and delete personas. Includes seeing them", access.ScopeBrokerRead},
@@ -26,11 +29,12 @@ var scopes = []Scope{
 	{access.ScopeAdmin, "Manage this server: pairing, settings, grants and the password", ""},
 }
 
-// Scopes is all that the owner can grant.
+// Scopes returns every scope that the owner can grant.
 func Scopes() []Scope { return slices.Clone(scopes) }
 
-// known returns those of some names that are our scopes. Hosts add others, such as openid and offline_access.
-func known(names []string, withAdmin bool) []Scope {
+// knownScopes returns our scopes among names. It ignores others that hosts add, such as openid and
+// offline_access.
+func knownScopes(names []string, withAdmin bool) []Scope {
 	return slices.DeleteFunc(Scopes(), func(scope Scope) bool {
 		return !slices.Contains(names, string(scope.Name)) || (scope.Name == access.ScopeAdmin && !withAdmin)
 	})
@@ -56,23 +60,30 @@ func withImplied(scopes []Scope) (held []access.Scope) {
 	return held
 }
 
-// Resource is the URL of an audience.
+// Resource returns the URL of an audience.
 func (s *Server) Resource(audience access.Audience) string {
 	return s.settings.BaseURL() + string(audience)
 }
 
-// resourceMeant reads RFC 8707's parameter, which hosts spell in several ways. It returns "" if there is none.
-func (s *Server) resourceMeant(given []string) (resource string, err error) {
-	for _, text := range slices.DeleteFunc(slices.Clone(given), func(text string) bool { return text == "" }) {
+// parseResource reads the resource parameter of RFC 8707, which hosts spell in several ways. All its values
+// must mean the same resource. It returns "" if none is given.
+func (s *Server) parseResource(values []string) (string, error) {
+	gateway := s.Resource(access.AudienceGateway)
+	api := s.Resource(access.AudienceAPI)
+	var resource string
+	for _, value := range values {
+		if value == "" {
+			continue
+		}
 		var meant string
-		switch origin.CanonicalURL(text) {
-		case origin.CanonicalURL(s.Resource(access.AudienceGateway)), origin.CanonicalURL(s.settings.BaseURL()):
-			meant = s.Resource(access.AudienceGateway)
-		case origin.CanonicalURL(s.Resource(access.AudienceAPI)):
-			meant = s.Resource(access.AudienceAPI)
+		switch origin.CanonicalURL(value) {
+		case origin.CanonicalURL(gateway), origin.CanonicalURL(s.settings.BaseURL()):
+			meant = gateway
+		case origin.CanonicalURL(api):
+			meant = api
 		}
 		if meant == "" || (resource != "" && meant != resource) {
-			return "", InvalidTarget.New("resource must be one of %s and %s", s.Resource(access.AudienceGateway), s.Resource(access.AudienceAPI))
+			return "", InvalidTarget.New("resource must be one of %s and %s", gateway, api)
 		}
 		resource = meant
 	}

@@ -7,49 +7,51 @@ import (
 	"github.com/tabwire/tabwire/shared/db/throttle"
 )
 
-// crowd is how many addresses' worth of attempts all may make together.
-const crowd = 10
+// groupLimitFactor is the limit for a whole group of sources, as a multiple of the limit for one address.
+const groupLimitFactor = 10
 
-// attempt is something that strangers can try.
-type attempt struct {
+// attemptLimit limits one kind of request that needs no authentication.
+type attemptLimit struct {
 	name       string
 	perAddress int
-	setting    string
+	setting    string // The setting that the refusal names.
 }
 
 // Source is where a request came from.
 type Source struct {
 	Address string
-	// Group, if set, has limits of its own, which nobody outside it can use up:
-	// other sites' pages, or one browser that has logged in before.
+	// Group separates the counts of sources, so that one group cannot use up another's attempts. The groups
+	// are the pages of other sites, each browser that has logged in before, and "" for everyone else.
 	Group string
 }
 
-// keys is that of the address, and that of everyone in its group. An IPv6 host has a whole /64.
-func (a attempt) keys(from Source) [2]string {
-	address, all := from.Address, a.name+" "+from.Group
+// keys returns the throttle keys of a source. An IPv6 address counts as its whole /64, since one host can
+// use all of that.
+func (l attemptLimit) keys(from Source) (addressKey, groupKey string) {
+	address := from.Address
 	if parsed, err := netip.ParseAddr(address); err == nil && parsed.Unmap().Is6() {
 		address = netip.PrefixFrom(parsed, 64).Masked().String()
 	}
-	return [2]string{all + " " + address, all}
+	groupKey = l.name + " " + from.Group
+	return groupKey + " " + address, groupKey
 }
 
-// count stops at the first limit that is passed, so one address cannot use up everyone's share.
-func (s *Server) count(ctx context.Context, a attempt, from Source) error {
-	limits := [2]int{a.perAddress, crowd * a.perAddress}
-	for i, key := range a.keys(from) {
-		if err := s.attempts.Count(ctx, key, throttle.Limit{Attempts: limits[i], Setting: a.setting}); err != nil {
-			return err
-		}
+// countAttempt counts against the address, and then against its group. An attempt over the address's limit
+// does not count against the group, so one address cannot use up everyone's attempts.
+func (s *Server) countAttempt(ctx context.Context, l attemptLimit, from Source) error {
+	addressKey, groupKey := l.keys(from)
+	addressLimit := throttle.Limit{Attempts: l.perAddress, Setting: l.setting}
+	if err := s.attempts.Count(ctx, addressKey, addressLimit); err != nil {
+		return err
 	}
-	return nil
+	groupLimit := throttle.Limit{Attempts: groupLimitFactor * l.perAddress, Setting: l.setting}
+	return s.attempts.Count(ctx, groupKey, groupLimit)
 }
 
-func (s *Server) uncount(ctx context.Context, a attempt, from Source) error {
-	for _, key := range a.keys(from) {
-		if err := s.attempts.Uncount(ctx, key); err != nil {
-			return err
-		}
+func (s *Server) uncountAttempt(ctx context.Context, l attemptLimit, from Source) error {
+	addressKey, groupKey := l.keys(from)
+	if err := s.attempts.Uncount(ctx, addressKey); err != nil {
+		return err
 	}
-	return nil
+	return s.attempts.Uncount(ctx, groupKey)
 }

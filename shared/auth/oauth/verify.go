@@ -17,49 +17,62 @@ import (
 	"github.com/tabwire/tabwire/shared/db/postgres"
 )
 
-// badToken is a fault of the token's, as opposed to one of ours.
+// badToken is the reason why a token or another credential is invalid. Any other error is a failure of ours.
 type badToken struct{ error }
 
-func isBad(err error) bool {
+func isBadToken(err error) bool {
 	_, bad := errors.AsType[badToken](err)
 	return bad
 }
 
-// Verify turns an access token for an audience into a principal. Why one is refused goes only to the log.
+// Verify returns the principal of a login's access token for an audience. The reason for a refusal goes only
+// to the log.
 func (s *Server) Verify(ctx context.Context, token string, audience access.Audience) (access.Principal, error) {
-	read, prefix := s.readOwn, ""
-	if s.outside != nil {
-		read, prefix = s.readOutside, "user:" // So that no outside name can be one of ours.
+	read := s.readOwn
+	subjectPrefix := ""
+	if s.external != nil {
+		read = s.readExternal
+		subjectPrefix = "user:" // The prefix keeps an external subject from matching one of ours.
 	}
 	c, err := read(ctx, token)
-	switch {
-	case err != nil:
-	case !c.Audience.Contains(s.Resource(audience)):
-		err = badToken{jwt.ErrInvalidAudience}
-	case c.Use != "" || len(access.LaunchOf(wire.TabsSlug, strings.Fields(c.Scope)).Tools) > 0:
-		err = badToken{errors.New("it is the broker's, or a launched agent's")}
-	case c.Confirmation != access.Confirmation{}:
-		err = badToken{errors.New("it is bound to a key, which only a launched agent's token may be")}
-	}
 	if err != nil {
 		return access.Principal{}, s.refusal(ctx, err)
 	}
-	held := withImplied(known(strings.Fields(c.Scope), s.outside == nil && audience == access.AudienceAPI))
+	if err := c.checkLogin(s.Resource(audience)); err != nil {
+		return access.Principal{}, s.refusal(ctx, err)
+	}
+	withAdmin := s.external == nil && audience == access.AudienceAPI
+	held := withImplied(knownScopes(strings.Fields(c.Scope), withAdmin))
 	if audience == access.AudienceGateway {
 		held = append(held, access.ScopeGateway)
 	}
-	return access.Principal{Subject: access.Subject(prefix + c.Subject), App: c.ClientID, Scopes: held}, nil
+	return access.Principal{Subject: access.Subject(subjectPrefix + c.Subject), App: c.ClientID, Scopes: held}, nil
 }
 
+// checkLogin refuses a token that is for another resource, or that did not come from a login.
+func (c claims) checkLogin(resource string) error {
+	switch {
+	case !c.Audience.Contains(resource):
+		return badToken{jwt.ErrInvalidAudience}
+	case c.Use != "" || len(access.LaunchOf(wire.TabsSlug, strings.Fields(c.Scope)).Tools) > 0:
+		return badToken{errors.New("it is the broker's, or a launched agent's")}
+	case c.Confirmation != access.Confirmation{}:
+		return badToken{errors.New("it is bound to a key, which only a launched agent's token may be")}
+	}
+	return nil
+}
+
+// refusal logs a [badToken], and replaces it with a 401 that gives no reason. It returns other errors
+// unchanged.
 func (s *Server) refusal(ctx context.Context, err error) error {
-	if !isBad(err) {
+	if !isBadToken(err) {
 		return err
 	}
 	s.log.InfoContext(ctx, "access token refused", "reason", err.Error())
 	return access.Unauthorized()
 }
 
-// check checks all but the audience.
+// check validates every claim except the audience.
 func (c claims) check(issuer string) error {
 	if c.Expiry == nil || time.Now().After(c.Expiry.Time()) {
 		return badToken{jwt.ErrExpired}
@@ -75,6 +88,7 @@ func (c claims) check(issuer string) error {
 
 var errMalformed = badToken{errors.New("it is not a JWT signed with an allowed algorithm")}
 
+// readOwn verifies a token that this server signed, and checks that it has not been revoked.
 func (s *Server) readOwn(ctx context.Context, token string) (c claims, err error) {
 	parsed, err := jwt.ParseSigned(token, []jose.SignatureAlgorithm{jose.ES256})
 	if err != nil {
@@ -91,19 +105,22 @@ func (s *Server) readOwn(ctx context.Context, token string) (c claims, err error
 		return c, err
 	}
 	live, err := s.isLive(ctx, c)
-	if err == nil && !live {
-		err = badToken{errors.New("it was revoked")}
+	if err != nil {
+		return c, err
 	}
-	return c, err
+	if !live {
+		return c, badToken{errors.New("it was revoked")}
+	}
+	return c, nil
 }
 
-// isLive reports whether nothing that a token rests on has been revoked.
+// isLive returns false if the token, its grant, or a token that it was exchanged from has been revoked.
 func (s *Server) isLive(ctx context.Context, c claims) (bool, error) {
 	if c.Use == "" {
 		return s.store.IsLive(ctx, store.IsLiveParams{GrantID: c.GrantID, TokenID: c.ID})
 	}
-	spent, err := s.store.AnySpent(ctx, append([]string{c.ID}, c.Ancestors...))
-	return !spent, err
+	revoked, err := s.store.AnyUsed(ctx, append([]string{c.ID}, c.Ancestors...))
+	return !revoked, err
 }
 
 // Introspection is the reply of RFC 7662.
@@ -113,31 +130,36 @@ type Introspection struct {
 	*claims
 }
 
-// Introspect describes a live token. It tells a client only of its own; clientID is "" for the owner.
+// Introspect describes a valid token. A client learns only about its own tokens. The owner, for whom
+// clientID is "", learns about any.
 func (s *Server) Introspect(ctx context.Context, clientID, token string) (Introspection, error) {
 	c, isAccess, err := s.identify(ctx, token)
-	if c == nil || (clientID != "" && c.ClientID != clientID) {
+	if err != nil {
 		return Introspection{}, err
 	}
-	if isAccess {
-		return Introspection{true, c.tokenType(), c}, nil
+	if c == nil || (clientID != "" && c.ClientID != clientID) {
+		return Introspection{}, nil
 	}
-	return Introspection{Active: true, claims: c}, nil
+	introspection := Introspection{Active: true, claims: c}
+	if isAccess {
+		introspection.TokenType = c.tokenType()
+	}
+	return introspection, nil
 }
 
-// identify returns nil for anything but a live access token, or a refresh token that can still be used.
+// identify returns the claims of a valid access token or refresh token, and nil for anything else.
 func (s *Server) identify(ctx context.Context, token string) (c *claims, isAccess bool, err error) {
 	if !strings.HasPrefix(token, wire.OAuthSecretPrefix) {
 		own, err := s.readOwn(ctx, token)
-		if err == nil {
-			return &own, true, nil
+		if isBadToken(err) {
+			return nil, false, nil
 		}
-		if isBad(err) {
-			err = nil
+		if err != nil {
+			return nil, false, err
 		}
-		return nil, false, err
+		return &own, true, nil
 	}
-	row, err := s.refreshToken(ctx, token)
+	row, err := s.findRefreshToken(ctx, token)
 	if err != nil || row.ID == "" || row.Reused {
 		return nil, false, err
 	}
@@ -147,36 +169,49 @@ func (s *Server) identify(ctx context.Context, token string) (c *claims, isAcces
 	}, false, nil
 }
 
-// refreshToken returns an empty row for one that is unknown.
-func (s *Server) refreshToken(ctx context.Context, token string) (store.LockGrantByRefreshTokenRow, error) {
-	row, err := s.store.LockGrantByRefreshToken(ctx, store.LockGrantByRefreshTokenParams{Hash: access.Hash(token), GraceSeconds: refreshGrace.Seconds()})
+// findRefreshToken returns the grant of a refresh token, or the zero value if the token is unknown.
+func (s *Server) findRefreshToken(ctx context.Context, token string) (store.LockGrantByRefreshTokenRow, error) {
+	row, err := s.store.LockGrantByRefreshToken(ctx, store.LockGrantByRefreshTokenParams{
+		Hash: access.Hash(token), GraceSeconds: refreshGrace.Seconds(),
+	})
 	if postgres.NoRows(err) {
-		err = nil
+		return store.LockGrantByRefreshTokenRow{}, nil
 	}
 	return row, err
 }
 
-// Revoke follows RFC 7009, and returns once the token works at no instance. A
-// refresh token takes its grant with it. A token that is not the client's is ignored.
+// Revoke follows RFC 7009, and returns once every instance refuses the token. Revoking a refresh token
+// revokes its whole grant. A token of another client is ignored.
 func (s *Server) Revoke(ctx context.Context, client Client, token string) error {
-	row, err := s.refreshToken(ctx, token)
-	if row.ClientID == client.ID {
-		s.noteRevocation(ctx, client.ID, row.ID, "refresh_token")
-		if err = s.RevokeGrant(ctx, row.ID); fault.NotFound.Is(err) {
-			return nil
-		}
-	}
-	if err != nil || row.ID != "" {
+	row, err := s.findRefreshToken(ctx, token)
+	if err != nil {
 		return err
 	}
+	if row.ID == "" {
+		return s.revokeAccessToken(ctx, client, token)
+	}
+	if row.ClientID != client.ID {
+		return nil
+	}
+	s.auditRevocation(ctx, client.ID, row.ID, "refresh_token")
+	if err := s.RevokeGrant(ctx, row.ID); err != nil && !fault.NotFound.Is(err) {
+		return err
+	}
+	return nil
+}
+
+func (s *Server) revokeAccessToken(ctx context.Context, client Client, token string) error {
 	c, _, err := s.identify(ctx, token)
-	if c == nil || c.ClientID != client.ID {
+	if err != nil {
 		return err
 	}
-	if _, err := s.spend(context.WithoutCancel(ctx), c.ID, c.Expiry.Time()); err != nil {
+	if c == nil || c.ClientID != client.ID {
+		return nil
+	}
+	if _, err := s.markUsed(context.WithoutCancel(ctx), c.ID, c.Expiry.Time()); err != nil {
 		return fmt.Errorf("revoke a token: %w", err)
 	}
-	s.noteRevocation(ctx, client.ID, c.GrantID, "access_token")
+	s.auditRevocation(ctx, client.ID, c.GrantID, "access_token")
 	access.WaitForTokenCacheExpiry(s.settings.Timing)
 	return nil
 }

@@ -26,7 +26,8 @@ const addRefreshToken = `-- name: AddRefreshToken :exec
 WITH rotated AS (
     UPDATE oauth_refresh_tokens r SET rotated_at = now() WHERE r.hash = $3 AND r.rotated_at IS NULL
 ), renewed AS (
-    UPDATE oauth_grants g SET used_at = now(), expires_at = now() + make_interval(secs => $4::float8) WHERE g.id = $2
+    UPDATE oauth_grants g SET used_at = now(), expires_at = now() + make_interval(secs => $4::float8)
+    WHERE g.id = $2
 )
 INSERT INTO oauth_refresh_tokens (hash, grant_id) VALUES ($1, $2)
 `
@@ -38,7 +39,8 @@ type AddRefreshTokenParams struct {
 	IdleSeconds float64
 }
 
-// Also marks the code as redeemed, and the token that this one replaces, if any, as rotated.
+// AddRefreshToken also marks the code as redeemed, extends the grant, and marks the token that it replaces
+// as rotated.
 func (q *Queries) AddRefreshToken(ctx context.Context, arg AddRefreshTokenParams) error {
 	_, err := q.db.Exec(ctx, addRefreshToken,
 		arg.Hash,
@@ -49,12 +51,12 @@ func (q *Queries) AddRefreshToken(ctx context.Context, arg AddRefreshTokenParams
 	return err
 }
 
-const anySpent = `-- name: AnySpent :one
+const anyUsed = `-- name: AnyUsed :one
 SELECT EXISTS (SELECT FROM oauth_spent WHERE id = ANY($1::text[]))
 `
 
-func (q *Queries) AnySpent(ctx context.Context, ids []string) (bool, error) {
-	row := q.db.QueryRow(ctx, anySpent, ids)
+func (q *Queries) AnyUsed(ctx context.Context, ids []string) (bool, error) {
+	row := q.db.QueryRow(ctx, anyUsed, ids)
 	var exists bool
 	err := row.Scan(&exists)
 	return exists, err
@@ -139,7 +141,8 @@ func (q *Queries) DeleteGrantsOfClient(ctx context.Context, clientID string) err
 
 const evictClients = `-- name: EvictClients :execrows
 DELETE FROM oauth_clients WHERE oauth_clients.id IN (
-    SELECT c.id FROM oauth_clients c WHERE c.used_at IS NULL AND c.id <> $1 AND c.created_at < now() - interval '15 minutes'
+    SELECT c.id FROM oauth_clients c
+    WHERE c.used_at IS NULL AND c.id <> $1 AND c.created_at < now() - interval '15 minutes'
     ORDER BY c.created_at LIMIT $2
 )
 `
@@ -149,7 +152,8 @@ type EvictClientsParams struct {
 	Count int32
 }
 
-// The oldest clients that were never let in give way, unless their login may still be under way.
+// EvictClients deletes the oldest clients that were never approved. It spares new ones, whose login may be
+// under way.
 func (q *Queries) EvictClients(ctx context.Context, arg EvictClientsParams) (int64, error) {
 	result, err := q.db.Exec(ctx, evictClients, arg.Keep, arg.Count)
 	if err != nil {
@@ -159,26 +163,29 @@ func (q *Queries) EvictClients(ctx context.Context, arg EvictClientsParams) (int
 }
 
 const getClient = `-- name: GetClient :one
-SELECT metadata, secret_hash, (used_at IS NOT NULL)::boolean AS let_in,
-       (stored_at > now() - interval '15 minutes')::boolean AS fresh, (stored_at > now() - interval '1 day')::boolean AS usable
+SELECT metadata, secret_hash, (used_at IS NOT NULL)::boolean AS approved,
+       (stored_at > now() - interval '15 minutes')::boolean AS fresh,
+       (stored_at > now() - interval '1 day')::boolean AS usable
 FROM oauth_clients WHERE id = $1
 `
 
 type GetClientRow struct {
 	Metadata   []byte
 	SecretHash []byte
-	LetIn      bool
+	Approved   bool
 	Fresh      bool
 	Usable     bool
 }
 
+// A client is approved once the owner has consented to it. fresh and usable give the age of a metadata
+// document.
 func (q *Queries) GetClient(ctx context.Context, id string) (GetClientRow, error) {
 	row := q.db.QueryRow(ctx, getClient, id)
 	var i GetClientRow
 	err := row.Scan(
 		&i.Metadata,
 		&i.SecretHash,
-		&i.LetIn,
+		&i.Approved,
 		&i.Fresh,
 		&i.Usable,
 	)
@@ -328,6 +335,25 @@ func (q *Queries) LockGrantByRefreshToken(ctx context.Context, arg LockGrantByRe
 	return i, err
 }
 
+const markUsed = `-- name: MarkUsed :execrows
+INSERT INTO oauth_spent (id, expires_at) VALUES ($1, to_timestamp($2::bigint) + interval '10 minutes')
+ON CONFLICT DO NOTHING
+`
+
+type MarkUsedParams struct {
+	ID      string
+	Expires int64
+}
+
+// The row is kept a little past the expiry, in case clocks differ.
+func (q *Queries) MarkUsed(ctx context.Context, arg MarkUsedParams) (int64, error) {
+	result, err := q.db.Exec(ctx, markUsed, arg.ID, arg.Expires)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const publicKeys = `-- name: PublicKeys :many
 SELECT public FROM signing_keys ORDER BY retired_at DESC
 `
@@ -382,23 +408,6 @@ func (q *Queries) SetPassword(ctx context.Context, hash string) error {
 	return err
 }
 
-const spend = `-- name: Spend :execrows
-INSERT INTO oauth_spent (id, expires_at) VALUES ($1, to_timestamp($2::bigint) + interval '10 minutes') ON CONFLICT DO NOTHING
-`
-
-type SpendParams struct {
-	ID      string
-	Expires int64
-}
-
-func (q *Queries) Spend(ctx context.Context, arg SpendParams) (int64, error) {
-	result, err := q.db.Exec(ctx, spend, arg.ID, arg.Expires)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
 const storeClient = `-- name: StoreClient :exec
 INSERT INTO oauth_clients (id, metadata, secret_hash) VALUES ($1, $2, $3)
 ON CONFLICT (id) DO UPDATE SET metadata = excluded.metadata, stored_at = now()
@@ -419,7 +428,10 @@ const sweep = `-- name: Sweep :exec
 WITH grants AS (DELETE FROM oauth_grants WHERE oauth_grants.expires_at < now()),
      spent AS (DELETE FROM oauth_spent WHERE oauth_spent.expires_at < now()),
      keys AS (DELETE FROM signing_keys WHERE retired_at < now() - make_interval(secs => $1::float8)),
-     tokens AS (DELETE FROM oauth_refresh_tokens r WHERE r.created_at < now() - 2 * make_interval(secs => $2::float8))
+     tokens AS (
+         DELETE FROM oauth_refresh_tokens r
+         WHERE r.created_at < now() - 2 * make_interval(secs => $2::float8)
+     )
 DELETE FROM oauth_clients c
 WHERE (c.used_at IS NULL AND c.created_at < now() - interval '7 days')
    OR (c.used_at < now() - interval '90 days' AND NOT EXISTS (SELECT FROM oauth_grants g WHERE g.client_id = c.id))

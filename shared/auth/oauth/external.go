@@ -16,8 +16,9 @@ import (
 	"github.com/tabwire/tabwire/shared/base/outbound"
 )
 
-// readOutside cannot know of revocations, so an outside token lasts until it expires.
-func (s *Server) readOutside(ctx context.Context, token string) (claims, error) {
+// readExternal verifies a token of the external issuer. It cannot learn of revocations, so such a token
+// works until it expires.
+func (s *Server) readExternal(ctx context.Context, token string) (claims, error) {
 	parsed, err := jwt.ParseSigned(token, jwks.Asymmetric)
 	if err != nil {
 		return claims{}, errMalformed
@@ -28,18 +29,20 @@ func (s *Server) readOutside(ctx context.Context, token string) (claims, error) 
 		Scopes jwt.Audience `json:"scp"`
 		Party  string       `json:"azp"`
 	}
-	switch err := s.outside.Verify(ctx, parsed, &c); {
+	err = s.external.Verify(ctx, parsed, &c)
+	switch {
 	case errors.Is(err, jwks.ErrUnreachable):
 		s.log.WarnContext(ctx, "the issuer cannot be reached", "error", err)
 		return c.claims, fault.Unavailable.New("The keys of the token's issuer cannot be fetched: try again shortly")
 	case err != nil:
 		return c.claims, badToken{err}
 	}
-	c.Scope, c.ClientID = cmp.Or(c.Scope, strings.Join(c.Scopes, " ")), cmp.Or(c.ClientID, c.Party)
+	c.Scope = cmp.Or(c.Scope, strings.Join(c.Scopes, " "))
+	c.ClientID = cmp.Or(c.ClientID, c.Party)
 	return c.claims, c.check(s.Issuer())
 }
 
-func (s *Server) fetchOutsideKeys(ctx context.Context) (keys jwks.Set, err error) {
+func (s *Server) fetchExternalKeys(ctx context.Context) (keys jwks.Set, err error) {
 	type metadata struct {
 		KeysURI string `json:"jwks_uri"`
 	}
