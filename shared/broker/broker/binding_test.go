@@ -143,14 +143,14 @@ func newClientCertificate(t *testing.T) tls.Certificate {
 
 func TestIssuerHoldsTokensToTheirCertificate(t *testing.T) {
 	t.Parallel()
-	secure, own := newLoopbackTLS(t), newClientCertificate(t)
+	secure, authServer := newLoopbackTLS(t), newClientCertificate(t)
 	s := secure.startRunner(t, withBrokerSecret)
-	holder, thief, bare := secure.presenting(s.As(nil), own), secure.presenting(s.As(nil), newClientCertificate(t)), secure.presenting(s.As(nil))
+	holder, thief, bare := secure.presenting(s.As(nil), authServer), secure.presenting(s.As(nil), newClientCertificate(t)), secure.presenting(s.As(nil))
 	bare.Get("/.well-known/oauth-authorization-server").Want(200, `"tls_client_certificate_bound_access_tokens":true`)
 
 	app := brokerClient{holder}.token(appGrant).Want(200)
 	held := brokerClient{holder}.token(exchangeOf(app)).Want(200, `"token_type":"Bearer"`)
-	brokerClient{bare}.about("introspect", held).Want(200, `"cnf":{"x5t#S256":"`+sha256URL(own.Certificate[0])+`"}`)
+	brokerClient{bare}.about("introspect", held).Want(200, `"cnf":{"x5t#S256":"`+sha256URL(authServer.Certificate[0])+`"}`)
 	holder.WithBearer(held.Get("access_token")).RPC("tools/list", nil).Want(200)
 	for _, other := range []rig.Client{thief, bare} {
 		other.WithBearer(held.Get("access_token")).RPC("tools/list", nil).Want(401)
@@ -161,7 +161,7 @@ func TestIssuerHoldsTokensToTheirCertificate(t *testing.T) {
 	asked := false
 	watching := &tls.Config{RootCAs: secure.roots, GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 		asked = true
-		return &own, nil
+		return &authServer, nil
 	}}
 	plain := rig.Runner(t, rig.Options{Args: []string{"--cert", secure.cert, "--key", secure.key}})
 	if plain.Admin().OverTLS(watching).Get("/api/control/clients").Want(200); asked {

@@ -1,6 +1,10 @@
-// Package broker owns giving an agent just the tools that it needs, for just as
-// long as it runs: the catalog of servers, personas and their bindings, the
-// approval policy, and the sessions and tokens of launches.
+// Package broker launches an agent with only the tools that it needs, for only as long as it runs.
+//
+// The catalog lists MCP servers. A persona has bindings, each of which allows some tools of one server. A
+// launch (a "session" in the API) resolves a persona's bindings into an MCP configuration for the agent's
+// host, with a token for each remote server and rules on which tools need approval. Its tokens are revoked
+// when it is torn down, when its lease is not renewed, or when it reaches its ceiling, the longest time that
+// a launch may run.
 package broker
 
 import (
@@ -21,42 +25,58 @@ import (
 )
 
 const (
-	// endedKept is how long an ended session is listed, its id is taken, and its revocations are retried.
-	endedKept = 30 * 24 * time.Hour
-	// issuerPatience bounds all that one launch or sweep asks of the issuer.
-	issuerPatience = 15 * time.Second
-	// issuerCalls is how many of those requests are made at once.
-	issuerCalls = 8
+	// endedRetention is how long an ended launch is kept. Until then it is listed, its id cannot be reused,
+	// and the revocation of its tokens is retried.
+	endedRetention = 30 * 24 * time.Hour
+	// issuerTimeout limits the total time that one launch or one sweep waits for the issuer.
+	issuerTimeout = 15 * time.Second
+	// issuerConcurrency is how many requests one launch or one sweep makes to the issuer at once.
+	issuerConcurrency = 8
 )
 
-// Broker is all of that on one instance.
+// Broker manages the catalog, the personas and the launches.
 type Broker struct {
 	Vault *vault.Vault
 
-	calls    *calls.Service
-	db       *postgres.DB
-	store    *store.Queries
-	keyring  *keyring.Keyring
-	own      *oauth.Server
-	issuer   issuer.Issuer
-	settings config.Config
-	log      *slog.Logger
-	files    string // the folder of launch files; "" on Lambda
+	calls      *calls.Service
+	db         *postgres.DB
+	store      *store.Queries
+	keyring    *keyring.Keyring
+	authServer *oauth.Server
+	issuer     issuer.Issuer
+	settings   config.Config
+	log        *slog.Logger
+	launchDir  string // The folder of the launch files. It is "" on Lambda.
 }
 
-// New touches neither the database nor the network.
-func New(db *postgres.DB, keys *keyring.Keyring, own *oauth.Server, tabs *calls.Service, settings config.Config, log *slog.Logger) *Broker {
+// New returns a broker. It makes no query and no request.
+func New(
+	db *postgres.DB, keys *keyring.Keyring, authServer *oauth.Server, tabs *calls.Service,
+	settings config.Config, log *slog.Logger,
+) *Broker {
 	b := &Broker{
-		Vault: vault.New(db, keys, settings.Limits), db: db, store: store.New(db), keyring: keys,
-		own: own, calls: tabs, issuer: issuer.New(settings, own), settings: settings, log: log,
+		Vault:      vault.New(db, keys, settings.Limits),
+		calls:      tabs,
+		db:         db,
+		store:      store.New(db),
+		keyring:    keys,
+		authServer: authServer,
+		issuer:     issuer.New(settings, authServer),
+		settings:   settings,
+		log:        log,
 	}
 	if settings.Platform.KeepsFiles() && settings.DataDir != "" {
-		b.files = filepath.Join(settings.DataDir, "launches")
+		b.launchDir = filepath.Join(settings.DataDir, "launches")
 	}
 	return b
 }
 
 // Sweep finishes the teardown of sessions that ended elsewhere or by themselves, and renews the entitlements.
 func (b *Broker) Sweep(ctx context.Context) error {
-	return errors.Join(b.removeEndedFiles(ctx), b.revokeDue(ctx, "", issuerPatience), b.store.Sweep(ctx, endedKept.Seconds()), b.syncIfDue(ctx))
+	return errors.Join(
+		b.removeEndedFiles(ctx),
+		b.revokeDue(ctx, "", issuerTimeout),
+		b.store.Sweep(ctx, endedRetention.Seconds()),
+		b.syncIfDue(ctx),
+	)
 }

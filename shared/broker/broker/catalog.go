@@ -13,9 +13,9 @@ import (
 	"github.com/tabwire/tabwire/shared/broker/upstream"
 )
 
-// Servers is the catalog: the tabs, and then the rest by slug.
+// Servers returns the catalog: the built-in tabs server, and then the stored servers in order of slug.
 func (b *Broker) Servers(ctx context.Context) ([]wire.Server, error) {
-	tabs, err := b.tabs(ctx)
+	tabs, err := b.tabsServer(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -23,10 +23,10 @@ func (b *Broker) Servers(ctx context.Context) ([]wire.Server, error) {
 	return append([]wire.Server{tabs}, stored...), err
 }
 
-// Server is one entry of the catalog.
+// Server returns one entry of the catalog.
 func (b *Broker) Server(ctx context.Context, slug string) (wire.Server, error) {
 	if slug == wire.TabsSlug {
-		return b.tabs(ctx)
+		return b.tabsServer(ctx)
 	}
 	if err := wire.CheckSlug("slug", slug); err != nil {
 		return wire.Server{}, err
@@ -45,6 +45,7 @@ func noSuchServer(slug string) error {
 	return fault.NotFound.New("The catalog has no server %s: `tabwire servers` lists them", slug)
 }
 
+// storedServers returns the server with this slug, or all stored servers if slug is "".
 func storedServers(ctx context.Context, q *store.Queries, slug string) ([]wire.Server, error) {
 	rows, err := q.ListServers(ctx, slug)
 	if err != nil {
@@ -52,7 +53,9 @@ func storedServers(ctx context.Context, q *store.Queries, slug string) ([]wire.S
 	}
 	servers := make([]wire.Server, len(rows))
 	for i, row := range rows {
-		server := wire.Server{Source: row.Source, Freshness: wire.FreshLocal, UpdatedAt: row.UpdatedAt, ExpiresAt: row.ExpiresAt}
+		server := wire.Server{
+			Source: row.Source, Freshness: wire.FreshLocal, UpdatedAt: row.UpdatedAt, ExpiresAt: row.ExpiresAt,
+		}
 		if err := json.Unmarshal(row.Spec, &server.ServerSpec); err != nil {
 			return nil, fmt.Errorf("read the catalog: %w", err)
 		}
@@ -67,33 +70,50 @@ func storedServers(ctx context.Context, q *store.Queries, slug string) ([]wire.S
 	return servers, nil
 }
 
-// tabs has the tools that are connected now. Where tabs disagree about one, the destructive version counts.
-func (b *Broker) tabs(ctx context.Context) (wire.Server, error) {
+// tabsServer returns the built-in server, with the tools of the tabs that are connected now.
+func (b *Broker) tabsServer(ctx context.Context) (wire.Server, error) {
 	catalogs, err := b.calls.ReachableCatalogs(ctx)
-	tools, position := []wire.ServerTool{}, map[string]int{}
+	if err != nil {
+		return wire.Server{}, err
+	}
+	tools := mergeTabTools(catalogs)
+	return wire.Server{
+		ServerSpec: wire.ServerSpec{
+			Slug:      wire.TabsSlug,
+			Name:      "Browser tabs",
+			Transport: wire.TransportHTTP,
+			Endpoint:  b.authServer.Resource(access.AudienceGateway),
+			TrustTier: wire.Trusted,
+			Tools:     tools,
+		},
+		Source:    wire.SourceBuiltin,
+		Freshness: wire.FreshLocal,
+		ToolCount: len(tools),
+	}, nil
+}
+
+// mergeTabTools lists each tool name once. If tabs disagree about a tool, the destructive version wins.
+func mergeTabTools(catalogs []wire.Catalog) []wire.ServerTool {
+	tools := []wire.ServerTool{}
+	indexByName := map[string]int{}
 	for _, catalog := range catalogs {
 		for _, offered := range catalog.Tools {
 			tool := wire.ServerTool{Name: offered.Name}
-			if json.Unmarshal(offered.Annotations, &tool.Annotations) != nil {
+			if err := json.Unmarshal(offered.Annotations, &tool.Annotations); err != nil {
 				tool.Annotations = wire.Hints{}
 			}
-			if i, seen := position[tool.Name]; !seen {
-				position[tool.Name], tools = len(tools), append(tools, tool)
+			if i, seen := indexByName[tool.Name]; !seen {
+				indexByName[tool.Name] = len(tools)
+				tools = append(tools, tool)
 			} else if tool.Annotations.IsDestructive() {
 				tools[i] = tool
 			}
 		}
 	}
-	return wire.Server{
-		ServerSpec: wire.ServerSpec{
-			Slug: wire.TabsSlug, Name: "Browser tabs", Transport: wire.TransportHTTP,
-			Endpoint: b.own.Resource(access.AudienceGateway), TrustTier: wire.Trusted, Tools: tools,
-		},
-		Source: wire.SourceBuiltin, Freshness: wire.FreshLocal, ToolCount: len(tools),
-	}, err
+	return tools
 }
 
-// Upstream is how the passthrough reaches a server.
+// Upstream returns a server's address and credential, for the passthrough.
 func (b *Broker) Upstream(ctx context.Context, slug string) (upstream.Server, error) {
 	server, err := b.Server(ctx, slug)
 	if err != nil {
@@ -105,7 +125,11 @@ func (b *Broker) Upstream(ctx context.Context, slug string) (upstream.Server, er
 func (b *Broker) upstreamOf(ctx context.Context, spec wire.ServerSpec) (upstream.Server, error) {
 	credential, err := b.Vault.For(ctx, spec)
 	return upstream.Server{
-		Slug: spec.Slug, Transport: spec.Transport, Endpoint: spec.Endpoint,
-		Header: credential.Carrier, Secret: credential.Value, Entry: strings.TrimPrefix(spec.Credential, wire.VaultPrefix),
+		Slug:      spec.Slug,
+		Transport: spec.Transport,
+		Endpoint:  spec.Endpoint,
+		Header:    credential.Carrier,
+		Secret:    credential.Value,
+		Entry:     strings.TrimPrefix(spec.Credential, wire.VaultPrefix),
 	}, err
 }

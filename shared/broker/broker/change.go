@@ -10,15 +10,16 @@ import (
 	"github.com/tabwire/tabwire/shared/db/postgres"
 )
 
-// catalogChange is one transaction on the catalog, which has it to itself.
+// catalogChange is a transaction that holds an exclusive lock on the catalog.
 type catalogChange struct {
 	store     *store.Queries
 	limits    config.Limits
-	before    map[string]wire.Server
-	count     int
-	withdrawn int64
+	before    map[string]wire.Server // The stored servers when the transaction began, by slug.
+	count     int                    // The number of stored servers now.
+	withdrawn int64                  // The number of tokens that the change has made invalid.
 }
 
+// changeCatalog runs apply in a transaction, and then revokes any tokens that it withdrew.
 func (b *Broker) changeCatalog(ctx context.Context, apply func(*catalogChange) error) error {
 	change := &catalogChange{limits: b.settings.Limits, before: map[string]wire.Server{}}
 	err := b.db.InTx(ctx, func(tx postgres.Querier) error {
@@ -36,14 +37,20 @@ func (b *Broker) changeCatalog(ctx context.Context, apply func(*catalogChange) e
 		change.count = len(servers)
 		return apply(change)
 	})
-	if err == nil && change.withdrawn > 0 {
+	if err != nil {
+		return err
+	}
+	if change.withdrawn > 0 {
 		b.finishRevoking(ctx, "")
 	}
-	return err
+	return nil
 }
 
+// put adds or replaces a server, and withdraws its tokens for any other endpoint. A lifetime of 0 means that
+// the entry does not expire.
 func (c *catalogChange) put(ctx context.Context, spec wire.ServerSpec, source string, lifetimeSeconds float64) error {
-	switch old, exists := c.before[spec.Slug]; {
+	old, exists := c.before[spec.Slug]
+	switch {
 	case exists && old.Source != source:
 		return fault.Conflict.New("The slug %s is taken by a server whose source is %s", spec.Slug, old.Source)
 	case !exists && c.count >= c.limits.BrokerEntries:
@@ -51,7 +58,9 @@ func (c *catalogChange) put(ctx context.Context, spec wire.ServerSpec, source st
 	case !exists:
 		c.count++
 	}
-	err := c.store.StoreServer(ctx, store.StoreServerParams{Slug: spec.Slug, Source: source, Spec: wire.Encode(spec), LifetimeSeconds: lifetimeSeconds})
+	err := c.store.StoreServer(ctx, store.StoreServerParams{
+		Slug: spec.Slug, Source: source, Spec: wire.Encode(spec), LifetimeSeconds: lifetimeSeconds,
+	})
 	if err != nil {
 		return err
 	}
@@ -70,7 +79,8 @@ func (c *catalogChange) remove(ctx context.Context, slug string) error {
 }
 
 func (c *catalogChange) withdrawTokens(ctx context.Context, slug, keptEndpoint string) error {
-	count, err := c.store.WithdrawServerTokens(ctx, store.WithdrawServerTokensParams{Slug: slug, Endpoint: keptEndpoint})
+	params := store.WithdrawServerTokensParams{Slug: slug, Endpoint: keptEndpoint}
+	count, err := c.store.WithdrawServerTokens(ctx, params)
 	c.withdrawn += count
 	return err
 }

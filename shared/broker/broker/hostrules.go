@@ -7,35 +7,49 @@ import (
 	"github.com/tabwire/tabwire/shared/tabs/tools"
 )
 
-// hostRules is the policy for one server, as a host's permission rules spell it.
-type hostRules struct{ bound, preapproved, ask, denied []string }
+// hostRules is the policy for one server, in the syntax of a host's permission rules.
+type hostRules struct {
+	bound       []string // Every tool that the agent may use.
+	preapproved []string // The tools that the host may call without asking.
+	ask         []string // The tools that the host must ask about.
+	denied      []string // The tools that the host must refuse.
+}
 
-func rulesFor(server wire.Server, names []string, needsApproval bool, tabPrefix string) (r hostRules) {
-	whole := "mcp__" + server.Slug
-	spell := func(names ...string) (rules []string) {
-		if isWhole(names) {
-			return []string{whole}
+// rulesFor returns the rules for an agent that may use the named tools of a server.
+func rulesFor(server wire.Server, names []string, needsApproval bool, tabPrefix string) hostRules {
+	serverRule := "mcp__" + server.Slug
+	toRules := func(names []string) []string {
+		if isEveryTool(names) {
+			return []string{serverRule}
 		}
+		var rules []string
 		for _, tool := range names {
 			if server.Slug == wire.TabsSlug {
 				tool = tools.PublicName(tabPrefix, tool, nil)
 			}
-			rules = append(rules, whole+"__"+tools.SafeName(tool))
+			rules = append(rules, serverRule+"__"+tools.SafeName(tool))
 		}
 		return rules
 	}
-	r.bound = spell(names...)
+
+	r := hostRules{bound: toRules(names)}
 	switch {
-	case !needsApproval: // By name if possible, so that a tool which the server adds later is asked about.
-		r.preapproved = spell(callable(server, names)...)
-	case server.Slug == wire.TabsSlug && !isWhole(names): // "tabs call" reaches the same tools.
-		r.ask = append(slices.Clip(r.bound), whole+"__tabs")
+	case !needsApproval:
+		// Approve tools by name where possible, so that the host asks about any tool that the server adds
+		// later.
+		r.preapproved = toRules(callable(server, names))
+	case server.Slug == wire.TabsSlug && !isEveryTool(names):
+		// The gateway's own "tabs" tool can call the same tools, so it needs approval too.
+		r.ask = append(slices.Clone(r.bound), serverRule+"__tabs")
 	default:
 		r.ask = r.bound
 	}
-	for _, tool := range server.Tools { // A stdio server has no token to hold it to its binding.
-		if server.Transport == wire.TransportStdio && !includes(names, []string{tool.Name}) {
-			r.denied = append(r.denied, whole+"__"+tools.SafeName(tool.Name))
+	// A stdio server has no token to enforce the binding, so the host must deny its other tools.
+	if server.Transport == wire.TransportStdio {
+		for _, tool := range server.Tools {
+			if !includes(names, []string{tool.Name}) {
+				r.denied = append(r.denied, serverRule+"__"+tools.SafeName(tool.Name))
+			}
 		}
 	}
 	return r

@@ -1,7 +1,6 @@
 package broker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,59 +9,87 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/broker/broker/internal/store"
 	"github.com/tabwire/tabwire/shared/broker/launchfile"
 )
 
 // Launch creates or renews a session, and resolves its persona's bindings into connections.
-func (b *Broker) Launch(ctx context.Context, id string, request wire.LaunchRequest) (launch wire.Launch, err error) {
+func (b *Broker) Launch(ctx context.Context, id string, request wire.LaunchRequest) (wire.Launch, error) {
 	ctx = context.WithoutCancel(ctx) // A token that has been minted must be stored, or it would never be revoked.
-	persona, err := b.Persona(ctx, request.PersonaID)
-	if err = cmp.Or(checkSessionID(id), err); err != nil {
-		return launch, err
+	if err := checkSessionID(id); err != nil {
+		return wire.Launch{}, err
 	}
-	s, err := b.open(ctx, id, request)
+	persona, err := b.Persona(ctx, request.PersonaID)
 	if err != nil {
-		return launch, err
+		return wire.Launch{}, err
+	}
+	s, err := b.openSession(ctx, id, request)
+	if err != nil {
+		return wire.Launch{}, err
 	}
 	connections := make([]connection, len(persona.Bindings))
 	var resolving errgroup.Group
-	resolving.SetLimit(issuerCalls)
+	resolving.SetLimit(issuerConcurrency)
 	for i, binding := range persona.Bindings {
 		resolving.Go(func() error { return b.resolve(ctx, s, binding, &connections[i]) })
 	}
 	if err := resolving.Wait(); err != nil {
-		return launch, err
+		return wire.Launch{}, err
 	}
 
-	launch = b.assemble(s, persona, connections)
-	err = b.settle(ctx, s, launch.Servers, connections)
-	if err == nil && b.files != "" && !request.NoFile {
-		err = launchfile.Write(b.files, &launch, wire.CLIProgram)
-	}
-	// Last, so that a teardown either comes after all of this or is noticed.
-	lease, ended := b.RenewLease(ctx, id)
-	if sessionEnded.Is(ended) {
-		return wire.Launch{}, errors.Join(ended, b.cleanUp(ctx, id))
+	launch := b.assemble(s, persona, connections)
+	saveErr := b.save(ctx, &launch, connections, !request.NoFile)
+	// Renew the lease last, even if saving failed. A concurrent teardown then either comes after all of this
+	// and cleans it up, or is noticed here.
+	lease, err := b.RenewLease(ctx, id)
+	if sessionEnded.Is(err) {
+		return wire.Launch{}, errors.Join(err, b.cleanUp(ctx, id))
 	}
 	launch.Lease = lease
-	return launch, cmp.Or(err, ended)
+	if saveErr != nil {
+		return launch, saveErr
+	}
+	return launch, err
 }
 
-// session is a running one, for the time of a launch.
+// save records the servers of a launch, revokes its earlier tokens that allow too much, and writes its files.
+func (b *Broker) save(ctx context.Context, launch *wire.Launch, connections []connection, wantFiles bool) error {
+	params := store.SetLaunchServersParams{ID: launch.SessionID, Servers: wire.Encode(launch.Servers)}
+	if err := b.store.SetLaunchServers(ctx, params); err != nil {
+		return err
+	}
+	if err := b.revokeTooWide(ctx, launch.SessionID, connections); err != nil {
+		return err
+	}
+	if b.launchDir == "" || !wantFiles {
+		return nil
+	}
+	return launchfile.Write(b.launchDir, launch, wire.CLIProgram)
+}
+
+// session is what one call of Launch knows about its running session.
 type session struct {
 	id       string
 	keys     wire.LaunchKeys
-	ceiling  time.Time
-	deadline time.Time // for the issuer to answer
+	ceiling  time.Time // When the session ends at the latest.
+	deadline time.Time // When the issuer must have answered.
 }
 
+// assemble combines the resolved bindings into the reply to a launch.
 func (b *Broker) assemble(s session, persona wire.Persona, connections []connection) wire.Launch {
 	launch := wire.Launch{
-		SessionID: s.id, MCPConfig: wire.MCPConfig{Servers: map[string]wire.MCPEntry{}}, StrictMCPConfig: true, BootPrompt: persona.BootPrompt,
-		AllowedTools: []string{}, PreapprovedTools: []string{}, Servers: []wire.LaunchedServer{}, Warnings: []string{},
+		SessionID:        s.id,
+		MCPConfig:        wire.MCPConfig{Servers: map[string]wire.MCPEntry{}},
+		StrictMCPConfig:  true,
+		BootPrompt:       persona.BootPrompt,
+		AllowedTools:     []string{},
+		PreapprovedTools: []string{},
+		Servers:          []wire.LaunchedServer{},
+		Warnings:         []string{},
 	}
 	if len(connections) == 0 {
-		launch.Warnings = append(launch.Warnings, fmt.Sprintf("%s has no bindings, so the agent has no tools: add some with `tabwire bindings add`", persona.ID))
+		launch.Warnings = append(launch.Warnings, fmt.Sprintf(
+			"%s has no bindings, so the agent has no tools: add some with `tabwire bindings add`", persona.ID))
 	}
 	for _, c := range connections {
 		for _, warning := range c.warnings {
@@ -71,10 +98,12 @@ func (b *Broker) assemble(s session, persona wire.Persona, connections []connect
 		if c.entry == nil {
 			continue
 		}
-		launch.MCPConfig.Servers[c.Slug], launch.Servers = *c.entry, append(launch.Servers, c.LaunchedServer)
+		launch.MCPConfig.Servers[c.Slug] = *c.entry
+		launch.Servers = append(launch.Servers, c.LaunchedServer)
 		launch.AllowedTools = append(launch.AllowedTools, c.rules.bound...)
 		launch.PreapprovedTools = append(launch.PreapprovedTools, c.rules.preapproved...)
-		launch.AskTools, launch.DeniedTools = append(launch.AskTools, c.rules.ask...), append(launch.DeniedTools, c.rules.denied...)
+		launch.AskTools = append(launch.AskTools, c.rules.ask...)
+		launch.DeniedTools = append(launch.DeniedTools, c.rules.denied...)
 		launch.BlocksDangerousSkip = launch.BlocksDangerousSkip || c.RequireApproval
 		if _, needsKeys := c.entry.Env[wire.EnvLaunchKeys]; needsKeys {
 			launch.Keys = &s.keys

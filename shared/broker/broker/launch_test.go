@@ -90,9 +90,9 @@ func TestTeardownWinsARaceWithALaunch(t *testing.T) {
 		})
 	}
 	racing.Wait()
-	files, _ := filepath.Glob(filepath.Join(s.DataDir, "launches", "*"))
-	if left := s.SQL(`SELECT launch_id FROM launch_tokens`); len(left)+len(files) > 0 {
-		t.Errorf("tokens of %v and the files %v are left", left, files)
+	launchDir, _ := filepath.Glob(filepath.Join(s.DataDir, "launches", "*"))
+	if left := s.SQL(`SELECT launch_id FROM launch_tokens`); len(left)+len(launchDir) > 0 {
+		t.Errorf("tokens of %v and the files %v are left", left, launchDir)
 	}
 }
 

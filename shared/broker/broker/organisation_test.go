@@ -110,17 +110,17 @@ func TestOrganisationsCertificateBoundTokens_long(t *testing.T) {
 		s := secure.startRunner(t, org.env(env...)...)
 		admin := secure.presenting(s.Admin())
 		launch := launchAdder(admin, "one").Want(200, `"warnings":[]`)
-		own, err := tls.X509KeyPair([]byte(launch.Get("keys.holder.certificate")), []byte(launch.Get("keys.holder.key")))
+		authServer, err := tls.X509KeyPair([]byte(launch.Get("keys.holder.certificate")), []byte(launch.Get("keys.holder.key")))
 		if (err == nil) != (env == nil) {
 			t.Fatalf("with %q, the launch's own certificate gave %v", env, err)
 		}
 		if env != nil {
-			own = configured
+			authServer = configured
 		}
 		token := launchedToken(launch, "tabs")
 		agent := s.As(nil).WithBearer(token)
-		org.knows(token, "token.x5t#S256", sha256URL(own.Certificate[0]))
-		secure.presenting(agent, own).RPC("tools/list", nil).Want(200)
+		org.knows(token, "token.x5t#S256", sha256URL(authServer.Certificate[0]))
+		secure.presenting(agent, authServer).RPC("tools/list", nil).Want(200)
 		secure.presenting(agent, newClientCertificate(t)).RPC("tools/list", nil).Want(401)
 		tearDown(t, s, admin, "one")
 		org.knows(token, "token", "")

@@ -7,12 +7,14 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// hasFixedTools reports whether the catalog lists all that a server may be asked for. Tabs come and go.
+// hasFixedTools reports whether the catalog has the complete list of a server's tools. It never does for the
+// tabs server, because tabs come and go.
 func hasFixedTools(server wire.Server) bool {
 	return server.Tools != nil && server.Slug != wire.TabsSlug
 }
 
-func isWhole(tools []string) bool { return slices.Contains(tools, access.EveryTool) }
+// isEveryTool reports whether a list of tools contains the wildcard.
+func isEveryTool(tools []string) bool { return slices.Contains(tools, access.EveryTool) }
 
 func findTool(server wire.Server, name string) (wire.ServerTool, bool) {
 	if i := slices.IndexFunc(server.Tools, func(tool wire.ServerTool) bool { return tool.Name == name }); i >= 0 {
@@ -21,13 +23,15 @@ func findTool(server wire.Server, name string) (wire.ServerTool, bool) {
 	return wire.ServerTool{Name: name}, false
 }
 
-// narrow splits what a binding allows into what the server's entitlement has, and what it has not.
+// narrow splits the tools that a binding allows into those that the catalog permits for the server, and
+// those that it does not.
 func narrow(server wire.Server, allow []string) (within, beyond []string) {
-	if allow == nil || isWhole(allow) {
+	if allow == nil || isEveryTool(allow) {
 		return []string{access.EveryTool}, nil
 	}
 	for _, name := range allow {
-		switch _, found := findTool(server, name); {
+		_, found := findTool(server, name)
+		switch {
 		case !found && hasFixedTools(server):
 			beyond = append(beyond, name)
 		case !slices.Contains(within, name):
@@ -37,8 +41,9 @@ func narrow(server wire.Server, allow []string) (within, beyond []string) {
 	return within, beyond
 }
 
-// callable spells out "every tool" where the catalog can, so that one which a
-// server adds later, and which the policy never saw, is not among them.
+// callable returns those of the tools that the catalog lists for the server, with the wildcard expanded.
+// That leaves out any tool that the server adds later, which the approval policy never saw. If the catalog
+// has no complete list, callable returns tools unchanged.
 func callable(server wire.Server, tools []string) (names []string) {
 	if !hasFixedTools(server) {
 		return tools
@@ -51,7 +56,8 @@ func callable(server wire.Server, tools []string) (names []string) {
 	return names
 }
 
-// approval is the policy: whether the host must ask before each call, and why.
+// approval decides whether the host must ask before each call, and gives the reason. explicit is the
+// binding's own setting, if it has one.
 func approval(server wire.Server, tools []string, explicit *bool) (required bool, reason string) {
 	switch {
 	case explicit != nil:
@@ -60,7 +66,8 @@ func approval(server wire.Server, tools []string, explicit *bool) (required bool
 		return true, "the server is untrusted"
 	}
 	for _, name := range callable(server, tools) {
-		switch tool, found := findTool(server, name); {
+		tool, found := findTool(server, name)
+		switch {
 		case name == access.EveryTool:
 			return true, "its tools are not all known"
 		case !found:
@@ -72,7 +79,8 @@ func approval(server wire.Server, tools []string, explicit *bool) (required bool
 	return false, "the server is trusted, and no tool in scope is destructive"
 }
 
-// includes reports whether one set of tools has all of another.
+// includes reports whether wide covers all of tools.
 func includes(wide, tools []string) bool {
-	return isWhole(wide) || !slices.ContainsFunc(tools, func(tool string) bool { return !slices.Contains(wide, tool) })
+	return isEveryTool(wide) ||
+		!slices.ContainsFunc(tools, func(tool string) bool { return !slices.Contains(wide, tool) })
 }

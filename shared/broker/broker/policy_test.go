@@ -11,16 +11,19 @@ import (
 )
 
 func serverOf(t *testing.T, slug, tier, tools string) (server wire.Server) {
-	if err := wire.Decode(fmt.Appendf(nil, `{"slug":%q,"trust_tier":%q,"tools":%s}`, slug, tier, tools), &server); err != nil {
+	err := wire.Decode(fmt.Appendf(nil, `{"slug":%q,"trust_tier":%q,"tools":%s}`, slug, tier, tools), &server)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return server
 }
 
 const (
-	safeTools = `{"name":"read","annotations":{"readOnlyHint":true}},{"name":"add","annotations":{"destructiveHint":false}}`
-	allTools  = `[` + safeTools + `,{"name":"wipe","annotations":{"destructiveHint":true}},"bare",
-		{"name":"write","annotations":{"readOnlyHint":false}},{"name":"both","annotations":{"readOnlyHint":true,"destructiveHint":true}}]`
+	safeTools = `{"name":"read","annotations":{"readOnlyHint":true}},
+		{"name":"add","annotations":{"destructiveHint":false}}`
+	allTools = `[` + safeTools + `,{"name":"wipe","annotations":{"destructiveHint":true}},"bare",
+		{"name":"write","annotations":{"readOnlyHint":false}},
+		{"name":"both","annotations":{"readOnlyHint":true,"destructiveHint":true}}]`
 )
 
 func TestApprovalPolicy(t *testing.T) {
@@ -45,7 +48,8 @@ func TestApprovalPolicy(t *testing.T) {
 		{"tabs", "trusted", allTools, "read later", nil, true},
 		{"tabs", "trusted", "[" + safeTools + "]", "*", nil, true},
 	} {
-		if got, why := approval(serverOf(t, c.slug, c.tier, c.has), strings.Fields(c.bound), c.explicit); got != c.want {
+		got, why := approval(serverOf(t, c.slug, c.tier, c.has), strings.Fields(c.bound), c.explicit)
+		if got != c.want {
 			t.Errorf("%s %s %q of %.20s: approval is %t, because %s", c.tier, c.slug, c.bound, c.has, got, why)
 		}
 	}
@@ -95,7 +99,8 @@ func TestTokenIsHeldToWhatWasAsked(t *testing.T) {
 		}
 	}
 	c := connection{LaunchedServer: wire.LaunchedServer{Slug: "docs"}, bound: []string{access.EveryTool}}
-	if err := c.accept(issuer.Ask{Holder: wire.HolderKey{Binding: "dpop"}}, issuer.Token{Scopes: []string{"mcp:docs:*"}}); err == nil {
+	err := c.accept(issuer.Ask{Holder: wire.HolderKey{Binding: "dpop"}}, issuer.Token{Scopes: []string{"mcp:docs:*"}})
+	if err == nil {
 		t.Error("a bearer token passed as bound")
 	}
 }

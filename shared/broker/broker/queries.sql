@@ -1,6 +1,7 @@
 -- name: ListServers :many
--- All of them, for an empty slug.
-SELECT source, spec, millis(updated_at) AS updated_at, millis(expires_at) AS expires_at, coalesce(expires_at <= now(), false)::boolean AS expired
+-- An empty slug selects all servers.
+SELECT source, spec, millis(updated_at) AS updated_at, millis(expires_at) AS expires_at,
+       coalesce(expires_at <= now(), false)::boolean AS expired
 FROM mcp_servers WHERE slug = @slug OR @slug = '' ORDER BY slug;
 
 -- name: LockServers :exec
@@ -15,15 +16,17 @@ ON CONFLICT (slug) DO UPDATE SET spec = excluded.spec, updated_at = now(), expir
 DELETE FROM mcp_servers WHERE slug = @slug;
 
 -- name: IsSyncDue :one
+-- A sync is due once any entry is past half of its lifetime.
 SELECT EXISTS (SELECT FROM mcp_servers WHERE now() - updated_at > expires_at - now());
 
 -- name: ListPersonas :many
--- All of them, for an empty id.
+-- An empty id selects all personas.
 SELECT id, name, boot_prompt, bindings FROM personas WHERE id = @id OR @id = '' ORDER BY id;
 
 -- name: StorePersona :execrows
+-- StorePersona changes no row if there are already max_entries other personas.
 INSERT INTO personas (id, name, boot_prompt)
-SELECT @id, @name, @boot_prompt WHERE (SELECT count(*) FROM personas p WHERE p.id <> @id) < @most::bigint
+SELECT @id, @name, @boot_prompt WHERE (SELECT count(*) FROM personas p WHERE p.id <> @id) < @max_entries::bigint
 ON CONFLICT (id) DO UPDATE SET name = excluded.name, boot_prompt = excluded.boot_prompt;
 
 -- name: RemovePersona :exec
@@ -34,25 +37,30 @@ UPDATE personas SET bindings = @bindings WHERE id = @id;
 
 -- name: Unbind :execrows
 UPDATE personas
-SET bindings = (SELECT coalesce(jsonb_agg(b), '[]') FROM jsonb_array_elements(bindings) b WHERE b ->> 'server_slug' <> @slug::text)
+SET bindings = (
+    SELECT coalesce(jsonb_agg(b), '[]') FROM jsonb_array_elements(bindings) b WHERE b ->> 'server_slug' <> @slug::text
+)
 WHERE id = @id AND bindings @> jsonb_build_array(jsonb_build_object('server_slug', @slug::text));
 
 -- name: CountOtherRunning :one
 SELECT count(*) FROM launches WHERE ends_at > now() AND id <> @id;
 
 -- name: OpenLaunch :one
--- Creates a session or renews a running one, which keeps its keys and its ceiling.
+-- OpenLaunch creates a launch, or renews a running one, which keeps its keys and its ceiling. It returns no
+-- row if the launch has ended or has another persona.
 INSERT INTO launches AS l (id, persona_id, sealed_keys, ceiling_at, lease_until)
 VALUES (@id, @persona_id, @sealed_keys, now() + make_interval(secs => @ceiling_seconds::float8),
         CASE WHEN @leased::boolean THEN now() + make_interval(secs => @lease_seconds::float8) END)
 ON CONFLICT (id) DO UPDATE
-SET lease_until = CASE WHEN @leased::boolean OR l.lease_until IS NOT NULL THEN now() + make_interval(secs => @lease_seconds::float8) END
+SET lease_until = CASE WHEN @leased::boolean OR l.lease_until IS NOT NULL
+                       THEN now() + make_interval(secs => @lease_seconds::float8) END
 WHERE l.ends_at > now() AND l.persona_id = excluded.persona_id
 RETURNING sealed_keys, (millis(ceiling_at) - millis(now()))::bigint AS expires_in_ms,
           (SELECT count(*) FROM launch_tokens t WHERE t.launch_id = l.id) AS tokens;
 
 -- name: RenewLease :one
-UPDATE launches SET lease_until = CASE WHEN lease_until IS NOT NULL THEN now() + make_interval(secs => @lease_seconds::float8) END
+UPDATE launches
+SET lease_until = CASE WHEN lease_until IS NOT NULL THEN now() + make_interval(secs => @lease_seconds::float8) END
 WHERE id = @id AND ends_at > now()
 RETURNING (millis(ceiling_at) - millis(now()))::bigint AS expires_in_ms, (lease_until IS NOT NULL)::boolean AS leased;
 
@@ -60,7 +68,8 @@ RETURNING (millis(ceiling_at) - millis(now()))::bigint AS expires_in_ms, (lease_
 UPDATE launches SET servers = @servers WHERE id = @id;
 
 -- name: TearDown :exec
--- Also of a session that is not here yet, whose launch may be on its way.
+-- TearDown inserts an ended row if the launch does not exist, because the request that creates it may be on
+-- its way.
 INSERT INTO launches AS l (id, persona_id, sealed_keys, ceiling_at, torn_down_at) VALUES (@id, '', '', now(), now())
 ON CONFLICT (id) DO UPDATE SET torn_down_at = coalesce(l.torn_down_at, now()), sealed_keys = '';
 
@@ -68,22 +77,31 @@ ON CONFLICT (id) DO UPDATE SET torn_down_at = coalesce(l.torn_down_at, now()), s
 SELECT servers, sealed_keys FROM launches WHERE id = @id AND ends_at > now();
 
 -- name: ListLaunches :many
--- Those with some ids, or else the running ones and perhaps the latest others.
-SELECT id, persona_id, servers, millis(created_at) AS created_at, millis(ceiling_at) AS expires_at, millis(ends_at) AS ends_at,
-       (CASE WHEN ends_at > now() THEN '' WHEN ends_at = torn_down_at THEN 'teardown' WHEN ends_at = ceiling_at THEN 'ceiling' ELSE 'lease' END)::text AS end_reason,
+-- ListLaunches selects the launches with the given ids. Without ids it selects the running launches,
+-- followed by the latest ended ones if with_ended is set.
+SELECT id, persona_id, servers,
+       millis(created_at) AS created_at, millis(ceiling_at) AS expires_at, millis(ends_at) AS ends_at,
+       (CASE WHEN ends_at > now() THEN ''
+             WHEN ends_at = torn_down_at THEN 'teardown'
+             WHEN ends_at = ceiling_at THEN 'ceiling'
+             ELSE 'lease' END)::text AS end_reason,
        (SELECT count(*) FROM launch_token_states t WHERE t.launch_id = l.id AND NOT t.live) AS pending_revocations
 FROM launches l
-WHERE CASE WHEN @ids::text[] IS NOT NULL THEN id = ANY (@ids::text[]) ELSE ends_at > now() OR (@with_ended::boolean AND persona_id <> '') END
-ORDER BY ends_at > now() DESC, l.created_at DESC LIMIT @most::bigint;
+WHERE CASE WHEN @ids::text[] IS NOT NULL THEN id = ANY (@ids::text[])
+           ELSE ends_at > now() OR (@with_ended::boolean AND persona_id <> '') END
+ORDER BY ends_at > now() DESC, l.created_at DESC LIMIT @max_rows::bigint;
 
 -- name: AddToken :exec
-INSERT INTO launch_tokens (hash, launch_id, slug, resource, url, scopes, tools, key, certificate, issuer, sealed, expires_at, withdrawn)
+-- If the issuer gives the same token to a second launch, the token is withdrawn.
+INSERT INTO launch_tokens (hash, launch_id, slug, resource, url, scopes, tools, key, certificate, issuer, sealed,
+                           expires_at, withdrawn)
 VALUES (@hash, @launch_id, @slug, @resource, @url, @scopes, @tools, @key, @certificate, @issuer, @sealed,
         now() + make_interval(secs => @lifetime_seconds::float8), @withdrawn)
 ON CONFLICT (hash) DO UPDATE SET withdrawn = launch_tokens.withdrawn OR launch_tokens.launch_id <> excluded.launch_id;
 
 -- name: FindToken :one
-SELECT launch_id, slug, resource, url, scopes, tools, key, certificate, live FROM launch_token_states WHERE hash = @hash;
+SELECT launch_id, slug, resource, url, scopes, tools, key, certificate, live
+FROM launch_token_states WHERE hash = @hash;
 
 -- name: LiveTokens :many
 SELECT hash, slug, scopes FROM launch_token_states WHERE launch_id = @launch_id AND live;
@@ -92,11 +110,11 @@ SELECT hash, slug, scopes FROM launch_token_states WHERE launch_id = @launch_id 
 UPDATE launch_tokens SET withdrawn = true WHERE hash = ANY (@hashes::bytea[]);
 
 -- name: WithdrawServerTokens :execrows
--- All but those for the server's endpoint of today.
+-- WithdrawServerTokens spares the tokens for the server's current endpoint.
 UPDATE launch_tokens SET withdrawn = true WHERE slug = @slug AND resource <> @endpoint AND NOT withdrawn;
 
 -- name: DueTokens :many
--- Those of all launches, for an empty id.
+-- DueTokens selects tokens that the issuer has yet to revoke. An empty launch_id selects those of all launches.
 SELECT hash, sealed FROM launch_token_states
 WHERE NOT live AND issuer = @issuer AND (launch_id = @launch_id OR @launch_id = '')
 ORDER BY tried_at NULLS FIRST LIMIT 1000;
@@ -110,4 +128,4 @@ UPDATE launch_tokens SET tried_at = now() WHERE hash = @hash;
 -- name: Sweep :exec
 WITH expired AS (DELETE FROM launch_tokens WHERE launch_tokens.expires_at <= now())
 DELETE FROM launches WHERE ends_at < now() - make_interval(secs => @kept_seconds::float8)
-   OR (persona_id = '' AND ends_at < now() - interval '1 hour'); -- A teardown that no launch followed.
+   OR (persona_id = '' AND ends_at < now() - interval '1 hour'); -- This is a teardown that no launch followed.

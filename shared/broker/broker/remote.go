@@ -16,41 +16,74 @@ import (
 	"github.com/tabwire/tabwire/shared/broker/issuer"
 )
 
-func (b *Broker) connectRemote(ctx context.Context, s session, server wire.Server, c *connection) (entry *wire.MCPEntry, err error) {
-	asking, cancel := context.WithDeadline(ctx, s.deadline)
+// connectRemote gets and stores a token for an http or sse server, and returns the server's entry for the
+// agent's configuration.
+func (b *Broker) connectRemote(
+	ctx context.Context, s session, server wire.Server, c *connection,
+) (*wire.MCPEntry, error) {
+	issuerCtx, cancel := context.WithDeadline(ctx, s.deadline)
 	defer cancel()
-	if c.URL, err = b.destination(asking, server); err != nil {
+	url, err := b.destination(issuerCtx, server)
+	if err != nil {
 		return nil, issuerFailure(err)
 	}
-	if s.keys.Holder.Binding == wire.BindMTLS && (!strings.HasPrefix(c.URL, "https:") || (strings.HasPrefix(c.URL, b.settings.BaseURL()+"/") && b.settings.TLSCert == "")) {
-		return nil, unresolved.New("%s cannot check a client certificate", c.URL)
+	c.URL = url
+	if s.keys.Holder.Binding == wire.BindMTLS && !b.canCheckCertificate(url) {
+		return nil, unresolved.New("%s cannot check a client certificate", url)
 	}
-	if server.Credential != "" && c.URL != b.relayURL(c.Slug) {
-		c.warn("its vault credential is not used, since the token goes to %s", c.URL)
+	if server.Credential != "" && url != b.relayURL(c.Slug) {
+		c.warn("its vault credential is not used, since the token goes to %s", url)
 	}
 	ask := issuer.Ask{
-		Slug: c.Slug, Resource: server.Endpoint, Scopes: c.scopesOf(c.bound), Lifetime: time.Until(s.ceiling), Holder: s.keys.Holder,
+		Slug:     c.Slug,
+		Resource: server.Endpoint,
+		Scopes:   c.scopesOf(c.bound),
+		Lifetime: time.Until(s.ceiling),
+		Holder:   s.keys.Holder,
 	}
-	token, err := b.issuer.Mint(asking, ask)
+	token, err := b.issuer.Mint(issuerCtx, ask)
 	if err != nil {
 		return nil, issuerFailure(err)
 	}
 
-	entry = &wire.MCPEntry{Type: server.Transport, URL: c.URL, Headers: map[string]string{"Authorization": "Bearer " + token.Value}}
-	if ask.Holder.Binding != "" {
-		entry = throughCLI(wire.LaunchedConnect, server.Transport, c.URL)
-		entry.Env[wire.EnvLaunchToken] = token.Value
-	}
+	entry := remoteEntry(server.Transport, url, token.Value, ask.Holder)
 	refusal := c.accept(ask, token)
 	if entry.WouldExpand() || !httpguts.ValidHeaderFieldValue(token.Value) {
 		refusal = unresolved.New("The issuer's token or passthrough has characters that a host would misread")
 	}
-	if err := cmp.Or(b.keepToken(ctx, s.id, server, c, ask, token, refusal != nil), refusal); err != nil {
+	// A refused token is stored too, so that it gets revoked.
+	if err := b.storeToken(ctx, s.id, server, c, token, refusal != nil); err != nil {
 		return nil, err
+	}
+	if refusal != nil {
+		return nil, refusal
 	}
 	return entry, nil
 }
 
+// canCheckCertificate reports whether a client certificate can reach url. That takes https, and if url is
+// ours, this server must terminate TLS itself.
+func (b *Broker) canCheckCertificate(url string) bool {
+	if !strings.HasPrefix(url, "https:") {
+		return false
+	}
+	ours := strings.HasPrefix(url, b.settings.BaseURL()+"/")
+	return !ours || b.settings.TLSCert != ""
+}
+
+// remoteEntry lets the host send a bearer token itself. A bound token goes through the CLI, which can prove
+// possession of the key.
+func remoteEntry(transport, url, token string, holder wire.HolderKey) *wire.MCPEntry {
+	if holder.Binding == "" {
+		return &wire.MCPEntry{Type: transport, URL: url, Headers: map[string]string{"Authorization": "Bearer " + token}}
+	}
+	entry := throughCLI(wire.LaunchedConnect, transport, url)
+	entry.Env[wire.EnvLaunchToken] = token
+	return entry
+}
+
+// issuerFailure fails the whole launch if the issuer speaks another contract. Any other error leaves out
+// only one server.
 func issuerFailure(err error) error {
 	if errors.Is(err, issuer.ErrContract) {
 		return fault.BadGateway.New("No agent can be launched: %v", err)
@@ -58,23 +91,31 @@ func issuerFailure(err error) error {
 	return unresolved.New("The issuer gave no token: %v", err)
 }
 
-// destination is where the agent sends its token. Only our own passthrough knows a local server.
-func (b *Broker) destination(ctx context.Context, server wire.Server) (url string, err error) {
+// destination returns the URL to which the agent sends its token. Only an organisation's server can go
+// through the issuer's passthrough, since the issuer does not know local servers.
+func (b *Broker) destination(ctx context.Context, server wire.Server) (string, error) {
 	if server.Slug == wire.TabsSlug || b.settings.Broker.Mode == config.ModeBroker {
 		return server.Endpoint, nil
 	}
-	if server.Source == wire.SourceOrg {
-		url, err = b.issuer.Passthrough(ctx, server.Slug)
+	if server.Source != wire.SourceOrg {
+		return b.relayURL(server.Slug), nil
 	}
-	return cmp.Or(url, b.relayURL(server.Slug)), err
+	url, err := b.issuer.Passthrough(ctx, server.Slug)
+	if err != nil {
+		return "", err
+	}
+	return cmp.Or(url, b.relayURL(server.Slug)), nil
 }
 
-func (b *Broker) relayURL(slug string) string { return b.own.Resource(access.RelayAudience(slug)) }
+func (b *Broker) relayURL(slug string) string {
+	return b.authServer.Resource(access.RelayAudience(slug))
+}
 
-// clockSlack keeps rounding, and the time that an exchange takes, from being reported.
+// clockSlack is the difference in a token's lifetime that causes no warning. It allows for rounding, and for
+// the time that an exchange takes.
 const clockSlack = time.Minute
 
-// accept holds a token to what was asked for, and notes where it gives less.
+// accept refuses a token that allows more than was asked for, and warns if it allows less. It sets c.tools.
 func (c *connection) accept(ask issuer.Ask, token issuer.Token) error {
 	c.tools = access.LaunchOf(c.Slug, token.Scopes).Tools
 	switch {

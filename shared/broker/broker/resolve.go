@@ -10,15 +10,17 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// connection is what became of one binding.
+// connection is the result of resolving one binding.
 type connection struct {
 	wire.LaunchedServer
 	// entry is nil if the server could not be resolved.
 	entry *wire.MCPEntry
-	// bound is the tools that the binding and the catalog allow; tools those that the issuer then granted.
-	bound, tools []string
-	rules        hostRules
-	warnings     []string
+	// bound lists the tools that both the binding and the catalog allow.
+	bound []string
+	// tools lists those of them that the issuer granted.
+	tools    []string
+	rules    hostRules
+	warnings []string
 }
 
 func (c *connection) warn(format string, args ...any) {
@@ -29,10 +31,11 @@ func (c *connection) scopesOf(tools []string) []string {
 	return (&access.Launch{Slug: c.Slug, Tools: tools}).Scopes()
 }
 
-// unresolved is why one server is left out of a launch that otherwise goes on.
+// unresolved is the kind of error that leaves one server out of a launch, without failing the launch.
 var unresolved = fault.Conflict
 
-// resolve fails only where the whole launch must. Any other trouble is a warning.
+// resolve fills in c for one binding. It returns an error only if the whole launch must fail. Any other
+// problem becomes a warning.
 func (b *Broker) resolve(ctx context.Context, s session, binding wire.Binding, c *connection) error {
 	c.Slug = binding.ServerSlug
 	err := b.connect(ctx, s, binding, c)
@@ -48,20 +51,24 @@ func (b *Broker) connect(ctx context.Context, s session, binding wire.Binding, c
 	if err != nil {
 		return err
 	}
-	var beyond []string
-	if c.bound, beyond = narrow(server, binding.ToolAllow); len(beyond) > 0 {
+	bound, beyond := narrow(server, binding.ToolAllow)
+	c.bound = bound
+	if len(beyond) > 0 {
 		c.warn("no longer has %s", strings.Join(beyond, ", "))
 	}
-	switch _, err := b.Vault.For(ctx, server.ServerSpec); {
-	case err != nil:
+	// The credential is not needed yet, but a missing one should be reported now.
+	if _, err := b.Vault.For(ctx, server.ServerSpec); err != nil {
 		return err
+	}
+	switch {
 	case server.Freshness == wire.FreshExpired:
 		return unresolved.New("Its entitlement has expired: run `tabwire servers sync`")
 	case len(c.bound) == 0:
 		return unresolved.New("The binding allows none of its tools")
 	}
 
-	c.Transport, c.tools = server.Transport, c.bound
+	c.Transport = server.Transport
+	c.tools = c.bound
 	switch {
 	case server.Transport != wire.TransportStdio:
 		if c.entry, err = b.connectRemote(ctx, s, server, c); err != nil {
@@ -72,7 +79,7 @@ func (b *Broker) connect(ctx context.Context, s session, binding wire.Binding, c
 	default:
 		c.entry = &wire.MCPEntry{Type: wire.TransportStdio, Command: server.Command, Args: server.Args}
 	}
-	if server.Transport == wire.TransportStdio && !isWhole(c.tools) {
+	if server.Transport == wire.TransportStdio && !isEveryTool(c.tools) {
 		c.warn("is a stdio server, so only the host keeps the agent from its other tools")
 	}
 	c.Scopes = c.scopesOf(c.tools)
@@ -81,6 +88,7 @@ func (b *Broker) connect(ctx context.Context, s session, binding wire.Binding, c
 	return nil
 }
 
+// throughCLI returns an entry that runs `tabwire launched`. [launchfile.Write] fills in the path of the keys.
 func throughCLI(args ...string) *wire.MCPEntry {
 	return &wire.MCPEntry{
 		Type: wire.TransportStdio, Command: wire.CLIProgram, Args: append([]string{wire.LaunchedCommand}, args...),

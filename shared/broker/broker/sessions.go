@@ -1,7 +1,6 @@
 package broker
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -20,48 +19,70 @@ var sessionEnded = fault.Kind{Code: "session_ended", Status: http.StatusConflict
 
 func checkSessionID(id string) error { return wire.CheckID("The session's id", id) }
 
-func (b *Broker) open(ctx context.Context, id string, request wire.LaunchRequest) (s session, err error) {
-	settings := b.settings.Broker
+// openSession creates a session, or renews a running one.
+func (b *Broker) openSession(ctx context.Context, id string, request wire.LaunchRequest) (session, error) {
 	others, err := b.store.CountOtherRunning(ctx, id)
-	if err != nil || others >= int64(b.settings.BrokerEntries) {
-		return s, cmp.Or(err, b.settings.TooManyEntries("running sessions"))
-	}
-	fresh := wire.LaunchKeys{SecretURL: b.settings.BaseURL() + "/api/mcp/sessions/" + id + "/secret", Ticket: access.NewToken(wire.OAuthSecretPrefix)}
-	if fresh.Holder, err = dpop.NewKey(settings); err != nil {
-		return s, err
-	}
-	sealed, err := b.keyring.Seal(string(wire.Encode(fresh)))
 	if err != nil {
-		return s, err
+		return session{}, err
+	}
+	if others >= int64(b.settings.BrokerEntries) {
+		return session{}, b.settings.TooManyEntries("running sessions")
+	}
+	sealed, err := b.newSealedKeys(id) // A running session keeps its keys, and these go unused.
+	if err != nil {
+		return session{}, err
 	}
 	now := time.Now()
 	row, err := b.store.OpenLaunch(ctx, store.OpenLaunchParams{
-		ID: id, PersonaID: request.PersonaID, SealedKeys: sealed,
-		CeilingSeconds: settings.Ceiling.Seconds(), Leased: request.Lease, LeaseSeconds: settings.Lease.Seconds(),
+		ID:             id,
+		PersonaID:      request.PersonaID,
+		SealedKeys:     sealed,
+		CeilingSeconds: b.settings.Broker.Ceiling.Seconds(),
+		Leased:         request.Lease,
+		LeaseSeconds:   b.settings.Broker.Lease.Seconds(),
 	})
 	switch {
 	case postgres.NoRows(err):
-		return s, b.whyNotRunning(ctx, id)
+		return session{}, b.whyNotRunning(ctx, id)
 	case err != nil:
-		return s, fmt.Errorf("open session %s: %w", id, err)
+		return session{}, fmt.Errorf("open session %s: %w", id, err)
 	case row.Tokens >= int64(b.settings.BrokerEntries):
-		return s, b.settings.TooManyEntries("tokens of this session")
+		return session{}, b.settings.TooManyEntries("tokens of this session")
 	}
-	s = session{id: id, ceiling: now.Add(time.Duration(row.ExpiresInMs) * time.Millisecond), deadline: now.Add(issuerPatience)}
-	s.keys, err = b.unsealKeys(row.SealedKeys)
-	return s, err
+	keys, err := b.unsealKeys(row.SealedKeys)
+	if err != nil {
+		return session{}, err
+	}
+	ceiling := now.Add(time.Duration(row.ExpiresInMs) * time.Millisecond)
+	return session{id: id, keys: keys, ceiling: ceiling, deadline: now.Add(issuerTimeout)}, nil
+}
+
+func (b *Broker) newSealedKeys(sessionID string) (string, error) {
+	holder, err := dpop.NewKey(b.settings.Broker)
+	if err != nil {
+		return "", err
+	}
+	keys := wire.LaunchKeys{
+		SecretURL: b.settings.BaseURL() + "/api/mcp/sessions/" + sessionID + "/secret",
+		Ticket:    access.NewToken(wire.OAuthSecretPrefix),
+		Holder:    holder,
+	}
+	return b.keyring.Seal(string(wire.Encode(keys)))
 }
 
 func (b *Broker) unsealKeys(sealed string) (keys wire.LaunchKeys, err error) {
 	text, err := b.keyring.Unseal(sealed)
-	if err == nil {
-		err = json.Unmarshal([]byte(text), &keys)
+	if err != nil {
+		return keys, err
 	}
+	err = json.Unmarshal([]byte(text), &keys)
 	return keys, err
 }
 
+// whyNotRunning returns the error for a session that could not be opened or renewed.
 func (b *Broker) whyNotRunning(ctx context.Context, id string) error {
-	switch found, err := b.Session(ctx, id); {
+	found, err := b.Session(ctx, id)
+	switch {
 	case err != nil:
 		return err
 	case found.State == wire.SessionRunning:
@@ -71,7 +92,7 @@ func (b *Broker) whyNotRunning(ctx context.Context, id string) error {
 	}
 }
 
-// RenewLease leaves a session that has no lease as it is.
+// RenewLease extends the lease of a running session. A session without a lease stays without one.
 func (b *Broker) RenewLease(ctx context.Context, id string) (lease wire.Lease, err error) {
 	if err := checkSessionID(id); err != nil {
 		return lease, err
@@ -80,45 +101,60 @@ func (b *Broker) RenewLease(ctx context.Context, id string) (lease wire.Lease, e
 	if postgres.NoRows(err) {
 		return lease, b.whyNotRunning(ctx, id)
 	}
-	if lease.ExpiresInMs = row.ExpiresInMs; row.Leased {
+	if err != nil {
+		return lease, err
+	}
+	lease.ExpiresInMs = row.ExpiresInMs
+	if row.Leased {
 		lease.LeaseMs = b.settings.Broker.Lease.Milliseconds()
 	}
-	return lease, err
+	return lease, nil
 }
 
-// Sessions lists the running ones, newest first, and then perhaps the latest of the others.
+// Sessions lists the running sessions, newest first. If withEnded is set, the latest ended ones follow.
 func (b *Broker) Sessions(ctx context.Context, withEnded bool) ([]wire.Session, error) {
-	return b.sessions(ctx, store.ListLaunchesParams{WithEnded: withEnded, Most: int64(b.settings.BrokerEntries)})
+	return b.sessions(ctx, store.ListLaunchesParams{WithEnded: withEnded, MaxRows: int64(b.settings.BrokerEntries)})
 }
 
-// Session is one of them.
+// Session returns one session, running or ended.
 func (b *Broker) Session(ctx context.Context, id string) (wire.Session, error) {
 	if err := checkSessionID(id); err != nil {
 		return wire.Session{}, err
 	}
-	found, err := b.sessions(ctx, store.ListLaunchesParams{Ids: []string{id}, Most: 1})
-	if len(found) == 0 {
-		return wire.Session{}, cmp.Or[error](err, fault.NotFound.New("No such session: %s", id))
+	found, err := b.sessions(ctx, store.ListLaunchesParams{Ids: []string{id}, MaxRows: 1})
+	if err != nil {
+		return wire.Session{}, err
 	}
-	return found[0], err
+	if len(found) == 0 {
+		return wire.Session{}, fault.NotFound.New("No such session: %s", id)
+	}
+	return found[0], nil
 }
 
-func (b *Broker) sessions(ctx context.Context, which store.ListLaunchesParams) ([]wire.Session, error) {
-	rows, err := b.store.ListLaunches(ctx, which)
-	sessions := make([]wire.Session, len(rows))
-	for i := 0; i < len(rows) && err == nil; i++ {
-		row, s := rows[i], &sessions[i]
-		*s = wire.Session{
-			ID: row.ID, PersonaID: row.PersonaID, State: wire.SessionRunning, CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt,
-			EndReason: row.EndReason, PendingRevocations: int(row.PendingRevocations),
-		}
-		if row.EndReason != "" {
-			s.State, s.EndedAt = wire.SessionEnded, row.EndsAt
-		}
-		err = json.Unmarshal(row.Servers, &s.Servers)
-	}
+func (b *Broker) sessions(ctx context.Context, filter store.ListLaunchesParams) ([]wire.Session, error) {
+	rows, err := b.store.ListLaunches(ctx, filter)
 	if err != nil {
 		return nil, fmt.Errorf("read the sessions: %w", err)
+	}
+	sessions := make([]wire.Session, len(rows))
+	for i, row := range rows {
+		s := wire.Session{
+			ID:                 row.ID,
+			PersonaID:          row.PersonaID,
+			State:              wire.SessionRunning,
+			CreatedAt:          row.CreatedAt,
+			ExpiresAt:          row.ExpiresAt,
+			EndReason:          row.EndReason,
+			PendingRevocations: int(row.PendingRevocations),
+		}
+		if row.EndReason != "" {
+			s.State = wire.SessionEnded
+			s.EndedAt = row.EndsAt
+		}
+		if err := json.Unmarshal(row.Servers, &s.Servers); err != nil {
+			return nil, fmt.Errorf("read the sessions: %w", err)
+		}
+		sessions[i] = s
 	}
 	return sessions, nil
 }

@@ -12,14 +12,15 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// UseTheVault ends each refusal of what may be an inline secret.
+// UseTheVault is the advice at the end of each error about a possible inline secret.
 const UseTheVault = `store secrets with "tabwire vault set", and give "credential": "` + wire.VaultPrefix + `NAME"`
 
 // namedSecret finds a value after a name such as --api-key, token= or "Authorization:".
-var namedSecret = regexp.MustCompile(`(?i)(?:^|\s)--?(?:[\w-]*[_-])?(?:token|secret|password|api[_-]?key)\s+[^-\s]` +
-	`|(?:token|secret|password|api[_-]?key|[?&]key)=[^&\s]|(?:authorization|api[_-]?key):\s*\S`)
+var namedSecret = regexp.MustCompile(
+	`(?i)(?:^|\s)--?(?:[\w-]*[_-])?(?:token|secret|password|api[_-]?key)\s+[^-\s]` +
+		`|(?:token|secret|password|api[_-]?key|[?&]key)=[^&\s]|(?:authorization|api[_-]?key):\s*\S`)
 
-// checkSpec also fills in the defaults. No error quotes a value, which may be a secret.
+// checkSpec validates a spec and fills in its defaults. Its errors quote no value that might be a secret.
 func (b *Broker) checkSpec(spec *wire.ServerSpec) error {
 	spec.TrustTier = cmp.Or(spec.TrustTier, wire.Untrusted)
 	target, field := spec.Endpoint, "endpoint"
@@ -27,13 +28,17 @@ func (b *Broker) checkSpec(spec *wire.ServerSpec) error {
 		target, field = spec.Command+" "+strings.Join(spec.Args, " "), "command"
 	}
 	err := cmp.Or(
-		wire.CheckSlug("slug", spec.Slug), wire.CheckName("name", spec.Name), checkTransport(spec),
-		b.settings.CheckBrokerText(field, target), b.checkTools(spec.Tools),
+		wire.CheckSlug("slug", spec.Slug),
+		wire.CheckName("name", spec.Name),
+		checkTransport(spec),
+		b.settings.CheckBrokerText(field, target),
+		b.checkTools(spec.Tools),
 	)
+	if err != nil {
+		return err
+	}
 	entry, isReference := strings.CutPrefix(spec.Credential, wire.VaultPrefix)
 	switch {
-	case err != nil:
-		return err
 	case spec.Slug == wire.TabsSlug:
 		return fault.Conflict.New("The slug %s is taken by the built-in server", spec.Slug)
 	case spec.TrustTier != wire.Trusted && spec.TrustTier != wire.Untrusted:
@@ -58,8 +63,11 @@ func checkTransport(spec *wire.ServerSpec) error {
 		if u, err := url.Parse(spec.Endpoint); err == nil && u.User != nil {
 			return fault.BadRequest.New("endpoint has a user or password: %s", UseTheVault)
 		}
-		if o, _ := origin.Parse(spec.Endpoint); o.WebHostname() == "" || strings.Contains(spec.Endpoint, "#") || spec.Command != "" || len(spec.Args) > 0 {
-			return fault.BadRequest.New("An %s server needs an endpoint such as https://mcp.example.com/mcp, and no command", spec.Transport)
+		o, _ := origin.Parse(spec.Endpoint)
+		validEndpoint := o.WebHostname() != "" && !strings.Contains(spec.Endpoint, "#")
+		if !validEndpoint || spec.Command != "" || len(spec.Args) > 0 {
+			return fault.BadRequest.New(
+				"An %s server needs an endpoint such as https://mcp.example.com/mcp, and no command", spec.Transport)
 		}
 	default:
 		return fault.BadRequest.New("transport must be stdio, http or sse")

@@ -12,29 +12,38 @@ import (
 	"github.com/tabwire/tabwire/shared/db/postgres"
 )
 
-// StdioSecret gives the holder of a running session's ticket the secret of one of that session's stdio servers.
-func (b *Broker) StdioSecret(ctx context.Context, id string, request wire.SecretRequest) (none wire.StdioSecret, err error) {
+// StdioSecret returns the command and the secret of one of a running session's stdio servers. The caller
+// must present the session's ticket, which is in the launch's keys file.
+func (b *Broker) StdioSecret(ctx context.Context, id string, request wire.SecretRequest) (wire.StdioSecret, error) {
 	launched, err := b.serversOfTicket(ctx, id, request.Ticket)
 	if err != nil {
-		return none, err
+		return wire.StdioSecret{}, err
 	}
-	notYours := fault.Forbidden.New("This session has no stdio server %.64q with a secret", request.Server)
-	if !slices.ContainsFunc(launched, func(s wire.LaunchedServer) bool {
+	refusal := fault.Forbidden.New("This session has no stdio server %.64q with a secret", request.Server)
+	requested := func(s wire.LaunchedServer) bool {
 		return s.Slug == request.Server && s.Transport == wire.TransportStdio
-	}) {
-		return none, notYours
+	}
+	if !slices.ContainsFunc(launched, requested) {
+		return wire.StdioSecret{}, refusal
 	}
 	server, err := b.Server(ctx, request.Server)
 	if err != nil {
-		return none, err
+		return wire.StdioSecret{}, err
 	}
-	if server.Transport != wire.TransportStdio || server.Credential == "" { // It may have been replaced since.
-		return none, notYours
+	// The server may have been replaced since the launch.
+	if server.Transport != wire.TransportStdio || server.Credential == "" {
+		return wire.StdioSecret{}, refusal
 	}
 	credential, err := b.Vault.For(ctx, server.ServerSpec)
-	return wire.StdioSecret{Command: server.Command, Args: server.Args, Env: credential.Carrier, Value: credential.Value}, err
+	if err != nil {
+		return wire.StdioSecret{}, err
+	}
+	return wire.StdioSecret{
+		Command: server.Command, Args: server.Args, Env: credential.Carrier, Value: credential.Value,
+	}, nil
 }
 
+// serversOfTicket checks the ticket of a running session, and returns that session's servers.
 func (b *Broker) serversOfTicket(ctx context.Context, id, ticket string) (servers []wire.LaunchedServer, err error) {
 	refusal := fault.Unauthorized.New("Unauthorized: the ticket is wrong, or its session has ended")
 	if wire.CheckID("", id) != nil {

@@ -13,7 +13,8 @@ import (
 	"github.com/tabwire/tabwire/shared/broker/issuer"
 )
 
-// Sync replaces the organisation's servers with those of its feed. If that cannot be read, nothing changes.
+// Sync replaces the organisation's servers in the catalog with those in the issuer's entitlement feed. If
+// the feed cannot be read, nothing changes.
 func (b *Broker) Sync(ctx context.Context) (result wire.Sync, err error) {
 	feed, err := b.issuer.Entitlements(ctx)
 	if errors.Is(err, issuer.ErrNoOrganisation) || errors.Is(err, issuer.ErrNoFeed) {
@@ -26,6 +27,7 @@ func (b *Broker) Sync(ctx context.Context) (result wire.Sync, err error) {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("%.64q is left out: %v", spec.Slug, why))
 	}
 	var entitled []wire.ServerSpec
+	// Entries beyond the first one over the limit cannot be stored, so they are not even checked.
 	for _, spec := range feed.Servers[:min(len(feed.Servers), b.settings.BrokerEntries+1)] {
 		if err := b.checkEntitlement(&spec, entitled); err != nil {
 			leaveOut(spec, err)
@@ -33,6 +35,7 @@ func (b *Broker) Sync(ctx context.Context) (result wire.Sync, err error) {
 			entitled = append(entitled, spec)
 		}
 	}
+	lifetime := max(feed.Lifetime, time.Millisecond) // Zero would mean that the entries never expire.
 	err = b.changeCatalog(ctx, func(change *catalogChange) error {
 		for slug, old := range change.before {
 			if old.Source == wire.SourceOrg && !hasSlug(entitled, slug) {
@@ -42,7 +45,8 @@ func (b *Broker) Sync(ctx context.Context) (result wire.Sync, err error) {
 			}
 		}
 		for _, spec := range entitled {
-			switch err := change.put(ctx, spec, wire.SourceOrg, max(feed.Lifetime, time.Millisecond).Seconds()); {
+			err := change.put(ctx, spec, wire.SourceOrg, lifetime.Seconds())
+			switch {
 			case fault.Conflict.Is(err):
 				leaveOut(spec, err)
 			case err != nil:
@@ -77,11 +81,13 @@ func (b *Broker) checkEntitlement(spec *wire.ServerSpec, earlier []wire.ServerSp
 // syncIfDue renews entitlements that are past half their life.
 func (b *Broker) syncIfDue(ctx context.Context) error {
 	due, err := b.store.IsSyncDue(ctx)
-	if due {
-		if _, err = b.Sync(ctx); fault.BadGateway.Is(err) {
-			b.log.WarnContext(ctx, "the entitlements were not renewed", "error", err)
-			return nil
-		}
+	if err != nil || !due {
+		return err
+	}
+	_, err = b.Sync(ctx)
+	if fault.BadGateway.Is(err) {
+		b.log.WarnContext(ctx, "the entitlements were not renewed", "error", err)
+		return nil
 	}
 	return err
 }

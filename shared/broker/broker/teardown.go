@@ -1,7 +1,6 @@
 package broker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -15,79 +14,97 @@ import (
 	"github.com/tabwire/tabwire/shared/broker/launchfile"
 )
 
-// End is the teardown. When it returns, the session's tokens work at no instance of ours.
+// End tears a session down. When it returns, all our instances refuse the session's tokens.
 func (b *Broker) End(ctx context.Context, id string) (wire.Session, error) {
 	ctx = context.WithoutCancel(ctx)
-	err := checkSessionID(id)
-	if err == nil {
-		err = b.store.TearDown(ctx, id)
+	if err := checkSessionID(id); err != nil {
+		return wire.Session{}, err
 	}
-	if err == nil {
-		err = b.cleanUp(ctx, id)
+	if err := b.store.TearDown(ctx, id); err != nil {
+		return wire.Session{}, err
 	}
-	if err != nil {
+	if err := b.cleanUp(ctx, id); err != nil {
 		return wire.Session{}, err
 	}
 	return b.Session(ctx, id)
 }
 
+// cleanUp revokes the tokens of an ended session, and removes its files.
 func (b *Broker) cleanUp(ctx context.Context, id string) error {
 	b.finishRevoking(ctx, id)
-	if b.files == "" {
+	if b.launchDir == "" {
 		return nil
 	}
-	return launchfile.Remove(b.files, id)
+	return launchfile.Remove(b.launchDir, id)
 }
 
 func (b *Broker) removeEndedFiles(ctx context.Context) error {
-	ids := launchfile.Sessions(b.files)
+	ids := launchfile.Sessions(b.launchDir)
 	if len(ids) == 0 {
 		return nil
 	}
-	sessions, err := b.sessions(ctx, store.ListLaunchesParams{Ids: ids, Most: int64(len(ids))})
+	sessions, err := b.sessions(ctx, store.ListLaunchesParams{Ids: ids, MaxRows: int64(len(ids))})
+	if err != nil {
+		return err
+	}
+	var errs []error
 	for _, s := range sessions {
 		if s.State == wire.SessionEnded {
-			err = errors.Join(err, launchfile.Remove(b.files, s.ID))
+			errs = append(errs, launchfile.Remove(b.launchDir, s.ID))
 		}
 	}
-	return err
+	return errors.Join(errs...)
 }
 
-// teardownPatience is enough for an issuer that works. What it leaves, the sweep retries.
-const teardownPatience = time.Second
+// revokeTimeout is how long a request waits for the issuer to revoke tokens. That is enough for a healthy
+// issuer, and the sweep retries whatever is left.
+const revokeTimeout = time.Second
 
-// finishRevoking follows a change that left tokens no longer live. It cannot fail, since the change is stored.
+// finishRevoking is called after a stored change has made tokens invalid. It asks the issuer to revoke them,
+// and waits for every instance's token cache to expire. It returns no error, because the change has taken
+// effect already.
 func (b *Broker) finishRevoking(ctx context.Context, sessionID string) {
 	var caches sync.WaitGroup
 	caches.Go(func() { access.WaitForTokenCacheExpiry(b.settings.Timing) })
 	defer caches.Wait()
-	if err := b.revokeDue(context.WithoutCancel(ctx), sessionID, teardownPatience); err != nil {
+	if err := b.revokeDue(context.WithoutCancel(ctx), sessionID, revokeTimeout); err != nil {
 		b.log.WarnContext(ctx, "revoking is left to the sweep", "error", err)
 	}
 }
 
-// revokeDue asks the issuer to revoke one session's dead tokens, or with "" everyone's. Its error is the database's.
-func (b *Broker) revokeDue(ctx context.Context, sessionID string, patience time.Duration) error {
+// revokeDue asks the issuer to revoke the invalid tokens of one session, or of all sessions if sessionID is
+// "". It returns only database errors. A token that the issuer fails to revoke is tried again later.
+func (b *Broker) revokeDue(ctx context.Context, sessionID string, timeout time.Duration) error {
 	due, err := b.store.DueTokens(ctx, store.DueTokensParams{Issuer: b.issuer.Name(), LaunchID: sessionID})
-	asking, cancel := context.WithTimeout(ctx, patience)
+	if err != nil {
+		return err
+	}
+	issuerCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	var warning sync.Once
+	var warnOnce sync.Once
 	var revoking errgroup.Group
-	revoking.SetLimit(issuerCalls)
-	for i := 0; i < len(due) && asking.Err() == nil; i++ {
+	revoking.SetLimit(issuerConcurrency)
+	for _, token := range due {
+		if issuerCtx.Err() != nil {
+			break
+		}
 		revoking.Go(func() error {
-			token, err := b.keyring.Unseal(due[i].Sealed)
-			if err == nil {
-				err = b.issuer.Revoke(asking, token)
-			}
-			if err != nil {
-				warning.Do(func() {
+			if err := b.revokeSealed(issuerCtx, token.Sealed); err != nil {
+				warnOnce.Do(func() {
 					b.log.WarnContext(ctx, "the issuer did not revoke a token, and will be asked again", "error", err)
 				})
-				return b.store.PostponeToken(ctx, due[i].Hash)
+				return b.store.PostponeToken(ctx, token.Hash)
 			}
-			return b.store.ForgetToken(ctx, due[i].Hash)
+			return b.store.ForgetToken(ctx, token.Hash)
 		})
 	}
-	return cmp.Or(err, revoking.Wait())
+	return revoking.Wait()
+}
+
+func (b *Broker) revokeSealed(ctx context.Context, sealed string) error {
+	token, err := b.keyring.Unseal(sealed)
+	if err != nil {
+		return err
+	}
+	return b.issuer.Revoke(ctx, token)
 }

@@ -8,7 +8,8 @@ import (
 )
 
 const addToken = `-- name: AddToken :exec
-INSERT INTO launch_tokens (hash, launch_id, slug, resource, url, scopes, tools, key, certificate, issuer, sealed, expires_at, withdrawn)
+INSERT INTO launch_tokens (hash, launch_id, slug, resource, url, scopes, tools, key, certificate, issuer, sealed,
+                           expires_at, withdrawn)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
         now() + make_interval(secs => $12::float8), $13)
 ON CONFLICT (hash) DO UPDATE SET withdrawn = launch_tokens.withdrawn OR launch_tokens.launch_id <> excluded.launch_id
@@ -30,6 +31,7 @@ type AddTokenParams struct {
 	Withdrawn       bool
 }
 
+// If the issuer gives the same token to a second launch, the token is withdrawn.
 func (q *Queries) AddToken(ctx context.Context, arg AddTokenParams) error {
 	_, err := q.db.Exec(ctx, addToken,
 		arg.Hash,
@@ -76,7 +78,7 @@ type DueTokensRow struct {
 	Sealed string
 }
 
-// Those of all launches, for an empty id.
+// DueTokens selects tokens that the issuer has yet to revoke. An empty launch_id selects those of all launches.
 func (q *Queries) DueTokens(ctx context.Context, arg DueTokensParams) ([]DueTokensRow, error) {
 	rows, err := q.db.Query(ctx, dueTokens, arg.Issuer, arg.LaunchID)
 	if err != nil {
@@ -98,7 +100,8 @@ func (q *Queries) DueTokens(ctx context.Context, arg DueTokensParams) ([]DueToke
 }
 
 const findToken = `-- name: FindToken :one
-SELECT launch_id, slug, resource, url, scopes, tools, key, certificate, live FROM launch_token_states WHERE hash = $1
+SELECT launch_id, slug, resource, url, scopes, tools, key, certificate, live
+FROM launch_token_states WHERE hash = $1
 `
 
 type FindTokenRow struct {
@@ -143,6 +146,7 @@ const isSyncDue = `-- name: IsSyncDue :one
 SELECT EXISTS (SELECT FROM mcp_servers WHERE now() - updated_at > expires_at - now())
 `
 
+// A sync is due once any entry is past half of its lifetime.
 func (q *Queries) IsSyncDue(ctx context.Context) (bool, error) {
 	row := q.db.QueryRow(ctx, isSyncDue)
 	var exists bool
@@ -151,18 +155,23 @@ func (q *Queries) IsSyncDue(ctx context.Context) (bool, error) {
 }
 
 const listLaunches = `-- name: ListLaunches :many
-SELECT id, persona_id, servers, millis(created_at) AS created_at, millis(ceiling_at) AS expires_at, millis(ends_at) AS ends_at,
-       (CASE WHEN ends_at > now() THEN '' WHEN ends_at = torn_down_at THEN 'teardown' WHEN ends_at = ceiling_at THEN 'ceiling' ELSE 'lease' END)::text AS end_reason,
+SELECT id, persona_id, servers,
+       millis(created_at) AS created_at, millis(ceiling_at) AS expires_at, millis(ends_at) AS ends_at,
+       (CASE WHEN ends_at > now() THEN ''
+             WHEN ends_at = torn_down_at THEN 'teardown'
+             WHEN ends_at = ceiling_at THEN 'ceiling'
+             ELSE 'lease' END)::text AS end_reason,
        (SELECT count(*) FROM launch_token_states t WHERE t.launch_id = l.id AND NOT t.live) AS pending_revocations
 FROM launches l
-WHERE CASE WHEN $1::text[] IS NOT NULL THEN id = ANY ($1::text[]) ELSE ends_at > now() OR ($2::boolean AND persona_id <> '') END
+WHERE CASE WHEN $1::text[] IS NOT NULL THEN id = ANY ($1::text[])
+           ELSE ends_at > now() OR ($2::boolean AND persona_id <> '') END
 ORDER BY ends_at > now() DESC, l.created_at DESC LIMIT $3::bigint
 `
 
 type ListLaunchesParams struct {
 	Ids       []string
 	WithEnded bool
-	Most      int64
+	MaxRows   int64
 }
 
 type ListLaunchesRow struct {
@@ -176,9 +185,10 @@ type ListLaunchesRow struct {
 	PendingRevocations int64
 }
 
-// Those with some ids, or else the running ones and perhaps the latest others.
+// ListLaunches selects the launches with the given ids. Without ids it selects the running launches,
+// followed by the latest ended ones if with_ended is set.
 func (q *Queries) ListLaunches(ctx context.Context, arg ListLaunchesParams) ([]ListLaunchesRow, error) {
-	rows, err := q.db.Query(ctx, listLaunches, arg.Ids, arg.WithEnded, arg.Most)
+	rows, err := q.db.Query(ctx, listLaunches, arg.Ids, arg.WithEnded, arg.MaxRows)
 	if err != nil {
 		return nil, err
 	}
@@ -210,7 +220,7 @@ const listPersonas = `-- name: ListPersonas :many
 SELECT id, name, boot_prompt, bindings FROM personas WHERE id = $1 OR $1 = '' ORDER BY id
 `
 
-// All of them, for an empty id.
+// An empty id selects all personas.
 func (q *Queries) ListPersonas(ctx context.Context, id string) ([]Persona, error) {
 	rows, err := q.db.Query(ctx, listPersonas, id)
 	if err != nil {
@@ -237,7 +247,8 @@ func (q *Queries) ListPersonas(ctx context.Context, id string) ([]Persona, error
 }
 
 const listServers = `-- name: ListServers :many
-SELECT source, spec, millis(updated_at) AS updated_at, millis(expires_at) AS expires_at, coalesce(expires_at <= now(), false)::boolean AS expired
+SELECT source, spec, millis(updated_at) AS updated_at, millis(expires_at) AS expires_at,
+       coalesce(expires_at <= now(), false)::boolean AS expired
 FROM mcp_servers WHERE slug = $1 OR $1 = '' ORDER BY slug
 `
 
@@ -249,7 +260,7 @@ type ListServersRow struct {
 	Expired   bool
 }
 
-// All of them, for an empty slug.
+// An empty slug selects all servers.
 func (q *Queries) ListServers(ctx context.Context, slug string) ([]ListServersRow, error) {
 	rows, err := q.db.Query(ctx, listServers, slug)
 	if err != nil {
@@ -320,7 +331,8 @@ INSERT INTO launches AS l (id, persona_id, sealed_keys, ceiling_at, lease_until)
 VALUES ($1, $2, $3, now() + make_interval(secs => $4::float8),
         CASE WHEN $5::boolean THEN now() + make_interval(secs => $6::float8) END)
 ON CONFLICT (id) DO UPDATE
-SET lease_until = CASE WHEN $5::boolean OR l.lease_until IS NOT NULL THEN now() + make_interval(secs => $6::float8) END
+SET lease_until = CASE WHEN $5::boolean OR l.lease_until IS NOT NULL
+                       THEN now() + make_interval(secs => $6::float8) END
 WHERE l.ends_at > now() AND l.persona_id = excluded.persona_id
 RETURNING sealed_keys, (millis(ceiling_at) - millis(now()))::bigint AS expires_in_ms,
           (SELECT count(*) FROM launch_tokens t WHERE t.launch_id = l.id) AS tokens
@@ -341,7 +353,8 @@ type OpenLaunchRow struct {
 	Tokens      int64
 }
 
-// Creates a session or renews a running one, which keeps its keys and its ceiling.
+// OpenLaunch creates a launch, or renews a running one, which keeps its keys and its ceiling. It returns no
+// row if the launch has ended or has another persona.
 func (q *Queries) OpenLaunch(ctx context.Context, arg OpenLaunchParams) (OpenLaunchRow, error) {
 	row := q.db.QueryRow(ctx, openLaunch,
 		arg.ID,
@@ -384,7 +397,8 @@ func (q *Queries) RemoveServer(ctx context.Context, slug string) error {
 }
 
 const renewLease = `-- name: RenewLease :one
-UPDATE launches SET lease_until = CASE WHEN lease_until IS NOT NULL THEN now() + make_interval(secs => $1::float8) END
+UPDATE launches
+SET lease_until = CASE WHEN lease_until IS NOT NULL THEN now() + make_interval(secs => $1::float8) END
 WHERE id = $2 AND ends_at > now()
 RETURNING (millis(ceiling_at) - millis(now()))::bigint AS expires_in_ms, (lease_until IS NOT NULL)::boolean AS leased
 `
@@ -460,15 +474,16 @@ type StorePersonaParams struct {
 	ID         string
 	Name       string
 	BootPrompt string
-	Most       int64
+	MaxEntries int64
 }
 
+// StorePersona changes no row if there are already max_entries other personas.
 func (q *Queries) StorePersona(ctx context.Context, arg StorePersonaParams) (int64, error) {
 	result, err := q.db.Exec(ctx, storePersona,
 		arg.ID,
 		arg.Name,
 		arg.BootPrompt,
-		arg.Most,
+		arg.MaxEntries,
 	)
 	if err != nil {
 		return 0, err
@@ -515,7 +530,8 @@ INSERT INTO launches AS l (id, persona_id, sealed_keys, ceiling_at, torn_down_at
 ON CONFLICT (id) DO UPDATE SET torn_down_at = coalesce(l.torn_down_at, now()), sealed_keys = ''
 `
 
-// Also of a session that is not here yet, whose launch may be on its way.
+// TearDown inserts an ended row if the launch does not exist, because the request that creates it may be on
+// its way.
 func (q *Queries) TearDown(ctx context.Context, id string) error {
 	_, err := q.db.Exec(ctx, tearDown, id)
 	return err
@@ -523,7 +539,9 @@ func (q *Queries) TearDown(ctx context.Context, id string) error {
 
 const unbind = `-- name: Unbind :execrows
 UPDATE personas
-SET bindings = (SELECT coalesce(jsonb_agg(b), '[]') FROM jsonb_array_elements(bindings) b WHERE b ->> 'server_slug' <> $1::text)
+SET bindings = (
+    SELECT coalesce(jsonb_agg(b), '[]') FROM jsonb_array_elements(bindings) b WHERE b ->> 'server_slug' <> $1::text
+)
 WHERE id = $2 AND bindings @> jsonb_build_array(jsonb_build_object('server_slug', $1::text))
 `
 
@@ -549,7 +567,7 @@ type WithdrawServerTokensParams struct {
 	Endpoint string
 }
 
-// All but those for the server's endpoint of today.
+// WithdrawServerTokens spares the tokens for the server's current endpoint.
 func (q *Queries) WithdrawServerTokens(ctx context.Context, arg WithdrawServerTokensParams) (int64, error) {
 	result, err := q.db.Exec(ctx, withdrawServerTokens, arg.Slug, arg.Endpoint)
 	if err != nil {
