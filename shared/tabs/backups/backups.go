@@ -1,12 +1,12 @@
-// Package backups owns the copies of tabs' files: their index in Postgres, who
-// may touch which, and quotas. A tab's paths are only ever rows of that index.
+// Package backups stores copies of tabs' files, and enforces access rules and quotas on them. The index is
+// in Postgres, and the bytes are in a blob store. A path that a tab sends is only ever a value in the index,
+// never the name of a file or an object.
 //
-// Bytes are stored before the row that names them, and deleted after it is
-// marked, so a crash can leave bytes to be swept but never a row without them.
+// Bytes are stored before the row that refers to them, and deleted after that row is marked as deleted. A
+// crash can therefore leave bytes for the sweep to remove, but never a row without its bytes.
 package backups
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"log/slog"
@@ -20,10 +20,10 @@ import (
 	"github.com/tabwire/tabwire/shared/tabs/registry"
 )
 
-// listedMax bounds a listing. One client's backups always fit, by default.
+// listedMax limits a listing. With the default quota, one client's backups always fit.
 const listedMax = 1000
 
-// Store keeps blobs in folders. A blob is written once.
+// Store keeps the bytes of backups, as blobs in folders. A blob is never overwritten.
 type Store interface {
 	// Location is the same for two stores exactly if they hold the same blobs.
 	Location() (string, error)
@@ -36,21 +36,22 @@ type Store interface {
 	DeleteFolder(ctx context.Context, folder string) error
 }
 
-// Archive is the backups of every tab.
+// Archive stores and serves the backups of all tabs.
 type Archive struct {
 	db       *postgres.DB
 	store    *store.Queries
 	registry *registry.Registry
-	blobs    Store // nil where there is nowhere to keep bytes
+	blobs    Store // It is nil if neither a bucket nor a data folder is configured.
 	limits   config.Limits
 	log      *slog.Logger
 }
 
-// New touches neither the database nor the store.
+// New returns the archive. It makes no query and no request.
 func New(db *postgres.DB, clients *registry.Registry, blobs Store, limits config.Limits, log *slog.Logger) *Archive {
 	return &Archive{db: db, store: store.New(db), registry: clients, blobs: blobs, limits: limits, log: log}
 }
 
+// location identifies the blob store that this instance uses.
 func (a *Archive) location() (string, error) {
 	if a.blobs == nil {
 		return "", fault.NotHere.New("Backups need a bucket here: set TABWIRE_BACKUP_BUCKET")
@@ -58,50 +59,76 @@ func (a *Archive) location() (string, error) {
 	return a.blobs.Location()
 }
 
-// checkHere refuses a backup whose bytes this instance cannot reach.
-func (a *Archive) checkHere(location string) error {
+// checkReachable refuses a backup whose bytes are in a store that this instance does not use.
+func (a *Archive) checkReachable(location string) error {
 	here, err := a.location()
-	if err == nil && here != location {
-		return fault.NotHere.New("This backup is in %s, which this instance does not use. Instances share backups through TABWIRE_BACKUP_BUCKET", location)
+	if err != nil {
+		return err
 	}
-	return err
+	if here != location {
+		return fault.NotHere.New("This backup is in %s, which this instance does not use. "+
+			"Instances share backups through TABWIRE_BACKUP_BUCKET", location)
+	}
+	return nil
 }
 
-// find returns the backups that fit a filter, of those that the principal may reach by a scope or as their maker.
-func (a *Archive) find(ctx context.Context, who access.Principal, scope access.Scope, filter store.FindParams) ([]store.FindRow, error) {
-	switch grant := who.BackupGrant; {
-	case grant != nil && (filter.ID != grant.BackupID || cmp.Or(filter.ClientID, grant.ClientID) != grant.ClientID):
-		return nil, fault.Forbidden.New("This token is for another backup")
-	case grant != nil:
-		if filter.ClientID = grant.ClientID; grant.Own { // A forgotten client's id may be a stranger's by now.
-			filter.Owner = string(who.Subject)
-		}
-	case who.Has(scope):
-	case who.Subject.DeviceID() == "": // An origin can be forged, or shared by strangers.
-		return nil, access.Unauthorized()
-	default:
-		filter.Owner = string(who.Subject)
+// find returns the backups that match a filter, among those that the principal may see.
+func (a *Archive) find(
+	ctx context.Context, who access.Principal, scope access.Scope, filter store.FindParams,
+) ([]store.FindRow, error) {
+	filter, err := restrictFilter(who, scope, filter)
+	if err != nil {
+		return nil, err
 	}
 	if err := wire.CheckName("clientId", filter.ClientID); err != nil {
 		return nil, err
 	}
-	filter.Most = listedMax
+	filter.MaxRows = listedMax
 	return a.store.Find(ctx, filter)
 }
 
-// findOne returns a zero row if there is none.
-func (a *Archive) findOne(ctx context.Context, who access.Principal, ref wire.BackupRef, withOpen bool) (none store.FindRow, err error) {
+// restrictFilter narrows a filter to what the principal may see. A backup token sees its one backup, a
+// principal with the scope sees all backups, and a paired device sees those that it made.
+func restrictFilter(who access.Principal, scope access.Scope, filter store.FindParams) (store.FindParams, error) {
+	if grant := who.BackupGrant; grant != nil {
+		otherClient := filter.ClientID != "" && filter.ClientID != grant.ClientID
+		if filter.ID != grant.BackupID || otherClient {
+			return filter, fault.Forbidden.New("This token is for another backup")
+		}
+		filter.ClientID = grant.ClientID
+		if grant.Own { // The id of a forgotten client may since have been taken by someone else.
+			filter.Owner = string(who.Subject)
+		}
+		return filter, nil
+	}
+	if who.Has(scope) {
+		return filter, nil
+	}
+	if who.Subject.DeviceID() == "" { // An origin is not enough: it can be forged, and other people share it.
+		return filter, access.Unauthorized()
+	}
+	filter.Owner = string(who.Subject)
+	return filter, nil
+}
+
+// findOne returns the backup that ref names, or the zero value if there is none. withOpen includes backups
+// that are not complete yet.
+func (a *Archive) findOne(
+	ctx context.Context, who access.Principal, ref wire.BackupRef, withOpen bool,
+) (store.FindRow, error) {
 	if err := wire.CheckID("backupId", ref.BackupID); err != nil {
-		return none, err
+		return store.FindRow{}, err
 	}
-	rows, err := a.find(ctx, who, access.ScopeBackupsWrite, store.FindParams{ID: ref.BackupID, ClientID: ref.ClientID, WithOpen: withOpen})
-	switch len(rows) {
-	case 0:
-		return none, err
-	case 1:
-		return rows[0], nil
+	filter := store.FindParams{ID: ref.BackupID, ClientID: ref.ClientID, WithOpen: withOpen}
+	rows, err := a.find(ctx, who, access.ScopeBackupsWrite, filter)
+	if err != nil || len(rows) == 0 {
+		return store.FindRow{}, err
 	}
-	return none, fault.Conflict.New("%d clients have a backup %s: say which with clientId", len(rows), ref.BackupID)
+	if len(rows) > 1 {
+		return store.FindRow{}, fault.Conflict.New("%d clients have a backup %s: say which with clientId",
+			len(rows), ref.BackupID)
+	}
+	return rows[0], nil
 }
 
 func backupOf(row store.FindRow) wire.Backup {

@@ -1,7 +1,6 @@
 package backups
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,10 +19,10 @@ type File struct {
 
 	archive  *Archive
 	ctx      context.Context
-	key      string
-	position int64
-	part     io.ReadCloser
-	partEnd  int64
+	key      string        // The backup's key.
+	position int64         // The offset of the next byte to read.
+	part     io.ReadCloser // The open part, or nil.
+	partEnd  int64         // The offset at which the open part ends.
 }
 
 // Open finds a file. It reads none of its bytes yet.
@@ -32,42 +31,57 @@ func (a *Archive) Open(ctx context.Context, who access.Principal, ref wire.Backu
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkPath(path), a.checkHere(backup.Location)); err != nil {
+	if err := checkPath(path); err != nil {
+		return nil, err
+	}
+	if err := a.checkReachable(backup.Location); err != nil {
 		return nil, err
 	}
 	row, err := a.store.GetFile(ctx, store.GetFileParams{BackupKey: backup.Key, Path: path})
 	if postgres.NoRows(err) || row.Folder {
 		return nil, fault.NotFound.New("Backup %s has no file %s", ref.BackupID, path)
 	}
-	return &File{BackupFile: wire.BackupFile{Path: path, Size: row.Size, SHA256: row.Sha256}, archive: a, ctx: ctx, key: backup.Key}, err
+	if err != nil {
+		return nil, err
+	}
+	info := wire.BackupFile{Path: path, Size: row.Size, SHA256: row.Sha256}
+	return &File{BackupFile: info, archive: a, ctx: ctx, key: backup.Key}, nil
 }
 
-func (f *File) Read(into []byte) (n int, err error) {
+func (f *File) Read(into []byte) (int, error) {
 	if f.position >= f.Size {
 		return 0, io.EOF
 	}
 	if f.part == nil {
-		part, err := f.archive.store.PartAt(f.ctx, store.PartAtParams{BackupKey: f.key, Path: f.Path, Position: f.position})
-		if err == nil {
-			f.partEnd = part.Start + part.Size
-			f.part, err = f.archive.blobs.Get(f.ctx, f.key, part.Blob, f.position-part.Start)
-		}
-		if err != nil {
-			return 0, f.failure(err)
+		if err := f.openPart(); err != nil {
+			return 0, f.readError(err)
 		}
 	}
-	n, err = io.ReadFull(f.part, into[:min(int64(len(into)), f.partEnd-f.position)])
-	if f.position += int64(n); err != nil {
-		return n, f.failure(err)
+	n, err := io.ReadFull(f.part, into[:min(int64(len(into)), f.partEnd-f.position)])
+	f.position += int64(n)
+	if err != nil {
+		return n, f.readError(err)
 	}
 	if f.position == f.partEnd {
-		err = f.Close()
+		return n, f.Close()
 	}
-	return n, err
+	return n, nil
 }
 
-// failure is never io.EOF, which would pass a file that is cut short for a whole one.
-func (f *File) failure(cause error) error {
+// openPart opens the part that contains the current position.
+func (f *File) openPart() error {
+	part, err := f.archive.store.PartAt(f.ctx, store.PartAtParams{BackupKey: f.key, Path: f.Path, Position: f.position})
+	if err != nil {
+		return err
+	}
+	f.partEnd = part.Start + part.Size
+	f.part, err = f.archive.blobs.Get(f.ctx, f.key, part.Blob, f.position-part.Start)
+	return err
+}
+
+// readError logs and describes a failed read. It does not wrap the cause, which may be io.EOF: the caller
+// would then take a truncated file for a complete one.
+func (f *File) readError(cause error) error {
 	if f.ctx.Err() == nil {
 		f.archive.log.ErrorContext(f.ctx, "a backup's bytes cannot be read", "error", cause)
 	}
@@ -76,7 +90,13 @@ func (f *File) failure(cause error) error {
 
 // Seek implements [io.Seeker].
 func (f *File) Seek(offset int64, whence int) (int64, error) {
-	position := offset + map[int]int64{io.SeekCurrent: f.position, io.SeekEnd: f.Size}[whence]
+	position := offset
+	switch whence {
+	case io.SeekCurrent:
+		position += f.position
+	case io.SeekEnd:
+		position += f.Size
+	}
 	if position < 0 {
 		return 0, errors.New("seek before the start")
 	}
@@ -84,10 +104,12 @@ func (f *File) Seek(offset int64, whence int) (int64, error) {
 	return position, f.Close()
 }
 
-// Close lets go of the open part.
-func (f *File) Close() (err error) {
-	if f.part != nil {
-		err, f.part = f.part.Close(), nil
+// Close closes the open part, if any. A later Read opens a part again.
+func (f *File) Close() error {
+	if f.part == nil {
+		return nil
 	}
+	err := f.part.Close()
+	f.part = nil
 	return err
 }

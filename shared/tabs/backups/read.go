@@ -11,33 +11,44 @@ import (
 
 func (a *Archive) findComplete(ctx context.Context, who access.Principal, ref wire.BackupRef) (store.FindRow, error) {
 	row, err := a.findOne(ctx, who, ref, false)
-	if err == nil && row.Key == "" {
-		err = fault.NotFound.New("No such backup: %s", ref.BackupID)
+	if err != nil {
+		return row, err
 	}
-	return row, err
+	if row.Key == "" {
+		return row, fault.NotFound.New("No such backup: %s", ref.BackupID)
+	}
+	return row, nil
 }
 
-// Contents returns a page of a backup's files: those after a path, or with "" the first.
-func (a *Archive) Contents(ctx context.Context, who access.Principal, ref wire.BackupRef, after string) (page wire.BackupContents, err error) {
+// Contents returns one page of a backup's files, starting after the given path. An empty path gives the
+// first page.
+func (a *Archive) Contents(
+	ctx context.Context, who access.Principal, ref wire.BackupRef, after string,
+) (wire.BackupContents, error) {
 	backup, err := a.findComplete(ctx, who, ref)
-	if err == nil && after != "" {
-		err = checkPath(after)
-	}
 	if err != nil {
-		return page, err
+		return wire.BackupContents{}, err
 	}
-	rows, err := a.store.ListFiles(ctx, store.ListFilesParams{BackupKey: backup.Key, After: after, Most: listedMax})
-	page = wire.BackupContents{Backup: backupOf(backup), Files: make([]wire.BackupFile, len(rows))}
+	if after != "" {
+		if err := checkPath(after); err != nil {
+			return wire.BackupContents{}, err
+		}
+	}
+	rows, err := a.store.ListFiles(ctx, store.ListFilesParams{BackupKey: backup.Key, After: after, MaxRows: listedMax})
+	if err != nil {
+		return wire.BackupContents{}, err
+	}
+	page := wire.BackupContents{Backup: backupOf(backup), Files: make([]wire.BackupFile, len(rows))}
 	for i, row := range rows {
 		page.Files[i] = wire.BackupFile{Path: row.Path, Folder: row.Folder, Size: row.Size, SHA256: row.Sha256}
 	}
 	if len(rows) == listedMax {
 		page.Next = rows[listedMax-1].Path
 	}
-	return page, err
+	return page, nil
 }
 
-// List returns the complete backups of one client, or with "" of all, newest first.
+// List returns the complete backups of one client, or of all clients if clientID is "", newest first.
 func (a *Archive) List(ctx context.Context, who access.Principal, clientID string) (wire.BackupList, error) {
 	rows, err := a.find(ctx, who, access.ScopeTabsRead, store.FindParams{ClientID: clientID})
 	list := wire.BackupList{Backups: make([]wire.Backup, len(rows))}

@@ -16,12 +16,14 @@ import (
 
 type subscription = store.LiveSubscription
 
+// isCaller reports whether the principal may use tabs, as opposed to being one.
 func isCaller(who access.Principal) bool {
 	return who.Has(access.ScopeTabsRead.Or(access.ScopeTabsCall))
 }
 
-// visible is the one rule of who may touch which subscription: a caller all,
-// and a tab that is let in those of its own subject. The newest come first.
+// visible returns the subscriptions that the principal may see and change, newest first. A caller sees all
+// of them, and an admitted tab sees those of its own subject. Every access check in this package goes
+// through it.
 func (s *Service) visible(ctx context.Context, who access.Principal) ([]subscription, error) {
 	if err := s.registry.CheckLetIn(ctx, who.Subject); err != nil {
 		return nil, err
@@ -29,28 +31,40 @@ func (s *Service) visible(ctx context.Context, who access.Principal) ([]subscrip
 	return s.store.List(ctx, store.ListParams{Everyone: isCaller(who), Owner: string(who.Subject)})
 }
 
-// find returns nil if no visible subscription matches.
-func (s *Service) find(ctx context.Context, who access.Principal, matches func(subscription) bool) (*subscription, error) {
+// find returns the first visible subscription that matches, or nil.
+func (s *Service) find(
+	ctx context.Context, who access.Principal, matches func(subscription) bool,
+) (*subscription, error) {
 	subs, err := s.visible(ctx, who)
+	if err != nil {
+		return nil, err
+	}
 	if i := slices.IndexFunc(subs, matches); i >= 0 {
 		return &subs[i], nil
 	}
-	return nil, err
+	return nil, nil
 }
 
-func (s *Service) withEndpoint(ctx context.Context, who access.Principal, endpoint string) (*subscription, error) {
+func (s *Service) findByEndpoint(ctx context.Context, who access.Principal, endpoint string) (*subscription, error) {
 	if endpoint == "" {
 		return nil, fault.BadRequest.New("Missing endpoint")
 	}
 	return s.find(ctx, who, func(sub subscription) bool { return sub.Endpoint == endpoint })
 }
 
-// List shows an endpoint whole only to the subject that subscribed it, since to know one is to be able to send to it.
+// List returns the visible subscriptions. It shows the full endpoint only to the subject that subscribed it,
+// because anyone who knows an endpoint can send to it.
 func (s *Service) List(ctx context.Context, who access.Principal) ([]wire.Subscription, error) {
 	subs, err := s.visible(ctx, who)
 	list := make([]wire.Subscription, len(subs))
 	for i, sub := range subs {
-		list[i] = wire.Subscription{ID: sub.ID, Endpoint: serviceOf(sub), ClientID: sub.ClientID, DeviceLabel: sub.Label, CreatedAt: stamp(sub.CreatedAt)}
+		list[i] = wire.Subscription{
+			ID:          sub.ID,
+			Endpoint:    serviceOf(sub),
+			ClientID:    sub.ClientID,
+			DeviceLabel: sub.Label,
+			CreatedAt:   formatTime(sub.CreatedAt),
+		}
 		if sub.Owner == string(who.Subject) {
 			list[i].Endpoint = sub.Endpoint
 		}
@@ -58,29 +72,31 @@ func (s *Service) List(ctx context.Context, who access.Principal) ([]wire.Subscr
 	return list, err
 }
 
-// Clients lists who can be notified.
+// Clients lists the recipients that the principal can notify.
 func (s *Service) Clients(ctx context.Context, who access.Principal) (wire.PushClientList, error) {
 	subs, err := s.visible(ctx, who)
-	clients, position := []wire.PushClient{}, map[string]int{}
+	clients := []wire.PushClient{}
+	indexByID := map[string]int{}
 	for _, sub := range subs {
 		id := recipientOf(sub)
-		if _, seen := position[id]; !seen {
-			position[id], clients = len(clients), append(clients, wire.PushClient{ClientID: id, DeviceLabel: sub.Label})
+		if _, seen := indexByID[id]; !seen {
+			indexByID[id] = len(clients)
+			clients = append(clients, wire.PushClient{ClientID: id, DeviceLabel: sub.Label})
 		}
-		client := &clients[position[id]]
+		client := &clients[indexByID[id]]
 		client.SubscriptionCount++
-		client.LastSeen = max(client.LastSeen, stamp(sub.RenewedAt))
+		client.LastSeen = max(client.LastSeen, formatTime(sub.RenewedAt))
 	}
 	return wire.PushClientList{Clients: clients}, err
 }
 
-// recipientOf is the client's id, for which the subscription's own stands in if it has none.
+// recipientOf returns the subscription's client id, or its own id if it names no client.
 func recipientOf(sub subscription) string { return cmp.Or(sub.ClientID, strconv.FormatInt(sub.ID, 10)) }
 
-// serviceOf is the part of an endpoint that is no secret.
+// serviceOf returns the origin of the push service, which is the only part of an endpoint that is not secret.
 func serviceOf(sub subscription) string {
 	endpoint, _ := url.Parse(sub.Endpoint) // It was checked before it was stored.
 	return "https://" + endpoint.Host + "/"
 }
 
-func stamp(unixMilli int64) string { return time.UnixMilli(unixMilli).UTC().Format(time.DateTime) }
+func formatTime(unixMilli int64) string { return time.UnixMilli(unixMilli).UTC().Format(time.DateTime) }

@@ -16,7 +16,7 @@ import (
 
 const titleDefault = "Tabwire"
 
-// payload is what a service worker gets.
+// payload is the JSON that a service worker receives.
 type payload struct {
 	Type     string `json:"type,omitempty"`
 	Title    string `json:"title"`
@@ -33,8 +33,10 @@ func (s *Service) Notify(ctx context.Context, who access.Principal, n wire.Notif
 	return s.broadcast(ctx, who, n.ClientID, payload{Title: cmp.Or(n.Title, titleDefault), Body: n.Body})
 }
 
-// Announce sends ShadowClaw's notice of a command. It runs nothing, so it has no use for the arguments.
-func (s *Service) Announce(ctx context.Context, who access.Principal, clientID, action string) (wire.PushReport, error) {
+// Announce sends ShadowClaw's notification about a command. It runs nothing, so it takes no arguments.
+func (s *Service) Announce(
+	ctx context.Context, who access.Principal, clientID, action string,
+) (wire.PushReport, error) {
 	if action == "" {
 		return wire.PushReport{}, fault.BadRequest.New("Missing action")
 	}
@@ -42,79 +44,110 @@ func (s *Service) Announce(ctx context.Context, who access.Principal, clientID, 
 		return wire.PushReport{}, err
 	}
 	return s.broadcast(ctx, who, clientID, payload{
-		Type: "remote-command", Title: titleDefault, Body: "A caller asks for " + action, ClientID: clientID, Action: action,
+		Type:     "remote-command",
+		Title:    titleDefault,
+		Body:     "A caller asks for " + action,
+		ClientID: clientID,
+		Action:   action,
 	})
 }
 
-// Send pushes a text as it is to one subscription.
+// Send pushes a text, unchanged, to one subscription.
 func (s *Service) Send(ctx context.Context, who access.Principal, endpoint, text string) error {
-	m := message{[]byte(text), lifetimeDefault}
+	m := message{payload: []byte(text), lifetime: lifetimeDefault}
 	if err := m.check(); err != nil {
 		return err
 	}
 	if hasType(text) && !isCaller(who) {
-		return fault.Forbidden.New("A tab may push only notifications: a payload with a type can make a page act, and needs the scope tabs:call")
+		return fault.Forbidden.New("A tab may push only notifications: " +
+			"a payload with a type can make a page act, and needs the scope tabs:call")
 	}
-	sub, err := s.withEndpoint(ctx, who, endpoint)
-	if sub == nil {
-		return cmp.Or[error](err, fault.NotFound.New("Subscription not found"))
-	}
-	if err := s.count(ctx, "from "+who.Key()); err != nil {
+	sub, err := s.findByEndpoint(ctx, who, endpoint)
+	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, sendTime)
+	if sub == nil {
+		return fault.NotFound.New("Subscription not found")
+	}
+	if err := s.countPush(ctx, "from "+who.Key()); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	return s.send(ctx, *sub, m)
 }
 
-// hasType reads a text as a browser does, which skips a byte order mark.
+// hasType reports whether a text is a JSON object with a type field. It skips a byte order mark, as a
+// browser does.
 func hasType(text string) bool {
 	var fields map[string]json.RawMessage
 	return json.Unmarshal([]byte(strings.TrimLeft(text, "\uFEFF")), &fields) == nil && fields["type"] != nil
 }
 
-func (s *Service) broadcast(ctx context.Context, who access.Principal, name string, p payload) (none wire.PushReport, err error) {
-	m := message{wire.Encode(p), lifetimeDefault}
+// broadcast sends a payload to the named recipient, or to every visible subscription if name is "".
+func (s *Service) broadcast(
+	ctx context.Context, who access.Principal, name string, p payload,
+) (wire.PushReport, error) {
+	m := message{payload: wire.Encode(p), lifetime: lifetimeDefault}
 	if err := cmp.Or(m.check(), wire.CheckName("clientId", name)); err != nil {
-		return none, err
+		return wire.PushReport{}, err
 	}
 	subs, err := s.visible(ctx, who)
-	if err == nil && name != "" {
-		subs, err = s.named(ctx, subs, name)
+	if err != nil {
+		return wire.PushReport{}, err
 	}
-	switch {
-	case err != nil:
-		return none, err
-	case len(subs) == 0:
+	if name != "" {
+		subs, err = s.ofRecipient(ctx, subs, name)
+		if err != nil {
+			return wire.PushReport{}, err
+		}
+	}
+	if len(subs) == 0 {
 		return wire.PushReport{NoSubscribers: name == "", NotFound: name != ""}, nil
 	}
-	if err := s.count(ctx, "from "+who.Key()); err != nil {
-		return none, err
+	if err := s.countPush(ctx, "from "+who.Key()); err != nil {
+		return wire.PushReport{}, err
 	}
 	return s.sendAll(ctx, subs, m), nil
 }
 
-// named picks, among some subscriptions, those of the one recipient that a name means.
-func (s *Service) named(ctx context.Context, subs []subscription, name string) ([]subscription, error) {
-	only := func(matches func(subscription) bool) []subscription {
-		return slices.DeleteFunc(slices.Clone(subs), func(sub subscription) bool { return !matches(sub) })
+// ofRecipient returns those of subs that belong to the one recipient that name refers to. The name may be
+// the id of a subscription, or anything that names a client.
+func (s *Service) ofRecipient(ctx context.Context, subs []subscription, name string) ([]subscription, error) {
+	byID := filter(subs, func(sub subscription) bool { return strconv.FormatInt(sub.ID, 10) == name })
+	if len(byID) > 0 {
+		return byID, nil
 	}
+	recipient, err := registry.Match(recipientsOf(subs), name)
+	if err == nil {
+		return filter(subs, func(sub subscription) bool { return recipientOf(sub) == recipient.ClientID }), nil
+	}
+	if !fault.ClientOffline.Is(err) {
+		return nil, err
+	}
+	// No subscription names the client. The tabs of one page share a subscription, which names only the last
+	// of them to renew it, so look for one of the same device.
+	shared, err := s.ofDevice(ctx, name)
+	if err != nil || len(shared) == 0 {
+		return nil, err
+	}
+	return filter(subs, func(sub subscription) bool { return sub.ID == shared[0].ID }), nil
+}
+
+// recipientsOf describes each distinct recipient as a client, so that names are matched as they are for tabs.
+func recipientsOf(subs []subscription) []wire.Client {
 	var recipients []wire.Client
 	for _, sub := range subs {
 		id := recipientOf(sub)
-		if !slices.ContainsFunc(recipients, func(c wire.Client) bool { return c.ClientID == id }) {
-			recipients = append(recipients, wire.Client{ClientID: id, DeviceLabel: sub.Label, Credential: access.Subject(sub.Owner).Credential()})
+		if slices.ContainsFunc(recipients, func(c wire.Client) bool { return c.ClientID == id }) {
+			continue
 		}
+		credential := access.Subject(sub.Owner).Credential()
+		recipients = append(recipients, wire.Client{ClientID: id, DeviceLabel: sub.Label, Credential: credential})
 	}
-	byRow := only(func(sub subscription) bool { return strconv.FormatInt(sub.ID, 10) == name })
-	if len(byRow) > 0 {
-		return byRow, nil
-	}
-	recipient, err := registry.Match(recipients, name)
-	if !fault.ClientOffline.Is(err) {
-		return only(func(sub subscription) bool { return recipientOf(sub) == recipient.ClientID }), err
-	}
-	// The tabs of one page share a subscription, which names the last of them to renew it.
-	shared, err := s.ofDevice(ctx, name)
-	return only(func(sub subscription) bool { return len(shared) > 0 && sub.ID == shared[0].ID }), err
+	return recipients
+}
+
+func filter(subs []subscription, keep func(subscription) bool) []subscription {
+	return slices.DeleteFunc(slices.Clone(subs), func(sub subscription) bool { return !keep(sub) })
 }

@@ -1,5 +1,5 @@
-// Package push owns Web Push: the subscriptions, the key that signs for all
-// instances, notifications, and waking the device of a closed tab.
+// Package push implements Web Push. It stores subscriptions and the VAPID key that all instances sign with,
+// sends notifications, and wakes the device of a closed tab.
 package push
 
 import (
@@ -34,17 +34,27 @@ type Service struct {
 	log      *slog.Logger
 	contact  string
 	key      atomic.Pointer[signingKey]
-	sending  chan struct{} // holds a token for each request under way
+	sending  chan struct{} // A semaphore for the requests to push services.
 }
 
-// noContact stands in for a server with no https address, since some push services insist on a contact.
-const noContact = "tabwire@example.com"
+// placeholderContact is used by a server that has no https address, since some push services require a contact.
+const placeholderContact = "tabwire@example.com"
 
 // New returns the service in a database.
-func New(db *postgres.DB, keys *keyring.Keyring, clients *registry.Registry, settings config.Config, log *slog.Logger) *Service {
+func New(
+	db *postgres.DB, keys *keyring.Keyring, clients *registry.Registry, settings config.Config, log *slog.Logger,
+) *Service {
 	s := &Service{
-		Outbound: outbound.Public(), db: db, store: store.New(db), sent: throttle.New(db), keyring: keys, registry: clients,
-		limits: settings.Limits, log: log, contact: noContact, sending: make(chan struct{}, requestsPerProcess),
+		Outbound: outbound.Public(),
+		db:       db,
+		store:    store.New(db),
+		sent:     throttle.New(db),
+		keyring:  keys,
+		registry: clients,
+		limits:   settings.Limits,
+		log:      log,
+		contact:  placeholderContact,
+		sending:  make(chan struct{}, requestsPerProcess),
 	}
 	if strings.HasPrefix(settings.PublicURL, "https:") {
 		s.contact = settings.PublicURL
@@ -54,7 +64,7 @@ func New(db *postgres.DB, keys *keyring.Keyring, clients *registry.Registry, set
 
 type signingKey struct{ public, private string }
 
-// signingKey is made by the first instance that needs it, and never changes.
+// signingKey returns the VAPID key. The first instance that needs it stores it, and it never changes.
 func (s *Service) signingKey(ctx context.Context) (*signingKey, error) {
 	if key := s.key.Load(); key != nil {
 		return key, nil
@@ -68,13 +78,14 @@ func (s *Service) signingKey(ctx context.Context) (*signingKey, error) {
 		return nil, err
 	}
 	kept, err := s.store.KeepFirstKey(ctx, store.KeepFirstKeyParams{PublicKey: public, Sealed: sealed})
-	if err == nil {
-		private, err = s.keyring.Unseal(kept.Sealed)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("read the VAPID key: %w", err)
 	}
-	key := &signingKey{kept.PublicKey, private}
+	private, err = s.keyring.Unseal(kept.Sealed)
+	if err != nil {
+		return nil, fmt.Errorf("read the VAPID key: %w", err)
+	}
+	key := &signingKey{public: kept.PublicKey, private: private}
 	s.key.Store(key)
 	return key, nil
 }

@@ -18,9 +18,10 @@ import (
 )
 
 const (
-	// sendTime bounds all the pushes of one request together.
-	sendTime = 10 * time.Second
-	// One broadcast takes only a part of the process's requests, so that it does not hold up a wake-up.
+	// sendTimeout limits the total time for all the pushes of one request.
+	sendTimeout = 10 * time.Second
+	// These limit concurrent requests. A broadcast gets only a part of the process's limit, so that it
+	// cannot delay the waking of a tab.
 	requestsPerProcess   = 128
 	requestsPerBroadcast = 16
 
@@ -41,31 +42,34 @@ type message struct {
 
 func (m message) check() error {
 	if len(m.payload) > payloadBytesMax {
-		return fault.TooLarge.New("The push is %d bytes long; Web Push carries %d at most", len(m.payload), payloadBytesMax)
+		return fault.TooLarge.New("The push is %d bytes long; Web Push carries %d at most",
+			len(m.payload), payloadBytesMax)
 	}
 	return nil
 }
 
+// recordSize returns the size of the encrypted message, rounded up to a multiple of paddingStep.
 func (m message) recordSize() uint32 {
 	return uint32((len(m.payload) + recordOverhead + paddingStep - 1) / paddingStep * paddingStep)
 }
 
-// count comes once before each message, however many subscriptions it goes to.
-func (s *Service) count(ctx context.Context, against string) error {
-	return s.sent.Count(ctx, "push "+against, throttle.Limit{Attempts: s.limits.Pushes, Setting: "TABWIRE_MAX_PUSHES"})
+// countPush applies the rate limit. A message counts once, however many subscriptions it goes to.
+func (s *Service) countPush(ctx context.Context, key string) error {
+	return s.sent.Count(ctx, "push "+key, throttle.Limit{Attempts: s.limits.Pushes, Setting: "TABWIRE_MAX_PUSHES"})
 }
 
-// sendAll returns when every push has ended.
+// sendAll sends a message to each subscription, and waits for all the results.
 func (s *Service) sendAll(ctx context.Context, subs []subscription, m message) (report wire.PushReport) {
-	ctx, cancel := context.WithTimeout(ctx, sendTime)
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
-	failures, turns := make([]error, len(subs)), make(chan struct{}, requestsPerBroadcast)
+	failures := make([]error, len(subs))
+	slots := make(chan struct{}, requestsPerBroadcast)
 	var sends sync.WaitGroup
 	for i, sub := range subs {
-		turns <- struct{}{}
+		slots <- struct{}{}
 		sends.Go(func() {
 			failures[i] = s.send(ctx, sub, m)
-			<-turns
+			<-slots
 		})
 	}
 	sends.Wait()
@@ -88,7 +92,7 @@ func (s *Service) sendAll(ctx context.Context, subs []subscription, m message) (
 	return report
 }
 
-// send makes one attempt, and deletes a subscription that turns out to be dead.
+// send makes one attempt, and deletes a subscription that the push service says has expired.
 func (s *Service) send(ctx context.Context, sub subscription, m message) error {
 	status, err := s.post(ctx, sub, m)
 	service := serviceOf(sub)
@@ -129,16 +133,22 @@ func (s *Service) post(ctx context.Context, sub subscription, m message) (status
 	to := &webpush.Subscription{Endpoint: sub.Endpoint, Keys: webpush.Keys{P256dh: sub.P256dh, Auth: auth}}
 	// The library appends its padding to the slice, which a broadcast shares.
 	response, err := webpush.SendNotificationWithContext(ctx, slices.Clone(m.payload), to, &webpush.Options{
-		HTTPClient: s.Outbound, Subscriber: s.contact, VAPIDPublicKey: key.public, VAPIDPrivateKey: key.private,
-		TTL: int(m.lifetime.Seconds()), Urgency: webpush.UrgencyHigh, RecordSize: m.recordSize(),
+		HTTPClient:      s.Outbound,
+		Subscriber:      s.contact,
+		VAPIDPublicKey:  key.public,
+		VAPIDPrivateKey: key.private,
+		TTL:             int(m.lifetime.Seconds()),
+		Urgency:         webpush.UrgencyHigh,
+		RecordSize:      m.recordSize(),
 	})
 	if err != nil {
-		if withEndpoint, ok := errors.AsType[*url.Error](err); ok {
-			err = withEndpoint.Err
+		if urlErr, ok := errors.AsType[*url.Error](err); ok {
+			err = urlErr.Err // Leave out the endpoint, which is secret.
 		}
-		// The cause would tell a tab what names resolve to on the server's network.
+		// Only the log gets the cause. It could tell a tab how names resolve on the server's network.
 		s.log.WarnContext(ctx, "cannot reach a push service", "service", serviceOf(sub), "error", err)
-		return 0, fault.BadGateway.New("Cannot reach the push service %s: the server's log has the cause", serviceOf(sub))
+		return 0, fault.BadGateway.New("Cannot reach the push service %s: the server's log has the cause",
+			serviceOf(sub))
 	}
 	_ = response.Body.Close()
 	return response.StatusCode, nil

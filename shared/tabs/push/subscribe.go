@@ -1,7 +1,6 @@
 package push
 
 import (
-	"cmp"
 	"context"
 	"crypto/ecdh"
 	"encoding/base64"
@@ -21,7 +20,7 @@ const (
 	authBytes        = 16
 )
 
-// PublicKey is what a browser subscribes with, in base64url.
+// PublicKey returns the VAPID key that a browser subscribes with, in base64url.
 func (s *Service) PublicKey(ctx context.Context, who access.Principal) (string, error) {
 	if err := s.registry.CheckLetIn(ctx, who.Subject); err != nil {
 		return "", err
@@ -35,7 +34,7 @@ func (s *Service) PublicKey(ctx context.Context, who access.Principal) (string, 
 
 // Subscribe stores a tab's subscription, or renews it. A client id or label that is left out keeps its earlier value.
 func (s *Service) Subscribe(ctx context.Context, who access.Principal, request wire.Subscribe) error {
-	if err := check(request); err != nil {
+	if err := checkSubscription(request); err != nil {
 		return fault.BadRequest.New("Invalid subscription object: %v", err)
 	}
 	if err := s.checkSubscriber(ctx, who, request.ClientID); err != nil {
@@ -48,7 +47,10 @@ func (s *Service) Subscribe(ctx context.Context, who access.Principal, request w
 	owner := string(who.Subject)
 	return s.db.InTx(ctx, func(tx postgres.Querier) error {
 		q := store.New(tx)
-		if err := cmp.Or(q.LockOwner(ctx, owner), q.FreeEndpoint(ctx, request.Endpoint)); err != nil {
+		if err := q.LockOwner(ctx, owner); err != nil {
+			return err
+		}
+		if err := q.FreeEndpoint(ctx, request.Endpoint); err != nil {
 			return err
 		}
 		hasClient, err := q.Subscribe(ctx, store.SubscribeParams{
@@ -60,18 +62,25 @@ func (s *Service) Subscribe(ctx context.Context, who access.Principal, request w
 			return fault.Conflict.New("This endpoint belongs to another credential or origin")
 		case err != nil:
 			return err
-		case !hasClient && who.Subject.NeedsApproval(): // Or any visitor of the origin would pass for the approved one.
+		case !hasClient && who.Subject.NeedsApproval():
+			// Approval is for one client id. Without the id, any visitor of the origin could pass for that
+			// client.
 			return fault.Forbidden.New("A tab that needs approval must name its clientId")
 		}
 		count, err := q.Count(ctx, owner)
-		if count > int64(s.limits.Subscriptions) {
-			return fault.TooMany.New("This device or origin has %d subscriptions already (TABWIRE_MAX_SUBSCRIPTIONS)", count-1)
+		if err != nil {
+			return err
 		}
-		return err
+		if count > int64(s.limits.Subscriptions) {
+			return fault.TooMany.New(
+				"This device or origin has %d subscriptions already (TABWIRE_MAX_SUBSCRIPTIONS)", count-1)
+		}
+		return nil
 	})
 }
 
-// checkSubscriber claims the client id, since ShadowClaw may subscribe before it registers.
+// checkSubscriber checks that the tab is admitted. It also claims the client id for the principal, since
+// ShadowClaw may subscribe before it registers.
 func (s *Service) checkSubscriber(ctx context.Context, who access.Principal, clientID string) error {
 	if clientID == "" {
 		return s.registry.CheckLetIn(ctx, who.Subject)
@@ -79,7 +88,7 @@ func (s *Service) checkSubscriber(ctx context.Context, who access.Principal, cli
 	return s.registry.Claim(ctx, who, clientID)
 }
 
-func check(request wire.Subscribe) error {
+func checkSubscription(request wire.Subscribe) error {
 	endpoint, err := url.Parse(request.Endpoint)
 	switch {
 	case len(request.Endpoint) > endpointBytesMax:
@@ -99,7 +108,11 @@ func check(request wire.Subscribe) error {
 
 // decodeKey takes either alphabet of base64, padded or not. It returns nil for anything else.
 func decodeKey(text string) []byte {
-	for _, encoding := range []*base64.Encoding{base64.RawURLEncoding, base64.URLEncoding, base64.RawStdEncoding, base64.StdEncoding} {
+	encodings := []*base64.Encoding{
+		base64.RawURLEncoding, base64.URLEncoding, base64.RawStdEncoding, base64.StdEncoding,
+	}
+	for _, encoding := range encodings {
+		// Comparing lengths rejects line breaks, which the decoder skips.
 		if key, err := encoding.DecodeString(text); err == nil && encoding.EncodedLen(len(key)) == len(text) {
 			return key
 		}
@@ -109,8 +122,8 @@ func decodeKey(text string) []byte {
 
 // Unsubscribe deletes the subscription with an endpoint, if the principal can see it.
 func (s *Service) Unsubscribe(ctx context.Context, who access.Principal, endpoint string) error {
-	found, err := s.withEndpoint(ctx, who, endpoint)
-	if found == nil {
+	found, err := s.findByEndpoint(ctx, who, endpoint)
+	if err != nil || found == nil {
 		return err
 	}
 	return s.store.Delete(ctx, found.ID)
@@ -119,7 +132,7 @@ func (s *Service) Unsubscribe(ctx context.Context, who access.Principal, endpoin
 // Delete is [Service.Unsubscribe] by id.
 func (s *Service) Delete(ctx context.Context, who access.Principal, id int64) error {
 	found, err := s.find(ctx, who, func(sub subscription) bool { return sub.ID == id })
-	if found == nil {
+	if err != nil || found == nil {
 		return err
 	}
 	return s.store.Delete(ctx, found.ID)

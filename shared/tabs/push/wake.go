@@ -10,14 +10,14 @@ import (
 	"github.com/tabwire/tabwire/shared/tabs/push/internal/store"
 )
 
-// wakeTime is short, since the caller has yet to hear that its command is stored.
-const wakeTime = 5 * time.Second
+// wakeTimeout is short, because the caller is still waiting to hear that its command is stored.
+const wakeTimeout = 5 * time.Second
 
 // Wake sends one push to the device of a closed tab, for which a command has just been queued.
 // The push expires after lifetime, as the command does.
 func (s *Service) Wake(ctx context.Context, clientID string, lifetime time.Duration) wire.Wake {
-	// A caller that hangs up and repeats its request gets no second push, so this one goes on.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), wakeTime)
+	// Finish even if the caller hangs up, because a repeat of its request sends no second push.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), wakeTimeout)
 	defer cancel()
 	outcome, err := s.wake(ctx, clientID, lifetime)
 	if err != nil {
@@ -32,23 +32,30 @@ func (s *Service) wake(ctx context.Context, clientID string, lifetime time.Durat
 	if err != nil || len(subs) == 0 {
 		return wire.WakeNoSubscription, err
 	}
-	if err := s.count(ctx, "to wake "+clientID); err != nil {
+	if err := s.countPush(ctx, "to wake "+clientID); err != nil {
 		return "", err
 	}
 	client, err := s.registry.Get(ctx, clientID)
 	if err != nil {
 		return "", err
 	}
-	nudge := payload{Title: client.DeviceLabel, Body: "A command is waiting. Open the page to run it.", ClientID: clientID}
+	notice := payload{
+		Title: client.DeviceLabel, Body: "A command is waiting. Open the page to run it.", ClientID: clientID,
+	}
+	m := message{payload: wire.Encode(notice), lifetime: lifetime}
 	for _, sub := range subs {
-		// Only a dead subscription is sure to have shown nothing.
-		if err := s.send(ctx, sub, message{wire.Encode(nudge), lifetime}); !fault.Gone.Is(err) {
+		// Try the next subscription only if this one has expired. After any other error, the push may have
+		// been shown.
+		err := s.send(ctx, sub, m)
+		if !fault.Gone.Is(err) {
 			return wire.WakeSent, err
 		}
 	}
 	return wire.WakeNoSubscription, nil
 }
 
+// ofDevice returns the subscriptions that can reach a client, best first.
 func (s *Service) ofDevice(ctx context.Context, clientID string) ([]subscription, error) {
-	return s.store.OfDevice(ctx, store.OfDeviceParams{ClientID: clientID, DevicePrefix: string(access.DeviceSubject(""))})
+	params := store.OfDeviceParams{ClientID: clientID, DevicePrefix: string(access.DeviceSubject(""))}
+	return s.store.OfDevice(ctx, params)
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/tabwire/tabwire/shared/base/fault"
 )
 
-// Server is the peers of one runner.
+// Server relays signals between the peers that are connected to one runner.
 type Server struct {
 	settings config.Config
 
@@ -26,20 +26,23 @@ type Server struct {
 	members map[string]*member
 }
 
-// New returns a server with no peers. The id of the runner's own peer is kept from everyone else.
+// New returns a server with no peers. The id of the runner's own peer is reserved.
 func New(settings config.Config) *Server {
 	return &Server{settings: settings, members: map[string]*member{}}
 }
 
-// Handler serves the routes, or says how to turn them on.
+// Handler serves the signalling routes. If signalling is off, it replies with how to turn it on.
 func (s *Server) Handler(api *httpapi.API) http.Handler {
 	if !s.settings.PeerJS {
-		return api.Refuse(fault.NotHere.New("PeerJS signalling is off: start the runner with --peerjs (TABWIRE_PEERJS)"))
+		return api.Refuse(
+			fault.NotHere.New("PeerJS signalling is off: start the runner with --peerjs (TABWIRE_PEERJS)"))
 	}
-	return api.Function(routes.Signalling, httpapi.Handlers{routes.OpenSignalling: s.upgrade, routes.GetPeerID: suggestID})
+	return api.Function(routes.Signalling, httpapi.Handlers{
+		routes.OpenSignalling: s.upgrade, routes.GetPeerID: suggestID,
+	})
 }
 
-// suggestID is for a peer that brings no id of its own.
+// suggestID returns a random id, for a peer that has none of its own.
 func suggestID(x *httpapi.Exchange) error {
 	x.Text(http.StatusOK, []byte(strings.ToLower(rand.Text())))
 	return nil
@@ -53,17 +56,21 @@ func (s *Server) upgrade(x *httpapi.Exchange) error {
 	return nil
 }
 
+// serve runs one peer's socket. own is true for the runner's own peer.
 func (s *Server) serve(w http.ResponseWriter, r *http.Request, own bool) {
-	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // The origin has passed our own check.
+	// Skip the library's origin check: the request has passed ours.
+	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
 		return // Accept has replied.
 	}
-	conn.SetReadLimit(-1) // Reading applies our own limit, which can be named in the refusal.
+	conn.SetReadLimit(-1) // member.read applies our own limit, so that the refusal can name the setting.
 	query := r.URL.Query()
 	m := &member{id: query.Get("id"), token: query.Get("token"), own: own, conn: conn, stall: s.settings.Stall}
-	if err = s.join(m, query.Get("key")); err == nil {
-		err = s.relayFrom(context.WithoutCancel(r.Context()), m)
-		s.leave(m)
+	if err := s.join(m, query.Get("key")); err != nil {
+		m.close(err)
+		return
 	}
+	err = s.relayFrom(context.WithoutCancel(r.Context()), m)
+	s.leave(m)
 	m.close(err)
 }

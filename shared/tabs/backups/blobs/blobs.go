@@ -1,5 +1,5 @@
-// Package blobs owns where the bytes of backups are kept: a runner's data folder, or S3.
-// Every name here is one that the server made up, never a tab's.
+// Package blobs stores the bytes of backups, in a runner's data folder or in S3. The server generates every
+// folder and blob name; none comes from a tab.
 package blobs
 
 import (
@@ -9,7 +9,8 @@ import (
 	"github.com/tabwire/tabwire/shared/tabs/backups"
 )
 
-// Open touches nothing yet. It returns nil where there is neither a bucket nor a data folder.
+// Open returns the configured store, without accessing it. It returns nil if there is neither a bucket nor a
+// data folder.
 func Open(settings config.Config) backups.Store {
 	switch {
 	case settings.BackupBucket != "":

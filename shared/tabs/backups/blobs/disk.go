@@ -12,12 +12,12 @@ import (
 	"github.com/tabwire/tabwire/shared/base/privatefile"
 )
 
-// disk is the path of a folder, which may be a link to another volume.
+// disk stores blobs under a folder, which may be a link to another volume.
 type disk string
 
 func (d disk) path(parts ...string) string { return filepath.Join(string(d), filepath.Join(parts...)) }
 
-// Location is kept in the folder, so it goes along when that is moved.
+// Location uses an id that is stored in the folder, so that it stays the same when the folder is moved.
 func (d disk) Location() (string, error) {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return "", err

@@ -17,7 +17,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 )
 
-// requestTimeout is well within the time that the sweep leaves an upload to finish.
+// requestTimeout must be well below the 10 minutes for which the sweep waits before it purges a backup, so
+// that no upload is still running then.
 const requestTimeout = 2 * time.Minute
 
 type bucket struct {
@@ -28,14 +29,20 @@ type bucket struct {
 // newBucket takes NAME or NAME/PREFIX, with or without s3:// in front.
 func newBucket(setting string) bucket {
 	name, prefix, _ := strings.Cut(strings.TrimPrefix(setting, "s3://"), "/")
-	return bucket{name, strings.Trim(prefix, "/"), sync.OnceValues(func() (*s3.Client, error) {
-		settings, err := awsconfig.LoadDefaultConfig(context.Background(),
-			awsconfig.WithDefaultRegion("us-east-1"), awsconfig.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(requestTimeout)))
-		return s3.NewFromConfig(settings, func(o *s3.Options) {
-			o.UsePathStyle = o.BaseEndpoint != nil // Other makers' servers seldom have a host name for each bucket.
-			o.DisableLogOutputChecksumValidationSkipped = true
-		}), err
-	})}
+	return bucket{name: name, prefix: strings.Trim(prefix, "/"), client: sync.OnceValues(newS3Client)}
+}
+
+func newS3Client() (*s3.Client, error) {
+	settings, err := awsconfig.LoadDefaultConfig(context.Background(),
+		awsconfig.WithDefaultRegion("us-east-1"),
+		awsconfig.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(requestTimeout)))
+	if err != nil {
+		return nil, err
+	}
+	return s3.NewFromConfig(settings, func(o *s3.Options) {
+		o.UsePathStyle = o.BaseEndpoint != nil // S3-compatible servers seldom have a host name for each bucket.
+		o.DisableLogOutputChecksumValidationSkipped = true
+	}), nil
 }
 
 func (b bucket) Location() (string, error) { return "s3://" + path.Join(b.name, b.prefix), nil }
@@ -46,9 +53,11 @@ func (b bucket) key(folder, name string) *string {
 
 func (b bucket) Put(ctx context.Context, folder, name string, content []byte) error {
 	client, err := b.client()
-	if err == nil {
-		_, err = client.PutObject(ctx, &s3.PutObjectInput{Bucket: &b.name, Key: b.key(folder, name), Body: bytes.NewReader(content)})
+	if err != nil {
+		return err
 	}
+	input := &s3.PutObjectInput{Bucket: &b.name, Key: b.key(folder, name), Body: bytes.NewReader(content)}
+	_, err = client.PutObject(ctx, input)
 	return err
 }
 
@@ -57,7 +66,8 @@ func (b bucket) Get(ctx context.Context, folder, name string, offset int64) (io.
 	if err != nil {
 		return nil, err
 	}
-	object, err := client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: b.key(folder, name), Range: new(fmt.Sprintf("bytes=%d-", offset))})
+	input := &s3.GetObjectInput{Bucket: &b.name, Key: b.key(folder, name), Range: new(fmt.Sprintf("bytes=%d-", offset))}
+	object, err := client.GetObject(ctx, input)
 	if err != nil {
 		return nil, err
 	}
@@ -66,9 +76,10 @@ func (b bucket) Get(ctx context.Context, folder, name string, offset int64) (io.
 
 func (b bucket) Delete(ctx context.Context, folder, name string) error {
 	client, err := b.client()
-	if err == nil {
-		_, err = client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.name, Key: b.key(folder, name)})
+	if err != nil {
+		return err
 	}
+	_, err = client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.name, Key: b.key(folder, name)})
 	return err
 }
 
@@ -77,16 +88,17 @@ func (b bucket) DeleteFolder(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	for pages := s3.NewListObjectsV2Paginator(client, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: b.key(folder, "")}); pages.HasMorePages(); {
+	pages := s3.NewListObjectsV2Paginator(client, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: b.key(folder, "")})
+	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil || len(page.Contents) == 0 {
 			return err
 		}
-		doomed := types.Delete{Quiet: new(true)}
+		batch := types.Delete{Quiet: new(true)}
 		for _, object := range page.Contents {
-			doomed.Objects = append(doomed.Objects, types.ObjectIdentifier{Key: object.Key})
+			batch.Objects = append(batch.Objects, types.ObjectIdentifier{Key: object.Key})
 		}
-		result, err := client.DeleteObjects(ctx, &s3.DeleteObjectsInput{Bucket: &b.name, Delete: &doomed})
+		result, err := client.DeleteObjects(ctx, &s3.DeleteObjectsInput{Bucket: &b.name, Delete: &batch})
 		if err != nil {
 			return err
 		}

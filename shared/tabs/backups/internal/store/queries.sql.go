@@ -12,13 +12,32 @@ WITH forgotten AS (DELETE FROM backups old WHERE old.location = '' AND old.chang
 UPDATE backups SET state = 'abandoned' WHERE state = 'open' AND changed_at < now() - interval '1 hour'
 `
 
+// Abandon gives up on backups that have had no upload for an hour. It also deletes the rows of long-purged
+// ones.
 func (q *Queries) Abandon(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, abandon)
 	return err
 }
 
+const abandonStalled = `-- name: AbandonStalled :exec
+UPDATE backups SET state = 'abandoned'
+WHERE client_id = $1 AND owner = $2 AND state = 'open' AND changed_at < now() - interval '1 minute'
+`
+
+type AbandonStalledParams struct {
+	ClientID string
+	Owner    string
+}
+
+// AbandonStalled frees the quota that a client's failed attempts hold, so that its next backup can begin.
+func (q *Queries) AbandonStalled(ctx context.Context, arg AbandonStalledParams) error {
+	_, err := q.db.Exec(ctx, abandonStalled, arg.ClientID, arg.Owner)
+	return err
+}
+
 const addPart = `-- name: AddPart :exec
-INSERT INTO backup_parts (backup_key, path, start, size, blob, sha256) VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO backup_parts (backup_key, path, start, size, blob, sha256)
+VALUES ($1, $2, $3, $4, $5, $6)
 `
 
 type AddPartParams struct {
@@ -42,8 +61,32 @@ func (q *Queries) AddPart(ctx context.Context, arg AddPartParams) error {
 	return err
 }
 
+const addToTotals = `-- name: AddToTotals :exec
+UPDATE backups SET files = files + $1, pieces = pieces + $2, bytes = bytes + $3, changed_at = now()
+WHERE key = $4
+`
+
+type AddToTotalsParams struct {
+	Files  int64
+	Pieces int64
+	Bytes  int64
+	Key    string
+}
+
+// pieces counts what the file quota limits: folders, and the parts of files.
+func (q *Queries) AddToTotals(ctx context.Context, arg AddToTotalsParams) error {
+	_, err := q.db.Exec(ctx, addToTotals,
+		arg.Files,
+		arg.Pieces,
+		arg.Bytes,
+		arg.Key,
+	)
+	return err
+}
+
 const begin = `-- name: Begin :execrows
-INSERT INTO backups (key, client_id, id, owner, command_id, location) VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO backups (key, client_id, id, owner, command_id, location)
+VALUES ($1, $2, $3, $4, $5, $6)
 ON CONFLICT DO NOTHING
 `
 
@@ -56,6 +99,7 @@ type BeginParams struct {
 	Location  string
 }
 
+// Begin inserts nothing if the command has begun a backup before.
 func (q *Queries) Begin(ctx context.Context, arg BeginParams) (int64, error) {
 	result, err := q.db.Exec(ctx, begin,
 		arg.Key,
@@ -83,53 +127,6 @@ type CompleteParams struct {
 func (q *Queries) Complete(ctx context.Context, arg CompleteParams) error {
 	_, err := q.db.Exec(ctx, complete, arg.Manifest, arg.Key)
 	return err
-}
-
-const count = `-- name: Count :exec
-UPDATE backups SET files = files + $1, pieces = pieces + $2, bytes = bytes + $3, changed_at = now() WHERE key = $4
-`
-
-type CountParams struct {
-	Files  int64
-	Pieces int64
-	Bytes  int64
-	Key    string
-}
-
-func (q *Queries) Count(ctx context.Context, arg CountParams) error {
-	_, err := q.db.Exec(ctx, count,
-		arg.Files,
-		arg.Pieces,
-		arg.Bytes,
-		arg.Key,
-	)
-	return err
-}
-
-const doomed = `-- name: Doomed :many
-SELECT key FROM backups
-WHERE state IN ('abandoned', 'deleted') AND location = $1 AND changed_at < now() - interval '10 minutes' ORDER BY changed_at LIMIT 100
-`
-
-// Those that no upload can still be writing to.
-func (q *Queries) Doomed(ctx context.Context, location string) ([]string, error) {
-	rows, err := q.db.Query(ctx, doomed, location)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []string
-	for rows.Next() {
-		var key string
-		if err := rows.Scan(&key); err != nil {
-			return nil, err
-		}
-		items = append(items, key)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const dropParts = `-- name: DropParts :many
@@ -162,10 +159,13 @@ func (q *Queries) DropParts(ctx context.Context, arg DropPartsParams) ([]string,
 }
 
 const emptyAfterDeletion = `-- name: EmptyAfterDeletion :one
-SELECT EXISTS (SELECT FROM backups b JOIN backups old USING (id, client_id, owner) WHERE b.key = $1 AND b.pieces = 0 AND old.state = 'deleted')
+SELECT EXISTS (
+    SELECT FROM backups b JOIN backups old USING (id, client_id, owner)
+    WHERE b.key = $1 AND b.pieces = 0 AND old.state = 'deleted'
+)
 `
 
-// Whether a backup has nothing in it, and the name of one that was deleted.
+// EmptyAfterDeletion reports whether a backup is empty and has the id of one that was deleted.
 func (q *Queries) EmptyAfterDeletion(ctx context.Context, key string) (bool, error) {
 	row := q.db.QueryRow(ctx, emptyAfterDeletion, key)
 	var exists bool
@@ -186,7 +186,7 @@ type FindParams struct {
 	ClientID string
 	Owner    string
 	WithOpen bool
-	Most     int32
+	MaxRows  int32
 }
 
 type FindRow struct {
@@ -201,14 +201,14 @@ type FindRow struct {
 	ChangedAt int64
 }
 
-// An empty filter lets all through.
+// An empty id, client_id or owner matches every backup.
 func (q *Queries) Find(ctx context.Context, arg FindParams) ([]FindRow, error) {
 	rows, err := q.db.Query(ctx, find,
 		arg.ID,
 		arg.ClientID,
 		arg.Owner,
 		arg.WithOpen,
-		arg.Most,
+		arg.MaxRows,
 	)
 	if err != nil {
 		return nil, err
@@ -239,7 +239,8 @@ func (q *Queries) Find(ctx context.Context, arg FindParams) ([]FindRow, error) {
 }
 
 const getFile = `-- name: GetFile :one
-SELECT folder, size, promised, parts, sha256, hash_state FROM backup_files WHERE backup_key = $1 AND path = $2
+SELECT folder, size, promised, parts, sha256, hash_state FROM backup_files
+WHERE backup_key = $1 AND path = $2
 `
 
 type GetFileParams struct {
@@ -270,30 +271,33 @@ func (q *Queries) GetFile(ctx context.Context, arg GetFileParams) (GetFileRow, e
 	return i, err
 }
 
-const giveWay = `-- name: GiveWay :exec
-UPDATE backups SET state = 'abandoned'
-WHERE client_id = $1 AND owner = $2 AND state = 'open' AND changed_at < now() - interval '1 minute'
+const incompleteFile = `-- name: IncompleteFile :one
+SELECT path, size, promised FROM backup_files WHERE backup_key = $1 AND size < promised LIMIT 1
 `
 
-type GiveWayParams struct {
-	ClientID string
-	Owner    string
+type IncompleteFileRow struct {
+	Path     string
+	Size     int64
+	Promised int64
 }
 
-// An attempt that failed must not keep the next one out of the quota.
-func (q *Queries) GiveWay(ctx context.Context, arg GiveWayParams) error {
-	_, err := q.db.Exec(ctx, giveWay, arg.ClientID, arg.Owner)
-	return err
+// IncompleteFile selects a file that is shorter than the size that its upload announced.
+func (q *Queries) IncompleteFile(ctx context.Context, backupKey string) (IncompleteFileRow, error) {
+	row := q.db.QueryRow(ctx, incompleteFile, backupKey)
+	var i IncompleteFileRow
+	err := row.Scan(&i.Path, &i.Size, &i.Promised)
+	return i, err
 }
 
 const listFiles = `-- name: ListFiles :many
-SELECT path, folder, size, sha256 FROM backup_files WHERE backup_key = $1 AND path > $2 ORDER BY path LIMIT $3
+SELECT path, folder, size, sha256 FROM backup_files
+WHERE backup_key = $1 AND path > $2 ORDER BY path LIMIT $3
 `
 
 type ListFilesParams struct {
 	BackupKey string
 	After     string
-	Most      int32
+	MaxRows   int32
 }
 
 type ListFilesRow struct {
@@ -304,7 +308,7 @@ type ListFilesRow struct {
 }
 
 func (q *Queries) ListFiles(ctx context.Context, arg ListFilesParams) ([]ListFilesRow, error) {
-	rows, err := q.db.Query(ctx, listFiles, arg.BackupKey, arg.After, arg.Most)
+	rows, err := q.db.Query(ctx, listFiles, arg.BackupKey, arg.After, arg.MaxRows)
 	if err != nil {
 		return nil, err
 	}
@@ -329,7 +333,8 @@ func (q *Queries) ListFiles(ctx context.Context, arg ListFilesParams) ([]ListFil
 }
 
 const lockBackup = `-- name: LockBackup :one
-SELECT key, owner, command_id, location, state FROM backups WHERE id = $1 AND client_id = $2 AND state <> 'deleted' FOR UPDATE
+SELECT key, owner, command_id, location, state FROM backups
+WHERE id = $1 AND client_id = $2 AND state <> 'deleted' FOR UPDATE
 `
 
 type LockBackupParams struct {
@@ -368,7 +373,9 @@ func (q *Queries) LockClient(ctx context.Context, clientID string) error {
 }
 
 const markDeleted = `-- name: MarkDeleted :exec
-UPDATE backups SET state = CASE state WHEN 'complete' THEN 'deleted' WHEN 'open' THEN 'abandoned' ELSE state END, changed_at = now() WHERE key = $1
+UPDATE backups
+SET state = CASE state WHEN 'complete' THEN 'deleted' WHEN 'open' THEN 'abandoned' ELSE state END, changed_at = now()
+WHERE key = $1
 `
 
 func (q *Queries) MarkDeleted(ctx context.Context, key string) error {
@@ -376,13 +383,14 @@ func (q *Queries) MarkDeleted(ctx context.Context, key string) error {
 	return err
 }
 
-const markSwept = `-- name: MarkSwept :exec
+const markPurged = `-- name: MarkPurged :exec
 WITH emptied AS (DELETE FROM backup_files WHERE backup_key = $1)
 UPDATE backups SET location = '', manifest = NULL WHERE key = $1
 `
 
-func (q *Queries) MarkSwept(ctx context.Context, key string) error {
-	_, err := q.db.Exec(ctx, markSwept, key)
+// An empty location means that the backup's bytes are gone.
+func (q *Queries) MarkPurged(ctx context.Context, key string) error {
+	_, err := q.db.Exec(ctx, markPurged, key)
 	return err
 }
 
@@ -404,7 +412,7 @@ type PartAtRow struct {
 	Sha256 []byte
 }
 
-// The part that holds a byte.
+// PartAt selects the part that contains the byte at a position.
 func (q *Queries) PartAt(ctx context.Context, arg PartAtParams) (PartAtRow, error) {
 	row := q.db.QueryRow(ctx, partAt, arg.BackupKey, arg.Path, arg.Position)
 	var i PartAtRow
@@ -417,21 +425,31 @@ func (q *Queries) PartAt(ctx context.Context, arg PartAtParams) (PartAtRow, erro
 	return i, err
 }
 
-const shortFile = `-- name: ShortFile :one
-SELECT path, size, promised FROM backup_files WHERE backup_key = $1 AND size < promised LIMIT 1
+const readyToPurge = `-- name: ReadyToPurge :many
+SELECT key FROM backups
+WHERE state IN ('abandoned', 'deleted') AND location = $1 AND changed_at < now() - interval '10 minutes'
+ORDER BY changed_at LIMIT 100
 `
 
-type ShortFileRow struct {
-	Path     string
-	Size     int64
-	Promised int64
-}
-
-func (q *Queries) ShortFile(ctx context.Context, backupKey string) (ShortFileRow, error) {
-	row := q.db.QueryRow(ctx, shortFile, backupKey)
-	var i ShortFileRow
-	err := row.Scan(&i.Path, &i.Size, &i.Promised)
-	return i, err
+// ReadyToPurge selects deleted and abandoned backups that no upload can still be writing to.
+func (q *Queries) ReadyToPurge(ctx context.Context, location string) ([]string, error) {
+	rows, err := q.db.Query(ctx, readyToPurge, location)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var key string
+		if err := rows.Scan(&key); err != nil {
+			return nil, err
+		}
+		items = append(items, key)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const storeFile = `-- name: StoreFile :exec

@@ -32,6 +32,7 @@ DELETE FROM push_subscriptions s
 WHERE s.endpoint = $1 AND NOT EXISTS (SELECT FROM live_subscriptions l WHERE l.id = s.id)
 `
 
+// FreeEndpoint deletes a subscription that is no longer live, so that another subject can use its endpoint.
 func (q *Queries) FreeEndpoint(ctx context.Context, endpoint string) error {
 	_, err := q.db.Exec(ctx, freeEndpoint, endpoint)
 	return err
@@ -53,6 +54,7 @@ type KeepFirstKeyRow struct {
 	Sealed    string
 }
 
+// KeepFirstKey stores the key unless one exists, and returns whichever is stored.
 func (q *Queries) KeepFirstKey(ctx context.Context, arg KeepFirstKeyParams) (KeepFirstKeyRow, error) {
 	row := q.db.QueryRow(ctx, keepFirstKey, arg.PublicKey, arg.Sealed)
 	var i KeepFirstKeyRow
@@ -103,7 +105,7 @@ const lockOwner = `-- name: LockOwner :exec
 SELECT pg_advisory_xact_lock(hashtext('tabwire push'), hashtext($1::text))
 `
 
-// Makes counting and subscribing one step.
+// LockOwner serializes one owner's subscribing, so that together they cannot exceed the limit.
 func (q *Queries) LockOwner(ctx context.Context, owner string) error {
 	_, err := q.db.Exec(ctx, lockOwner, owner)
 	return err
@@ -121,7 +123,8 @@ type OfDeviceParams struct {
 	ClientID     string
 }
 
-// The subscriptions that lead to a client, best first. Only a paired device is known to be one browser.
+// OfDevice selects the subscriptions that can reach a client, best first. Other subscriptions of its owner
+// count only if the owner is a paired device, since only that is known to be a single browser.
 func (q *Queries) OfDevice(ctx context.Context, arg OfDeviceParams) ([]LiveSubscription, error) {
 	rows, err := q.db.Query(ctx, ofDevice, arg.DevicePrefix, arg.ClientID)
 	if err != nil {
@@ -163,7 +166,8 @@ type RevokeParams struct {
 	ClientIds []string
 }
 
-// One that names no client may be any of its subject's, so it goes with the first of them.
+// A subscription that names no client could belong to any client of its owner, so revoking any of them
+// deletes it.
 func (q *Queries) Revoke(ctx context.Context, arg RevokeParams) error {
 	_, err := q.db.Exec(ctx, revoke, arg.Owner, arg.ClientIds)
 	return err
@@ -188,7 +192,7 @@ type SubscribeParams struct {
 	SealedAuth string
 }
 
-// Gives no row if the endpoint is another subject's.
+// Subscribe returns no row if the endpoint belongs to another subject.
 func (q *Queries) Subscribe(ctx context.Context, arg SubscribeParams) (bool, error) {
 	row := q.db.QueryRow(ctx, subscribe,
 		arg.Endpoint,
