@@ -4,12 +4,22 @@ run:
   build-tags: [slow]
 
 linters:
-  enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam]
+  enable:
+    [bodyclose, depguard, errorlint, exhaustruct, forbidigo, gocritic, lll, misspell, nilerr, nolintlint, revive,
+     unconvert, unparam]
   settings:
+    lll: {line-length: 120, tab-width: 4}
+    # Whoever mounts a function must give it every service that it declares.
+    exhaustruct:
+      include: ['.*\.Deps$']
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - {pattern: '^queue\.Queue\.Submit$', msg: every command goes through shared/tabs/calls}
     misspell:
       ignore-rules: [cancelled, cancelling]
     depguard:
-      # Imports go one way: local → functions → shared.
+      # Imports go one way: local → functions → shared, and down the groups of shared.
       rules:
         shared:
           files: ["**/shared/**", "**/migrations/**", "!$test"]
@@ -21,15 +31,62 @@ linters:
           deny:
             - {pkg: github.com/tabwire/tabwire/functions, desc: no function imports another}
             - {pkg: github.com/tabwire/tabwire/local, desc: functions are below local}
+            - {pkg: github.com/tabwire/tabwire/shared/app, desc: a handler declares the services that it needs}
             - {pkg: github.com/jackc/pgx, desc: SQL belongs to the shared package that owns the table}
-        protocol:
-          files: ["**/shared/mcp/server/**", "!$test"]
+        broker:
+          files: ["**/shared/broker/**", "!$test"]
           deny:
-            - {pkg: github.com/tabwire/tabwire/shared/app/bridge, desc: the MCP protocol knows nothing of tabs}
-            - {pkg: github.com/tabwire/tabwire/shared/tabs/queue, desc: the MCP protocol knows nothing of tabs}
-            - {pkg: github.com/tabwire/tabwire/shared/tabs/registry, desc: the MCP protocol knows nothing of tabs}
+            - {pkg: github.com/tabwire/tabwire/shared/app, desc: broker is below app}
+        tabs:
+          files: ["**/shared/tabs/**", "!$test"]
+          deny:
+            - {pkg: github.com/tabwire/tabwire/shared/app, desc: tabs is below app}
+            - {pkg: github.com/tabwire/tabwire/shared/broker/, desc: tabs is below broker}
+        mcp:
+          files: ["**/shared/mcp/**", "!$test"]
+          deny:
+            - {pkg: github.com/tabwire/tabwire/shared/app, desc: mcp is below app}
+            - {pkg: github.com/tabwire/tabwire/shared/broker/, desc: mcp is below broker}
+            - {pkg: github.com/tabwire/tabwire/shared/tabs/, desc: mcp is below tabs}
+        api:
+          files: ["**/shared/api/**", "!$test"]
+          deny:
+            - {pkg: github.com/tabwire/tabwire/shared/app, desc: api is below app}
+            - {pkg: github.com/tabwire/tabwire/shared/broker/, desc: api is below broker}
+            - {pkg: github.com/tabwire/tabwire/shared/tabs/, desc: api is below tabs}
+            - {pkg: github.com/tabwire/tabwire/shared/mcp/, desc: api is below mcp}
+        auth:
+          files: ["**/shared/auth/**", "!$test"]
+          deny:
+            - {pkg: github.com/tabwire/tabwire/shared/app, desc: auth is below app}
+            - {pkg: github.com/tabwire/tabwire/shared/broker/, desc: auth is below broker}
+            - {pkg: github.com/tabwire/tabwire/shared/tabs/, desc: auth is below tabs}
+            - {pkg: github.com/tabwire/tabwire/shared/mcp/, desc: auth is below mcp}
+            - {pkg: github.com/tabwire/tabwire/shared/api/, desc: auth is below api}
+        db:
+          files: ["**/shared/db/**", "!$test"]
+          deny:
+            - {pkg: github.com/tabwire/tabwire/shared/app, desc: db is below app}
+            - {pkg: github.com/tabwire/tabwire/shared/broker/, desc: db is below broker}
+            - {pkg: github.com/tabwire/tabwire/shared/tabs/, desc: db is below tabs}
+            - {pkg: github.com/tabwire/tabwire/shared/mcp/, desc: db is below mcp}
+            - {pkg: github.com/tabwire/tabwire/shared/api/, desc: db is below api}
+            - {pkg: github.com/tabwire/tabwire/shared/auth/, desc: db is below auth}
+        base:
+          files: ["**/shared/base/**", "!$test"]
+          deny:
+            - {pkg: github.com/tabwire/tabwire/shared/app, desc: base is below app}
+            - {pkg: github.com/tabwire/tabwire/shared/broker/, desc: base is below broker}
+            - {pkg: github.com/tabwire/tabwire/shared/tabs/, desc: base is below tabs}
+            - {pkg: github.com/tabwire/tabwire/shared/mcp/, desc: base is below mcp}
+            - {pkg: github.com/tabwire/tabwire/shared/api/, desc: base is below api}
+            - {pkg: github.com/tabwire/tabwire/shared/auth/, desc: base is below auth}
+            - {pkg: github.com/tabwire/tabwire/shared/db/, desc: base is below db}
+            - {pkg: github.com/jackc/pgx, desc: base has no database}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {linters: [forbidigo], path: '^shared/tabs/(calls/|queue/.*_test\.go)'}
 
 formatters:
   enable: [goimports]

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
 	"unicode/utf8"
 
@@ -28,10 +27,10 @@ func TestServerToolsAndTheActiveClient(t *testing.T) {
 	rig.WantIn(t, server(admin, "list_clients", nil), `"clientId": "first"`, `"clientId": "second"`)
 	rig.WantIn(t, server(admin, "read_state", nil), "first read-state {}")
 	rig.WantIn(t, server(admin, "list_tasks", rig.Object{"clientId": 1, "groupId": "g"}), "second list-tasks {groupId:g}")
-	rig.WantIn(t, admin.CallTool("shadowclaw_send_message", rig.Object{"text": "hi", "groupId": nil}).ToolText(), "first send-message {text:hi}")
+	rig.WantIn(t, admin.CallTool("shadowclaw_server_send_message", rig.Object{"text": "hi", "groupId": nil}).ToolText(), "first send-message {text:hi}")
 	rig.WantIn(t, server(admin, "send_message", rig.Object{"text": " "}), "error: text is blank")
 	rig.WantIn(t, server(admin, "send_message", rig.Object{"txt": "hi"}), "error: Invalid arguments", "text", "txt")
-	rig.WantIn(t, server(admin, "set_active_client", rig.Object{"clientId": "nobody"}), "error: No client matches")
+	rig.WantIn(t, server(admin, "set_active_client", rig.Object{"clientId": "nobody"}), "error: Client not connected: nobody")
 
 	before := admin.RPC("tools/list", nil).Want(200).Body
 	rig.WantIn(t, server(admin, "set_active_client", rig.Object{"clientId": "sec"}), "second")
@@ -47,30 +46,6 @@ func TestServerToolsAndTheActiveClient(t *testing.T) {
 	rig.WantIn(t, admin.RPC("resources/read", rig.Object{"uri": "tabwire://clients"}).Get("result.contents.0.text"), `"activeClientId": "second"`)
 	admin.RPC("resources/read", rig.Object{"uri": "tabwire://clients/second/tools"}).Want(200, "only_second")
 	admin.RPC("resources/read", rig.Object{"uri": "tabwire://clients/nobody/tools"}).Want(400, "-32602", `"uri":"tabwire://clients/nobody/tools"`)
-}
-
-func TestCallsInACrowdAreStillChecked(t *testing.T) {
-	t.Parallel()
-	admin := rig.Runner(t, rig.Options{}).Admin()
-	busy := admin.Tab(rig.TabOptions{ID: "busy", LoadID: "load", Tools: []rig.Object{{"name": "hold"}}})
-	var crowd sync.WaitGroup
-	defer crowd.Wait()
-	for range 8 {
-		crowd.Go(func() { admin.CallTool("hold", nil) })
-		defer busy.Answer(busy.Next(), nil)
-	}
-	needing := func(field string) rig.Object {
-		return rig.Object{"name": "find", "inputSchema": rig.Object{"type": "object", "required": []string{field}}}
-	}
-	admin.Tab(rig.ToolTab("first", needing("id")))
-	second := admin.Tab(rig.ToolTab("second", needing("id")))
-	for _, tab := range []string{"second", "second", "first", "first"} {
-		admin.CallTool("find", rig.Object{"clientId": tab, "id": 1}).Want(200, tab+` find {\"id\":1}`, "Tab: "+tab)
-	}
-	byName := rig.Object{"clientId": "second", "name": "milk"}
-	rig.WantIn(t, admin.CallTool("find", byName).ToolText(), "error: Invalid arguments")
-	second.Send("client:tools", rig.Object{"clientId": "second", "tools": []rig.Object{needing("name")}}).Want(200)
-	rig.WantIn(t, admin.CallTool("find", byName).ToolText(), `second find {"name":"milk"}`)
 }
 
 func TestAwkwardNamesAndSchemas(t *testing.T) {

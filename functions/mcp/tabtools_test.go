@@ -86,11 +86,12 @@ func TestStockTabsAreAskedForTheirTools(t *testing.T) {
 	admin := s.Admin()
 	admin.Tab(rig.TabOptions{ID: "stock", Tools: []rig.Object{{"name": "good"}, {"description": "no name"}}})
 	stored := func() bool {
-		return len(s.SQL(`SELECT 1 FROM catalogs WHERE fetched_at IS NOT NULL AND tools <> '[]'`)) == 1
+		return len(s.SQL(`SELECT 1 FROM catalogs JOIN tab_tools USING (client_id) WHERE fetched_at IS NOT NULL`)) == 1
 	}
 	rig.Eventually(t, "the catalog to be stored with nobody listing", stored)
 
-	s.SQL(`UPDATE catalogs SET tools = '[]', fetched_at = now() - interval '6 seconds'`)
+	s.SQL(`DELETE FROM tab_tools`)
+	s.SQL(`UPDATE catalogs SET tools_hash = '', fetched_at = now() - interval '6 seconds'`)
 	admin.Get("/api/control/tools").Want(200)
 	rig.Eventually(t, "a stale catalog to be refreshed", stored)
 	admin.Get("/api/control/tools").Want(200, `{"clients":[{"clientId":"stock","tools":[{"name":"good"}]}]}`)

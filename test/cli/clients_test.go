@@ -28,8 +28,7 @@ func TestCLIChoosesAClient(t *testing.T) {
 	}
 
 	for line, want := range map[string]string{
-		"unlisted":               "client-01kx", // The tokenless tab is older, but has no credential.
-		"common":                 "client-01ky",
+		"common":                 "client-01ky", // The tokenless tab is older, but has no credential.
 		"rare":                   "aaa",
 		"rare --client 2":        "client-01ky",
 		"x --client client-01ky": "client-01ky",
@@ -41,7 +40,9 @@ func TestCLIChoosesAClient(t *testing.T) {
 		}
 	}
 	rig.WantFailure(t, s.CLI("call", "x", "--client", "shop"), "several", "client-01kx", "Shop east", "client-01ky", "Shop west")
-	rig.WantFailure(t, s.CLI("call", "x", "--client", "9"), "No client matches", "tabwire clients")
+	rig.WantFailure(t, s.CLI("call", "x", "--client", "9"), "no tab has the number 9", "tabwire clients")
+	rig.WantFailure(t, s.CLI("call", "x", "--client", "nobody"), "not connected: nobody", "tabwire clients")
+	rig.WantFailure(t, s.CLI("call", "unlisted"), "No connected tab offers", "--client")
 	rig.WantFailure(t, s.CLI("call", "x", "--client", "4"), "not connected: closed", "--queue")
 
 	rig.WantText(t, cliCells(rig.WantSuccess(t, s.CLI("tools"))), "Shop east (client-01kx)\nNo tools.\n\n"+
@@ -54,7 +55,7 @@ func TestCLIChoosesAClient(t *testing.T) {
 func TestCLIApprovesAndRevokes(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t, "TABWIRE_TOKENLESS=approve")
-	tab := s.As(rig.Headers{"Origin": "https://someone.github.io"}).SelfNamingTab("visitor", "Blog")
+	tab := s.As(rig.Headers{"Origin": "https://someone.github.io"}).SelfNamingTab("visitor", "Blog", "x")
 
 	rig.WantSuccess(t, s.CLI("clients"), "No tab is connected", "https://someone.github.io", "tabwire clients approve visitor")
 	rig.WantFailure(t, s.CLI("call", "x"), "awaits approval")

@@ -40,7 +40,7 @@ func (a *app) dispatch(ctx context.Context, f *commandFlags, o order) error {
 	if err != nil {
 		return err
 	}
-	return a.adviseOnTab(ctx, f, a.dispatchTo(ctx, tab, f, o))
+	return a.adviseOnTab(ctx, tab, f.queue, a.dispatchTo(ctx, tab, f, o))
 }
 
 func (a *app) dispatchTo(ctx context.Context, tab string, f *commandFlags, o order) error {

@@ -75,7 +75,7 @@ func (a *app) findTab(ctx context.Context, f *commandFlags) (wire.Client, error)
 		return wire.Client{ClientID: name, DeviceLabel: name}, nil
 	}
 	tab, err := a.api.FindTab(ctx, name, f.queue)
-	return tab, a.adviseOnTab(ctx, f, err)
+	return tab, a.adviseOnTab(ctx, name, f.queue, err)
 }
 
 // defaultPeer is the first connected peer that offers a tool, or else the first.
@@ -102,8 +102,8 @@ func (a *app) defaultPeer(ctx context.Context, tool string) (string, error) {
 	return peers[0].ClientID, nil
 }
 
-// adviseOnTab adds the next step to the server's word that it found no tab. It returns any other error as it is.
-func (a *app) adviseOnTab(ctx context.Context, f *commandFlags, err error) error {
+// adviseOnTab adds the next step when the server found no tab for a name. It returns any other error as it is.
+func (a *app) adviseOnTab(ctx context.Context, name string, forQueue bool, err error) error {
 	problem, ok := errors.AsType[*fault.Error](err)
 	foundNoTab := fault.ClientOffline.Is(err) || fault.NotFound.Is(err)
 	if !ok || !foundNoTab || problem.CommandID != "" || a.peers != nil {
@@ -113,23 +113,33 @@ func (a *app) adviseOnTab(ctx context.Context, f *commandFlags, err error) error
 	if listErr != nil {
 		return err
 	}
-	if f.client != "" {
-		isNamed := func(c wire.Client) bool { return strings.Contains(problem.Message, c.ClientID) }
-		if slices.ContainsFunc(clients, isNamed) {
-			return err
-		}
-		return advise(err, nameAdvice)
+	if name != "" {
+		return adviseOnName(name, clients, err)
 	}
 	switch {
 	case len(reachable(clients)) > 0:
 		return advise(err, "`tabwire tools` lists the tabs and their tools, and --client names a tab.")
-	case f.queue && len(clients) > 0:
+	case forQueue && len(clients) > 0:
 		return advise(err, "Name an offline one with --client; `tabwire clients --all` lists them.")
 	case slices.ContainsFunc(clients, func(c wire.Client) bool { return c.State == wire.Pending }):
 		return advise(err, "One awaits approval: see `tabwire clients`. Or run `tabwire pair` to connect another.")
 	default:
 		return advise(err, "%s", a.connectAdvice())
 	}
+}
+
+func adviseOnName(name string, clients []wire.Client, err error) error {
+	for _, c := range clients {
+		if c.ClientID != name && !strings.EqualFold(c.DeviceLabel, name) {
+			continue
+		}
+		if c.State.Admitted() {
+			return err // The tab is closed, for which there is the usual advice.
+		}
+		return advise(fmt.Errorf("client %q from %s is %s", c.ClientID, c.Origin, c.State),
+			"If you trust that page, run `tabwire clients approve %s`.", shellWord(c.ClientID))
+	}
+	return advise(err, nameAdvice)
 }
 
 func reachable(clients []wire.Client) []wire.Client {

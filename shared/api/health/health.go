@@ -1,4 +1,4 @@
-// Package health owns what an instance can tell of itself: whether it is ready
+// Package health is what an instance can tell of itself: whether it is ready
 // for traffic, and the checks that `tabwire doctor` asks it for.
 package health
 
@@ -14,8 +14,8 @@ import (
 	"github.com/tabwire/tabwire/shared/db/postgres"
 )
 
-// readyFor bounds the queries that strangers can cause.
-const readyFor = time.Second
+// readinessCache is how long an answer is reused. Anyone may ask, so this bounds the queries that they can cause.
+const readinessCache = time.Second
 
 // Monitor looks at one instance, when asked.
 type Monitor struct {
@@ -37,23 +37,24 @@ func New(db *postgres.DB, settings config.Config, log *slog.Logger) *Monitor {
 // Drain makes the instance unready for good.
 func (m *Monitor) Drain() { m.draining.Store(true) }
 
-// Ready reports whether the instance should be sent requests. Why not goes only to the log.
+// Ready reports whether the instance should be sent requests. If not, the reason goes only to the log.
 func (m *Monitor) Ready(ctx context.Context) bool {
 	if m.draining.Load() {
 		return false
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if time.Since(m.askedAt) < readyFor {
+	if time.Since(m.askedAt) < readinessCache {
 		return !m.unready
 	}
-	schema := m.checkMigrations(context.WithoutCancel(ctx)) // Others share the answer.
+	schema := m.checkMigrations(context.WithoutCancel(ctx)) // Other requests share the answer.
 	unready := schema.Status == wire.CheckFailed
 	if unready && !m.unready {
 		m.log.WarnContext(ctx, "not ready", "reason", schema.Detail)
 	} else if m.unready && !unready {
 		m.log.InfoContext(ctx, "ready again")
 	}
-	m.askedAt, m.unready = time.Now(), unready
+	m.askedAt = time.Now()
+	m.unready = unready
 	return !unready
 }

@@ -18,20 +18,21 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// Reservation is the share of a message that has yet to be read.
+// Reservation is the share of the memory budget for a message that has yet to be read.
 type Reservation struct {
 	inflight.Share
 	api    *API
 	sender access.Subject // "" if it has shown no credential
 }
 
-// Reserve returns an empty share for a message from a principal, which was let in by a scope.
+// Reserve returns an empty reservation for a principal. The scope that let it in tells a tab from a caller.
 func (a *API) Reserve(who access.Principal, as access.Scope) Reservation {
-	return Reservation{a.inFlight.Share(inflight.Holder{Principal: who.Key(), Tab: as == access.ScopeClient}), a, who.Subject}
+	holder := inflight.Holder{Principal: who.Key(), Tab: as == access.ScopeClient}
+	return Reservation{a.inFlight.Share(holder), a, who.Subject}
 }
 
-// A message that outgrows its first buffer is read in pieces, and joined once
-// it is whole. So one that is refused halfway leaves no garbage.
+// piece is a pooled buffer. A large message is read into pieces and joined only when it is whole,
+// so one that is refused halfway leaves no garbage.
 type piece [64 << 10]byte
 
 var sparePieces = sync.Pool{New: func() any { return new(piece) }}
@@ -39,52 +40,62 @@ var sparePieces = sync.Pool{New: func() any { return new(piece) }}
 // Read returns one message. The share grows as the bytes arrive, so announcing
 // a large body reserves nothing. progress is told the size so far.
 func (r *Reservation) Read(ctx context.Context, from io.Reader, progress func(bytes int)) ([]byte, error) {
-	var full [][]byte
-	current, size := make([]byte, 0, 1024), 0
+	var filled [][]byte
+	current := make([]byte, 0, 1024)
+	size := 0
 	for {
-		switch {
-		case len(current) < cap(current):
-		case size < inflight.Small:
+		isFull := len(current) == cap(current)
+		if isFull && size < inflight.Small {
 			current = slices.Grow(current, 3*size)
-		default:
+		} else if isFull {
 			next := sparePieces.Get().(*piece)
 			defer sparePieces.Put(next)
-			full, current = append(full, current), next[:0]
+			filled = append(filled, current)
+			current = next[:0]
 		}
-		n, err := from.Read(current[len(current):cap(current)])
-		current, size = current[:len(current)+n], size+n
-		if refusal := r.grow(ctx, size-n, size); refusal != nil {
-			return nil, refusal
+
+		n, readErr := from.Read(current[len(current):cap(current)])
+		current = current[:len(current)+n]
+		if err := r.grow(ctx, size, size+n); err != nil {
+			return nil, err
 		}
-		switch ended := errors.Is(err, io.EOF); {
-		case ended && full == nil:
+		size += n
+
+		ended := errors.Is(readErr, io.EOF)
+		switch {
+		case ended && filled == nil:
 			return current, nil
 		case ended:
-			return bytes.Join(append(full, current), nil), nil
-		case err != nil:
-			return nil, err
+			return bytes.Join(append(filled, current), nil), nil
+		case readErr != nil:
+			return nil, readErr
 		}
 		progress(size)
 	}
 }
 
 func (r *Reservation) grow(ctx context.Context, from, to int) error {
-	outgrowsSmall := from <= inflight.Small && to > inflight.Small
-	switch {
-	case config.Size(to) > r.api.limits.Message:
+	if config.Size(to) > r.api.limits.Message {
 		return r.api.tooLarge()
-	case outgrowsSmall && (r.sender == "" || (r.sender.NeedsApproval() && !r.api.options.IsApproved(ctx, r.sender))):
-		// Or any page on the web could use up the memory that results need.
-		return fault.TooLarge.New("The message is over the limit of %s for a sender that is not paired or approved", config.Size(inflight.Small))
+	}
+	// Without this check, any page on the web could use up the memory that results need.
+	becomesLarge := from <= inflight.Small && to > inflight.Small
+	if becomesLarge && !r.senderIsLetIn(ctx) {
+		return fault.TooLarge.New("The message is over the limit of %s for a sender that is not paired or approved",
+			config.Size(inflight.Small))
 	}
 	return r.AtLeast(to)
+}
+
+func (r *Reservation) senderIsLetIn(ctx context.Context) bool {
+	return r.sender != "" && (!r.sender.NeedsApproval() || r.api.options.IsApproved(ctx, r.sender))
 }
 
 func (a *API) tooLarge() error {
 	return fault.TooLarge.New("The message is over the limit of %s (TABWIRE_MAX_MESSAGE)", a.limits.Message)
 }
 
-// reserve readies the empty shares of the body and the reply, for whoever has been let in so far.
+// reserve sets up empty shares for the body and the reply, in the name of whoever the request is known to be from.
 func (x *Exchange) reserve(as access.Scope) {
 	x.body = x.api.Reserve(x.Who, as)
 	x.replyShare = x.body.Share
@@ -109,12 +120,13 @@ func (x *Exchange) Body() ([]byte, error) {
 		return nil, x.leaveUnread(err)
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return nil, fault.SlowBody.New("The body is arriving too slowly, or stopped for %s (TABWIRE_MAX_STALL)", limits.Stall)
+		return nil, fault.SlowBody.New(
+			"The body is arriving too slowly, or stopped for %s (TABWIRE_MAX_STALL)", limits.Stall)
 	}
 	if err != nil {
 		return nil, fault.BadRequest.New("The body was cut short: %v", err)
 	}
-	x.setReadDeadline(time.Time{}) // Or it would end a long wait.
+	x.setReadDeadline(time.Time{}) // The deadline would otherwise end a long wait.
 	if x.Audit != nil {
 		x.Audit.HashArguments(body)
 	}
@@ -149,7 +161,7 @@ func (x *Exchange) DecodeStrict(into any) error {
 // ReleaseBody is for a handler that is done with the body, and goes on to wait.
 func (x *Exchange) ReleaseBody() { x.body.Release() }
 
-// Lambda has no deadlines, and needs none: it gets requests whole.
+// setReadDeadline does nothing on Lambda, which gets each request whole.
 func (x *Exchange) setReadDeadline(t time.Time) {
 	_ = http.NewResponseController(x.Writer).SetReadDeadline(t)
 }

@@ -17,7 +17,7 @@ var corsHeaders = cors.New(cors.Options{
 		"Retry-After", "WWW-Authenticate", "Mcp-Session-Id", "DPoP-Nonce",
 		"Tabwire-Wake", "Tabwire-Client-Id", logging.RequestIDHeader,
 	},
-	MaxAge: 2 * 60 * 60, // The most that Chromium honours.
+	MaxAge: 2 * 60 * 60, // This is the most that Chromium honours.
 })
 
 // applyCORS refuses an origin that is not allowed, and answers a preflight.

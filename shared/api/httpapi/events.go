@@ -47,7 +47,7 @@ func (x *Exchange) flush(parts ...[]byte) error {
 	}
 	controller := http.NewResponseController(x.Writer)
 	err := controller.Flush()
-	_ = controller.SetWriteDeadline(time.Time{}) // HTTP/2 would reset even an idle stream.
+	_ = controller.SetWriteDeadline(time.Time{}) // With a deadline, HTTP/2 would reset even an idle stream.
 	return err
 }
 
@@ -55,8 +55,8 @@ func (x *Exchange) flush(parts ...[]byte) error {
 // after the handler has returned: an HTTP/1 connection is taken over from net/http, whose
 // buffers and deep stack would otherwise be most of what an idle tab costs.
 func (x *Exchange) LongStream(serve func(context.Context, EventStream)) {
-	hijacker, can := x.out.Unwrap().(http.Hijacker)
-	if !can {
+	hijacker, canHijack := x.out.Unwrap().(http.Hijacker)
+	if !canHijack {
 		serve(x.Context(), x.EventStream())
 		return
 	}
@@ -69,29 +69,30 @@ func (x *Exchange) LongStream(serve func(context.Context, EventStream)) {
 	}
 	ctx, hungUp := context.WithCancel(logging.Detached(x.Context()))
 	go func() {
-		_, _ = conn.Read(make([]byte, 1)) // The reader has nothing more to say.
+		_, _ = conn.Read(make([]byte, 1)) // The reader sends nothing more, so this returns when it hangs up.
 		hungUp()
 	}()
-	taken, log := takenConn{conn, x.api.limits.Stall}, x.api.log
+	hijacked := hijackedConn{conn, x.api.limits.Stall}
+	log := x.api.log // The goroutine must not keep the exchange alive.
 	go func() {
 		defer func() {
 			_ = conn.Close()
-			if cause := recover(); cause != nil { // As net/http would have.
+			if cause := recover(); cause != nil { // net/http no longer does this for us.
 				log.ErrorContext(ctx, "a stream panicked", "cause", cause, "stack", string(debug.Stack()))
 			}
 		}()
-		serve(ctx, EventStream{taken.flush})
+		serve(ctx, EventStream{hijacked.flush})
 	}()
 }
 
-type takenConn struct {
+type hijackedConn struct {
 	net.Conn
 	stall time.Duration
 }
 
-func (c takenConn) flush(parts ...[]byte) error {
+func (c hijackedConn) flush(parts ...[]byte) error {
 	if !slices.ContainsFunc(parts, func(part []byte) bool { return len(part) > inflight.Small }) {
-		parts = [][]byte{slices.Concat(parts...)} // One write, and one packet.
+		parts = [][]byte{slices.Concat(parts...)} // A small event goes out in one write.
 	}
 	for _, part := range parts {
 		for chunk := range slices.Chunk(part, WriteChunk) {

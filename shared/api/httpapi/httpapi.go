@@ -92,7 +92,7 @@ func (a *API) guarded(route *routes.Route, handler Handler) http.Handler {
 		defer x.end(name, count)
 		defer x.replyShare.Release()
 		defer x.out.finish()
-		defer x.survive()
+		defer x.recoverPanic()
 		defer x.ReleaseBody()
 		if r.ContentLength != 0 { // This bounds even a body that we refuse, which net/http goes on reading.
 			x.setReadDeadline(time.Now().Add(a.limits.Stall))

@@ -29,7 +29,7 @@ func (noMeter) Route(string, routes.Function) func(int, time.Duration) {
 }
 func (noMeter) Refused(string) {}
 
-// begin names a request, unless Lambda's adapter has done so.
+// begin gives the request an id, unless Lambda's adapter has done so.
 func (a *API) begin(w http.ResponseWriter, r *http.Request) *Exchange {
 	if logging.RequestID(r.Context()) == "" {
 		r = r.WithContext(logging.WithRequestID(r.Context(), r.Header.Get(logging.RequestIDHeader)))
@@ -44,22 +44,24 @@ func (a *API) begin(w http.ResponseWriter, r *http.Request) *Exchange {
 
 // end counts and logs a request. It names the route, since a path or a query may hold a secret.
 func (x *Exchange) end(route string, count func(int, time.Duration)) {
-	status, took := cmp.Or(x.out.status, http.StatusOK), time.Since(x.began)
+	status := cmp.Or(x.out.status, http.StatusOK)
+	took := time.Since(x.began)
 	count(status, took)
-	if log, ctx := x.api.log, x.Request.Context(); log.Enabled(ctx, slog.LevelDebug) {
-		log.DebugContext(ctx, "request", "route", route, "status", status, "ms", float64(took.Microseconds())/1000)
+	if x.api.log.Enabled(x.ctx, slog.LevelDebug) {
+		x.api.log.DebugContext(x.ctx, "request",
+			"route", route, "status", status, "ms", float64(took.Microseconds())/1000)
 	}
 }
 
-// survive is deferred. It answers a panic like any other bug, which net/http would log with no id, and not answer.
-func (x *Exchange) survive() {
+// recoverPanic answers a panic like any other bug. net/http would log it with no request id, and send no reply.
+func (x *Exchange) recoverPanic() {
 	cause := recover()
 	if cause == nil {
 		return
 	}
 	x.api.log.ErrorContext(x.Context(), "handler panicked", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
 	if x.out.status != 0 {
-		panic(http.ErrAbortHandler) // Or half a reply could pass for a whole one.
+		panic(http.ErrAbortHandler) // This breaks the connection, so half a reply cannot pass for a whole one.
 	}
 	_ = x.JSON(http.StatusInternalServerError, fault.Unexplained(logging.RequestID(x.Context())))
 }

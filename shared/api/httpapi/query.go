@@ -24,7 +24,7 @@ func (x *Exchange) Flag(name string) (bool, error) {
 
 // Number reads a query parameter that is a whole number, and zero when absent.
 func (x *Exchange) Number(name string) (int64, error) {
-	const bits = 43 // Room for a date in milliseconds, and no overflow as nanoseconds.
+	const bits = 43 // This fits a date in milliseconds, and cannot overflow as a time.Duration.
 	text := x.Query(name)
 	value, err := strconv.ParseUint(text, 10, bits)
 	if err != nil && text != "" {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"strconv"
 
 	"github.com/tabwire/tabwire/shared/auth/access"
@@ -50,7 +49,7 @@ func ByID[T any](answer func(context.Context, string) (T, error)) Handler {
 }
 
 // RawJSON replies with bytes that are JSON already. A caller that has gone is no error.
-// A GET has changed nothing, so it is refused if its reply has no room.
+// A GET has changed nothing, so it can be refused if its reply does not fit the memory budget.
 func (x *Exchange) RawJSON(status int, body []byte) error {
 	if x.Request.Method == http.MethodGet && status == http.StatusOK && x.countsReply() {
 		if err := x.replyShare.AtLeast(len(body)); err != nil {
@@ -61,8 +60,8 @@ func (x *Exchange) RawJSON(status int, body []byte) error {
 	return nil
 }
 
-// countsReply is false for strangers, who by not reading could use up the memory that results need.
-// What they are sent is small, or one copy for all.
+// countsReply is false for a caller with no credential, who could use up the memory budget by not reading.
+// What such a caller is sent is small, or is one copy that all share.
 func (x *Exchange) countsReply() bool { return x.Who.Subject != "" }
 
 // Text replies with plain text, which may be empty.
@@ -76,18 +75,18 @@ func (x *Exchange) reply(status int, contentType string, body []byte) {
 	x.Writer.WriteHeader(status)
 	x.replyBytes = len(body)
 	if x.countsReply() {
-		x.replyShare.Cover(len(body)) // While it waits for its reader, it keeps the caller's other messages out.
+		x.replyShare.Cover(len(body)) // A reply that is read slowly counts against the caller's other messages.
 	}
 	_, _ = x.Writer.Write(body)
 }
 
-// Explain turns any error into one that is fit to send, and logs the cause of one that is not. It also counts refusals.
+// Explain turns any error into one that is safe to send, and logs the cause of a bug. It also counts refusals.
 func (a *API) Explain(ctx context.Context, err error) *fault.Error {
 	problem := a.explain(ctx, err)
 	refused := problem.Status < http.StatusInternalServerError || problem.Status == http.StatusServiceUnavailable
 	if refused && !errors.Is(err, context.Canceled) {
 		a.options.Meter.Refused(problem.Code)
-		a.log.DebugContext(ctx, "refused", "code", problem.Code) // Its message may quote the request.
+		a.log.DebugContext(ctx, "refused", "code", problem.Code) // The message is left out, as it may quote a secret.
 	}
 	return problem
 }
@@ -111,26 +110,38 @@ func (a *API) explain(ctx context.Context, err error) *fault.Error {
 func (x *Exchange) Explain(err error) *fault.Error { return x.api.Explain(x.Context(), err) }
 
 func (x *Exchange) fail(audience access.Audience, err error) {
-	problem, header := x.Explain(err), x.Writer.Header()
+	problem := x.Explain(err)
+	header := x.Writer.Header()
 	// This is how an MCP host finds out where to log in (RFC 9728, section 5.1).
-	challenge := `Bearer resource_metadata="` + x.api.baseURL + "/.well-known/oauth-protected-resource" + string(audience) + `"`
+	metadataURL := x.api.baseURL + "/.well-known/oauth-protected-resource" + string(audience)
+	challenge := `Bearer resource_metadata="` + metadataURL + `"`
 	lacking, isScope := errors.AsType[access.ScopeError](err)
-	unproven, isProof := errors.AsType[dpop.Refusal](err)
+	badProof, isProof := errors.AsType[dpop.Refusal](err)
 	switch {
 	case isProof:
-		header.Set("WWW-Authenticate", unproven.Challenge())
-		header.Set(dpop.NonceHeader, unproven.Nonce)
+		header.Set("WWW-Authenticate", badProof.Challenge())
+		header.Set(dpop.NonceHeader, badProof.Nonce)
 	case problem.Status == http.StatusServiceUnavailable || problem.Status == http.StatusTooManyRequests:
 		header.Set("Retry-After", "1")
 	case problem.Status == http.StatusUnauthorized:
 		header.Set("WWW-Authenticate", challenge+`, scope="`+access.Join(access.Grantable)+`"`)
 	case isScope:
-		// With those that it holds, since a host replaces its token with the one that it then gets.
-		wanted := slices.DeleteFunc(slices.Clone(access.Grantable), func(s access.Scope) bool { return !lacking.Scope.MetBy(s) && !x.Who.Has(s) })
-		if !lacking.Scope.MetBy(access.Grantable...) {
-			wanted = append(wanted, lacking.Scope.Choices()[0])
-		}
-		header.Set("WWW-Authenticate", challenge+`, error="insufficient_scope", scope="`+access.Join(wanted)+`"`)
+		scopes := access.Join(scopesToAskFor(x.Who, lacking.Scope))
+		header.Set("WWW-Authenticate", challenge+`, error="insufficient_scope", scope="`+scopes+`"`)
 	}
 	_ = x.JSON(problem.Status, problem)
+}
+
+// scopesToAskFor includes the scopes that the caller holds, since a host replaces its token with the new one.
+func scopesToAskFor(who access.Principal, lacking access.Scope) []access.Scope {
+	var scopes []access.Scope
+	for _, scope := range access.Grantable {
+		if lacking.MetBy(scope) || who.Has(scope) {
+			scopes = append(scopes, scope)
+		}
+	}
+	if !lacking.MetBy(access.Grantable...) {
+		scopes = append(scopes, lacking.Choices()[0])
+	}
+	return scopes
 }

@@ -32,14 +32,15 @@ func (w *replyWriter) Write(body []byte) (written int, err error) {
 		w.wrote = true
 		w.extendDeadline()
 		n, err := w.ResponseWriter.Write(chunk)
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, err
 		}
 	}
 	return written, nil
 }
 
-// finish bounds a reply with no body, which net/http writes after the handler has returned.
+// finish sets a deadline for a reply with no body, which net/http writes after the handler has returned.
 func (w *replyWriter) finish() {
 	if !w.wrote && w.status != http.StatusSwitchingProtocols {
 		w.extendDeadline()

@@ -1,4 +1,4 @@
-// Package inflight owns the memory that large messages may take in one process:
+// Package inflight limits the memory that large messages may take in one process:
 // bodies being read, results being fetched and replies being written.
 package inflight
 
@@ -11,19 +11,18 @@ import (
 	"github.com/tabwire/tabwire/shared/base/fault"
 )
 
-// Small is not counted, so that heartbeats and ordinary results always pass.
+// Small is the size up to which a message is not counted, so that heartbeats and ordinary results always pass.
 const Small = 16 << 10
 
-// Holder is whose messages count together.
+// Holder is a credential, whose messages are counted together.
 type Holder struct {
 	Principal string
 	// Tab tells a tab from a caller, also when both show the same token.
 	Tab bool
 }
 
-// Budget is shared out so that a flood leaves room for others. A holder of
-// several messages never takes more than it leaves free, and callers leave an
-// eighth to tabs, some of which never send a result twice.
+// Budget is the memory for large messages. A holder with several messages can use at most half of what others
+// leave. Callers must leave an eighth to tabs, because a ShadowClaw tab never sends a refused result again.
 type Budget struct {
 	limit int64
 
@@ -39,7 +38,8 @@ func NewBudget(limit config.Size) *Budget {
 }
 
 func (b *Budget) refusal() *fault.Error {
-	return fault.TooMany.New("This sender's part of the %s for large messages is in use (TABWIRE_MAX_BODIES_IN_FLIGHT): try again shortly", config.Size(b.limit))
+	return fault.TooMany.New("This sender's part of the %s for large messages is in use "+
+		"(TABWIRE_MAX_BODIES_IN_FLIGHT): try again shortly", config.Size(b.limit))
 }
 
 // Share is one message's part of the budget.
@@ -49,7 +49,7 @@ type Share struct {
 	bytes  int64
 }
 
-// Share returns an empty one.
+// Share returns an empty share for a holder.
 func (b *Budget) Share(holder Holder) Share { return Share{budget: b, holder: holder} }
 
 // AtLeast grows the share to a size, or leaves it as it is and refuses.
@@ -75,10 +75,10 @@ func (s *Share) Cover(bytes int) {
 	s.addLocked(max(0, int64(bytes)-s.bytes))
 }
 
-// Add grows the share by some bytes, and reports false if there is no room for them within a time,
-// or before gone closes.
-func (s *Share) Add(bytes int, patience time.Duration, gone <-chan struct{}) bool {
-	giveUp := time.After(patience)
+// Add grows the share by some bytes, waiting for others to release theirs.
+// It reports false if that takes longer than wait, or if cancel is closed first.
+func (s *Share) Add(bytes int, wait time.Duration, cancel <-chan struct{}) bool {
+	giveUp := time.After(wait)
 	for {
 		freed, added := s.addOrWatch(int64(bytes))
 		if added {
@@ -88,7 +88,7 @@ func (s *Share) Add(bytes int, patience time.Duration, gone <-chan struct{}) boo
 		case <-freed:
 		case <-giveUp:
 			return false
-		case <-gone:
+		case <-cancel:
 			return false
 		}
 	}
@@ -108,23 +108,37 @@ func (s *Share) addOrWatch(bytes int64) (freed <-chan struct{}, added bool) {
 }
 
 func (s *Share) growLocked(more int64) bool {
-	b := s.budget
-	held, free := b.held[s.holder], b.limit-b.total-more
-	switch {
-	case more <= 0:
+	if more <= 0 {
 		return true
-	case b.total == s.bytes: // A message that is alone always fits.
-	case free < 0, !s.holder.Tab && free < b.limit/8, held > s.bytes && held+more > free:
+	}
+	if !s.fitsLocked(more) {
 		return false
 	}
 	s.addLocked(more)
 	return true
 }
 
+func (s *Share) fitsLocked(more int64) bool {
+	b := s.budget
+	if b.total == s.bytes { // A message that is alone always fits.
+		return true
+	}
+	leftFree := b.limit - b.total - more
+	var keptForTabs int64
+	if !s.holder.Tab {
+		keptForTabs = b.limit / 8
+	}
+	held := b.held[s.holder]
+	hasOtherMessages := held > s.bytes
+	return leftFree >= keptForTabs && (!hasOtherMessages || held+more <= leftFree)
+}
+
 func (s *Share) addLocked(more int64) {
 	b := s.budget
-	s.bytes, b.total = s.bytes+more, b.total+more
-	if b.held[s.holder] += more; b.held[s.holder] == 0 {
+	s.bytes += more
+	b.total += more
+	b.held[s.holder] += more
+	if b.held[s.holder] == 0 {
 		delete(b.held, s.holder)
 	}
 }
@@ -146,7 +160,7 @@ func (s *Share) Release() {
 
 type replyKey struct{}
 
-// WithReply names the share of a request's reply, for whatever gathers its content.
+// WithReply puts the share of a request's reply in its context, so that the queue can charge a result to it.
 func WithReply(ctx context.Context, share *Share) context.Context {
 	return context.WithValue(ctx, replyKey{}, share)
 }

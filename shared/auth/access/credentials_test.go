@@ -1,6 +1,7 @@
 package access_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,9 +52,11 @@ func TestEveryRouteChecksItsScope(t *testing.T) {
 			device.Do(route.Method, path, "{}").Want(403)
 		}
 	}
-	const want = "/api/control/pair /readyz /ws/control /peerjs /peerjs/id /healthz " +
-		"/oauth/jwks.json /oauth/authorize /oauth/authorize /oauth/console /oauth/register /oauth/token /oauth/revoke /oauth/introspect " +
-		"/api/mcp/sessions/{id}/secret /api/control/health /openapi.json /tabwire.js /tabwire/{file} /demo /demo/{file} /console /console/{file}"
+	slices.Sort(open)
+	const want = "/api/control/health /api/control/pair /api/mcp/sessions/{id}/secret /console /console/{file} " +
+		"/demo /demo/{file} /healthz /oauth/authorize /oauth/authorize /oauth/console /oauth/introspect " +
+		"/oauth/jwks.json /oauth/register /oauth/revoke /oauth/token /openapi.json /peerjs /peerjs/id /readyz " +
+		"/tabwire.js /tabwire/{file} /ws/control"
 	if got := strings.Join(open, " "); got != want {
 		t.Errorf("the routes that need no credential are %s", got)
 	}

@@ -46,7 +46,9 @@ type Guard struct {
 func NewGuard(
 	ctx context.Context, db postgres.Querier, keys *keyring.Keyring, settings config.Config, verifiers Verifiers,
 ) (*Guard, error) {
-	g := &Guard{Origins: NewOrigins(settings), verifiers: verifiers, config: settings, store: store.New(db), keyring: keys}
+	g := &Guard{
+		Origins: NewOrigins(settings), verifiers: verifiers, config: settings, store: store.New(db), keyring: keys,
+	}
 	period := settings.Timing.TokenCache
 	g.subjects.period, g.accessTokens.period, g.controlToken.period = period, period, period
 	if settings.ControlToken != "" {
@@ -54,9 +56,10 @@ func NewGuard(
 	}
 	token := NewToken("")
 	sealed, err := keys.Seal(token)
-	if err == nil {
-		_, err = g.store.KeepFirstControlToken(ctx, store.KeepFirstControlTokenParams{Hash: Hash(token), Sealed: sealed})
+	if err != nil {
+		return nil, err
 	}
+	_, err = g.store.KeepFirstControlToken(ctx, store.KeepFirstControlTokenParams{Hash: Hash(token), Sealed: sealed})
 	if err != nil {
 		return nil, fmt.Errorf("store the control token: %w", err)
 	}
@@ -71,30 +74,39 @@ func Unapproved() error {
 	return fault.Forbidden.New("This tab awaits approval: see `tabwire clients`")
 }
 
-// Authorize turns a request into a principal that holds the scope. One that
-// lacks the scope is returned with the error, for the audit.
+// Authorize turns a request into a principal that holds the scope.
+// A principal that lacks the scope is returned along with the error, for the audit.
 func (g *Guard) Authorize(r *http.Request, scope Scope) (Principal, error) {
+	p, err := g.authenticate(r, scope)
+	if err != nil {
+		return Principal{}, err
+	}
+	return p, p.Require(scope)
+}
+
+// authenticate finds who made a request. The route's scope says which kinds of credential can apply.
+func (g *Guard) authenticate(r *http.Request, scope Scope) (Principal, error) {
 	token, isBearer := tokenOf(r)
-	if service := r.Header.Get("X-Auth-Token"); token == "" && service != "" {
-		return g.service(r, service, scope)
-	}
-	if token == "" {
-		if !scope.MetBy(ScopeClient) {
-			return Principal{}, Unauthorized()
-		}
+	serviceToken := r.Header.Get("X-Auth-Token")
+	switch {
+	case token == "" && serviceToken != "":
+		return g.service(r, serviceToken)
+	case token == "" && scope.MetBy(ScopeClient):
 		return g.Tokenless(r)
+	case token == "":
+		return Principal{}, Unauthorized()
+	case strings.HasPrefix(token, wire.BackupTokenPrefix) && scope.MetBy(ScopeOneUpload, ScopeOneDownload):
+		return g.verifiers.BackupToken(r.Context(), token)
 	}
+
 	digest := Hash(token)
-	if strings.HasPrefix(token, wire.BackupTokenPrefix) && scope.MetBy(ScopeOneUpload, ScopeOneDownload) {
-		p, err := g.verifiers.BackupToken(r.Context(), token)
-		return p, cmp.Or(err, p.Require(scope))
-	}
-	if isBearer && strings.Count(token, ".") == 2 && !matches(digest, g.config.ControlToken) {
-		return g.oauth(r, token, scope)
+	looksLikeJWT := isBearer && strings.Count(token, ".") == 2
+	if looksLikeJWT && !matches(digest, g.config.ControlToken) {
+		return g.accessToken(r, token, scope)
 	}
 	subject, err := g.subjectOf(r.Context(), digest)
 	if isBearer && fault.Unauthorized.Is(err) && scope.Audience() != AudienceAPI {
-		return g.oauth(r, token, scope) // An outside issuer may give agents opaque tokens.
+		return g.accessToken(r, token, scope) // An outside issuer may give agents opaque tokens.
 	}
 	if err != nil {
 		return Principal{}, err
@@ -103,24 +115,25 @@ func (g *Guard) Authorize(r *http.Request, scope Scope) (Principal, error) {
 	if subject == SubjectControl {
 		p = Admin()
 	}
-	p.Origin, p.tokenHash = PageOrigin(r), digest
-	return p, p.Require(scope)
+	p.Origin = PageOrigin(r)
+	p.tokenHash = digest
+	return p, nil
 }
 
-func (g *Guard) oauth(r *http.Request, token string, scope Scope) (Principal, error) {
-	audience := scope.Audience()
+func (g *Guard) accessToken(r *http.Request, token string, scope Scope) (Principal, error) {
+	shown := presented{token, scope.Audience()}
 	if scope == ScopeRelay {
-		audience = RelayAudience(r.PathValue("slug"))
+		shown.audience = RelayAudience(r.PathValue("slug"))
 	}
-	p, err := g.verify(r.Context(), presented{token, audience})
-	if err == nil && p.Launch != nil {
-		err = g.verifiers.Possession(r, token, p.Launch.Confirmation)
-	}
+	p, err := g.verify(r.Context(), shown)
 	if err != nil {
 		return Principal{}, err
 	}
-	p.accessToken = presented{token, audience}
-	return p, p.Require(scope)
+	p.accessToken = shown
+	if p.Launch != nil {
+		return p, g.verifiers.Possession(r, token, p.Launch.Confirmation)
+	}
+	return p, nil
 }
 
 // presented is an access token, and where it was shown.
@@ -129,11 +142,13 @@ type presented struct {
 	audience Audience
 }
 
-func (g *Guard) verify(ctx context.Context, at presented) (Principal, error) {
-	return g.accessTokens.get(at, func() (Principal, error) { return g.verifiers.AccessToken(ctx, at.token, at.audience) })
+func (g *Guard) verify(ctx context.Context, shown presented) (Principal, error) {
+	return g.accessTokens.get(shown, func() (Principal, error) {
+		return g.verifiers.AccessToken(ctx, shown.token, shown.audience)
+	})
 }
 
-func (g *Guard) service(r *http.Request, token string, scope Scope) (Principal, error) {
+func (g *Guard) service(r *http.Request, token string) (Principal, error) {
 	if !matches(Hash(token), g.config.ServiceToken) {
 		return Principal{}, Unauthorized()
 	}
@@ -141,10 +156,7 @@ func (g *Guard) service(r *http.Request, token string, scope Scope) (Principal, 
 		Subject: subjectService, Scopes: Grantable,
 		ActingSubject: r.Header.Get("X-Acting-Subject"), ActingApp: r.Header.Get("X-Acting-Client"),
 	}
-	if err := cmp.Or(wire.CheckName("x-acting-subject", p.ActingSubject), wire.CheckName("x-acting-client", p.ActingApp)); err != nil {
-		return Principal{}, err
-	}
-	return p, p.Require(scope)
+	return p, cmp.Or(wire.CheckName("x-acting-subject", p.ActingSubject), wire.CheckName("x-acting-client", p.ActingApp))
 }
 
 func matches(digest []byte, configured string) bool {
@@ -170,15 +182,16 @@ func tokenOf(r *http.Request) (token string, isBearer bool) {
 	if token := r.Header.Get("X-Control-Token"); token != "" {
 		return token, false
 	}
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "DPoP") {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "DPoP") {
 		return strings.TrimSpace(token), true
 	}
 	return "", false
 }
 
 func (g *Guard) subjectOf(ctx context.Context, digest []byte) (Subject, error) {
-	fixed := g.config.ControlToken
-	if matches(digest, fixed) {
+	configured := g.config.ControlToken
+	if matches(digest, configured) {
 		return SubjectControl, nil
 	}
 	return g.subjects.get(string(digest), func() (Subject, error) {
@@ -190,7 +203,7 @@ func (g *Guard) subjectOf(ctx context.Context, digest []byte) (Subject, error) {
 			return "", fmt.Errorf("look up a token: %w", err)
 		case deviceID != "":
 			return DeviceSubject(deviceID), nil
-		case fixed != "": // A configured token replaces the generated one.
+		case configured != "": // A configured token replaces the generated one.
 			return "", Unauthorized()
 		default:
 			return SubjectControl, nil

@@ -10,7 +10,7 @@ type Launch struct {
 	Slug string
 	// Tools holds [EveryTool], or names.
 	Tools []string
-	// Whole is set if the scope is the whole server, even where Tools spells that out.
+	// Whole is set if the token covers the whole server, even where Tools lists each tool by name.
 	Whole bool
 	// Confirmation, unless it is empty, is what the sender must prove that it holds.
 	Confirmation Confirmation
@@ -25,7 +25,7 @@ type Confirmation struct {
 // EveryTool stands for all of a server's tools in a scope.
 const EveryTool = "*"
 
-// SubjectLaunch is every launched agent. Its client is its session.
+// SubjectLaunch is every launched agent. Its app is the id of its session.
 const SubjectLaunch Subject = "launch"
 
 // Covers reports whether the agent may call a tool.
@@ -42,7 +42,7 @@ func (l *Launch) Scopes() []string {
 	return scopes
 }
 
-// LaunchOf reads those of some scopes that are about a server.
+// LaunchOf reads the tools of one server out of a list of OAuth scopes.
 func LaunchOf(slug string, scopes []string) *Launch {
 	l := &Launch{Slug: slug}
 	for _, scope := range scopes {

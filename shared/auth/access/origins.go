@@ -24,10 +24,12 @@ func NewOrigins(settings config.Config) Origins {
 	return Origins{public, settings.CORSMode, settings.AllowedOrigins, settings.Tokenless}
 }
 
-// CheckHost stops DNS rebinding, where a stranger's name points at our address.
+// CheckHost stops DNS rebinding, in which an attacker's host name points at our address.
 func (o Origins) CheckHost(r *http.Request) error {
-	if name := origin.Hostname(r.Host); !origin.IsLoopback(name) && name != o.public.WebHostname() {
-		return fault.HostRefused.New("Host %.300q is not this server's: set TABWIRE_PUBLIC_URL (--public-url) to serve it", r.Host)
+	name := origin.Hostname(r.Host)
+	if !origin.IsLoopback(name) && name != o.public.WebHostname() {
+		return fault.HostRefused.New(
+			"Host %.300q is not this server's: set TABWIRE_PUBLIC_URL (--public-url) to serve it", r.Host)
 	}
 	return nil
 }
@@ -40,20 +42,21 @@ func (o Origins) CheckOrigin(r *http.Request) error {
 		return nil
 	}
 	if page, ok := origin.Parse(header); !ok || !o.allows(page) {
-		return fault.OriginRefused.New("Origin %.300q is not allowed: add it to TABWIRE_CORS_ALLOWED_ORIGINS (--cors-allow-origin)", header)
+		return fault.OriginRefused.New(
+			"Origin %.300q is not allowed: add it to TABWIRE_CORS_ALLOWED_ORIGINS (--cors-allow-origin)", header)
 	}
 	return nil
 }
 
 func (o Origins) allows(page origin.Origin) bool {
 	name := page.WebHostname()
-	return o.vouchesFor(page) || page == o.public || o.corsMode == config.CORSAll ||
+	return o.isOwners(page) || page == o.public || o.corsMode == config.CORSAll ||
 		strings.HasSuffix(name, ".github.io") || strings.HasSuffix(name, ".pages.dev") ||
 		(o.corsMode == config.CORSPrivate && origin.IsPrivate(name))
 }
 
-// vouchesFor reports whether only the owner can have put a page at this origin.
-func (o Origins) vouchesFor(page origin.Origin) bool {
+// isOwners reports whether only the owner can have put a page at this origin.
+func (o Origins) isOwners(page origin.Origin) bool {
 	return origin.IsLoopback(page.WebHostname()) || slices.Contains(o.allowList, page.String())
 }
 
@@ -63,8 +66,8 @@ func (o Origins) Tokenless(r *http.Request) (Principal, error) {
 	if !ok || o.tokenlessMode == config.TokenlessOff || !o.allows(page) {
 		return Principal{}, Unauthorized()
 	}
-	prefix := guestPrefix
-	if o.tokenlessMode == config.TokenlessLocal && o.vouchesFor(page) && fromThisMachine(r) {
+	prefix := pendingPrefix
+	if o.tokenlessMode == config.TokenlessLocal && o.isOwners(page) && fromThisMachine(r) {
 		prefix = originPrefix
 	}
 	return Principal{Subject: Subject(prefix + page.String()), Scopes: tabScopes, Origin: page.String()}, nil

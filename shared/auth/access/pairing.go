@@ -26,7 +26,7 @@ func (g *Guard) NewPairing(ctx context.Context, label string) (wire.Pairing, err
 	return wire.Pairing{Code: code, ExpiresAt: expiresAt, DemoURL: g.config.BaseURL() + "/demo#pair=" + code}, nil
 }
 
-// Pair spends a code on a new device.
+// Pair exchanges a code for the credential of a new device.
 func (g *Guard) Pair(ctx context.Context, code, origin string) (wire.Token, error) {
 	device := wire.Token{DeviceID: strings.ToLower(rand.Text()[:10]), Token: NewToken(wire.DeviceTokenPrefix)}
 	paired, err := g.store.RedeemPairingCode(ctx, store.RedeemPairingCodeParams{
@@ -39,7 +39,8 @@ func (g *Guard) Pair(ctx context.Context, code, origin string) (wire.Token, erro
 		return wire.Token{}, fmt.Errorf("pair a device: %w", err)
 	}
 	if paired == 0 {
-		return wire.Token{}, fault.BadPairingCode.New("The pairing code is wrong, used or expired: run `tabwire pair` for a new one")
+		return wire.Token{}, fault.BadPairingCode.New(
+			"The pairing code is wrong, used or expired: run `tabwire pair` for a new one")
 	}
 	return device, nil
 }

@@ -1,5 +1,5 @@
-// Package access owns who gets in: the control token, pairing and devices,
-// origins and hosts, and the one function that turns a request into a principal.
+// Package access decides who gets in. It has the control token, pairing and devices, the rules about origins and
+// hosts, and the one function that turns a request into a principal: [Guard.Authorize].
 package access
 
 import (
@@ -21,14 +21,15 @@ type Principal struct {
 	Origin string
 	// Launch is set for a launched agent.
 	Launch *Launch
-	// BackupGrant is set for a tab that shows a command's token.
+	// BackupGrant is set for a tab that shows the token that came with a command about a backup.
 	BackupGrant *BackupGrant
 
-	tokenHash   []byte    // of a control token or a device's
-	accessToken presented // or else this, unless it is a service or a tab with no token
+	tokenHash   []byte    // set for the control token or a device's
+	accessToken presented // set for an OAuth token or a launched agent's
 }
 
-// BackupGrant is the backup that a command sent a tab to make or to restore. One to be made has no id yet.
+// BackupGrant is the backup that a command sent a tab to make or to restore.
+// A backup that is yet to be made has no id.
 type BackupGrant struct {
 	CommandID string
 	wire.BackupRef

@@ -1,5 +1,5 @@
 -- name: FindToken :one
--- The device's id, or '' for the control token.
+-- Returns the device's id, or '' for the control token.
 SELECT ''::text AS device_id FROM control_token WHERE control_token.hash = @hash
 UNION ALL
 SELECT id FROM devices WHERE token_hash = @hash;

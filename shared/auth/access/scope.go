@@ -33,13 +33,15 @@ const (
 
 var (
 	// Grantable is what any OAuth client may ask for, and what the service token holds.
-	Grantable = []Scope{ScopeTabsRead, ScopeTabsCall, ScopeBackupsWrite, ScopeBrokerRead, ScopeBrokerWrite, ScopeAuditRead}
+	Grantable = []Scope{
+		ScopeTabsRead, ScopeTabsCall, ScopeBackupsWrite, ScopeBrokerRead, ScopeBrokerWrite, ScopeAuditRead,
+	}
 
 	everyScope = append([]Scope{ScopeClient, ScopeGateway, ScopeAdmin}, Grantable...)
 	tabScopes  = []Scope{ScopeClient}
 )
 
-// Or is the scope of a route that either opens, such as one for both tabs and callers. Its handler tells them apart.
+// Or is the scope of a route that accepts either of two, such as one for both tabs and callers.
 func (s Scope) Or(other Scope) Scope { return s + or + other }
 
 const or = " or "
@@ -62,7 +64,8 @@ func (s Scope) MetBy(held ...Scope) bool {
 	return false
 }
 
-// ScopeOfAction is what it takes to send a command. A backup's token would otherwise give a caller more than it has.
+// ScopeOfAction is the scope that sending a command needs. A command about a backup needs backups:write,
+// because the token that comes with it would otherwise give the caller more than it has.
 func ScopeOfAction(action string) Scope {
 	if wire.IsBackupAction(action) {
 		return ScopeBackupsWrite
@@ -90,7 +93,7 @@ const (
 	AudienceAPI     Audience = "/api"
 )
 
-// Audience is that of the routes which need this scope.
+// Audience is the part of the server that has the routes which need this scope.
 func (s Scope) Audience() Audience {
 	switch s {
 	case ScopeGateway:

@@ -11,25 +11,26 @@ import (
 // ids belong to subjects, so these names are stored.
 type Subject string
 
-// The subjects of the two shared tokens.
+// These are the subjects of the control token and of the service token.
 const (
 	SubjectControl Subject = "control"
 	subjectService Subject = "service"
 )
 
 const (
-	devicePrefix = "device:"
-	originPrefix = "origin:" // no token, and gets in at once
-	guestPrefix  = "guest:"  // no token, and needs approval
-	peerPrefix   = "peer:"   // no token, and came over WebRTC under a trusted id
+	devicePrefix  = "device:"
+	originPrefix  = "origin:" // no token, and gets in at once
+	pendingPrefix = "guest:"  // no token, and needs approval
+	peerPrefix    = "peer:"   // no token, and came over WebRTC under a trusted id
 )
 
 // DeviceSubject is the subject of a paired device.
 func DeviceSubject(deviceID string) Subject { return Subject(devicePrefix + deviceID) }
 
-// CheckClientID keeps peers to their own client ids, and everyone else off those.
+// CheckClientID allows a WebRTC peer only its own client id, and allows nobody else such an id.
 func (s Subject) CheckClientID(clientID string) error {
-	if clientID != string(s) && (strings.HasPrefix(clientID, peerPrefix) || strings.HasPrefix(string(s), peerPrefix)) {
+	involvesPeer := strings.HasPrefix(clientID, peerPrefix) || strings.HasPrefix(string(s), peerPrefix)
+	if involvesPeer && clientID != string(s) {
 		return fault.ClientTaken.New("The client id peer:ID is for the WebRTC peer ID alone, which may use no other")
 	}
 	return nil
@@ -44,7 +45,7 @@ func (s Subject) DeviceID() string {
 }
 
 // NeedsApproval reports whether the subject's new clients are pending.
-func (s Subject) NeedsApproval() bool { return strings.HasPrefix(string(s), guestPrefix) }
+func (s Subject) NeedsApproval() bool { return strings.HasPrefix(string(s), pendingPrefix) }
 
 // IsTokenless reports whether the subject is an origin.
 func (s Subject) IsTokenless() bool {
@@ -63,11 +64,11 @@ func (s Subject) Credential() wire.Credential {
 	}
 }
 
-// Resembles reports whether two subjects are the same origin with no token,
+// IsSameOrigin reports whether two subjects are the same origin with no token,
 // of which only one needs approval.
-func (s Subject) Resembles(other Subject) bool {
-	_, mine, _ := strings.Cut(string(s), ":")
-	_, theirs, _ := strings.Cut(string(other), ":")
-	return s != other && mine == theirs &&
+func (s Subject) IsSameOrigin(other Subject) bool {
+	_, origin, _ := strings.Cut(string(s), ":")
+	_, otherOrigin, _ := strings.Cut(string(other), ":")
+	return s != other && origin == otherOrigin &&
 		s.Credential() == wire.CredentialNone && other.Credential() == wire.CredentialNone
 }

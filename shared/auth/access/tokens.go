@@ -16,7 +16,7 @@ import (
 // NewToken returns 256 random bits after a prefix.
 func NewToken(prefix string) string {
 	random := make([]byte, 32)
-	_, _ = rand.Read(random) // Never fails.
+	_, _ = rand.Read(random) // It never fails.
 	return prefix + hex.EncodeToString(random)
 }
 
@@ -32,20 +32,21 @@ func (g *Guard) ControlToken(ctx context.Context) (string, error) {
 	return g.keyring.Unseal(sealed)
 }
 
-// Secrets returns those of ours that have no telltale shape, to be masked wherever they turn up.
+// Secrets returns the server's secrets that no pattern would recognize, so that they can be masked in results.
 func (g *Guard) Secrets(ctx context.Context) []string {
 	secrets := []string{
 		g.config.ControlToken, g.config.ServiceToken, g.config.Password, g.config.Broker.ClientSecret,
 		strings.TrimRight(g.config.MasterKey, "="), strings.TrimRight(g.config.PreviousMasterKey, "="),
 	}
 	if g.config.ControlToken == "" {
-		// A result is not held up by an outage: the token is then the last that was read.
-		if token, err := g.controlToken.get("", func() (string, error) { return g.ControlToken(ctx) }); err == nil {
+		// An outage must not hold up a result, so then the token that was read last is used.
+		token, err := g.controlToken.get("", func() (string, error) { return g.ControlToken(ctx) })
+		if err == nil {
 			g.lastControl.Store(token)
 		}
 		secrets[0], _ = g.lastControl.Load().(string)
 	}
-	// A short one is no secret, and would mangle ordinary words.
+	// Masking a short secret would mangle ordinary words.
 	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < 8 })
 }
 
@@ -57,9 +58,10 @@ func (g *Guard) RotateControlToken(ctx context.Context, stored func(context.Cont
 	}
 	token := NewToken("")
 	sealed, err := g.keyring.Seal(token)
-	if err == nil {
-		err = g.store.ReplaceControlToken(ctx, store.ReplaceControlTokenParams{Hash: Hash(token), Sealed: sealed})
+	if err != nil {
+		return "", err
 	}
+	err = g.store.ReplaceControlToken(ctx, store.ReplaceControlTokenParams{Hash: Hash(token), Sealed: sealed})
 	if err != nil {
 		return "", fmt.Errorf("store the control token: %w", err)
 	}

@@ -1,5 +1,5 @@
-// Package audit owns the record of who did what. A row never holds arguments
-// or results, only a keyed hash of the one and the size of the other.
+// Package audit records who did what. A row never holds arguments or results:
+// it has a keyed hash of the arguments, and the size of the result.
 package audit
 
 import (
@@ -97,5 +97,6 @@ func write(ctx context.Context, db postgres.Querier, entries []wire.AuditEntry) 
 
 // storable fits a caller's text into a column, since a call that is refused for a bad name is recorded too.
 func storable(name string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(name[:min(len(name), wire.NameBytesMax)], "\x00", "\uFFFD"), "\uFFFD")
+	name = name[:min(len(name), wire.NameBytesMax)]
+	return strings.ToValidUTF8(strings.ReplaceAll(name, "\x00", "\uFFFD"), "\uFFFD")
 }

@@ -22,13 +22,16 @@ const (
 )
 
 // latencyBoundsMs divides calls into bands, whose counts add up across pages as percentiles would not.
-var latencyBoundsMs = []int64{2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700, 1000, 2000, 5000, 10_000, 30_000, 60_000}
+var latencyBoundsMs = []int64{
+	2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700, 1000, 2000, 5000, 10_000, 30_000, 60_000,
+}
 
-// Figures counts the rows that [Trail.List] would give, in periods from the one that holds f.Since to the present one.
+// Figures counts the rows that [Trail.List] would give, by period, from f.Since until now.
 func (t *Trail) Figures(ctx context.Context, f Filter, periodMs int64) (wire.AuditFigures, error) {
 	now := time.Now()
 	periodMs = cmp.Or(periodMs, periodDefault.Milliseconds())
-	first, last := cmp.Or(f.Since, now.Add(-spanDefault).UnixMilli())/periodMs, now.UnixMilli()/periodMs
+	first := cmp.Or(f.Since, now.Add(-spanDefault).UnixMilli()) / periodMs
+	last := now.UnixMilli() / periodMs
 	figures := wire.AuditFigures{PeriodMs: periodMs, LatencyBoundsMs: latencyBoundsMs}
 	before, _, err := f.check()
 	if err != nil {
@@ -40,7 +43,8 @@ func (t *Trail) Figures(ctx context.Context, f Filter, periodMs int64) (wire.Aud
 	var starts []string
 	for n := first; n <= last; n++ {
 		starts = append(starts, firstID(n*periodMs))
-		figures.Periods = append(figures.Periods, wire.AuditPeriod{At: n * periodMs, Latencies: make([]int64, len(latencyBoundsMs)+1)})
+		period := wire.AuditPeriod{At: n * periodMs, Latencies: make([]int64, len(latencyBoundsMs)+1)}
+		figures.Periods = append(figures.Periods, period)
 	}
 	t.Flush()
 	groups, err := t.store.Count(ctx, store.CountParams{
@@ -50,13 +54,16 @@ func (t *Trail) Figures(ctx context.Context, f Filter, periodMs int64) (wire.Aud
 	if err != nil {
 		return figures, fmt.Errorf("count the audit: %w", err)
 	}
-	scanned, oldest := int64(0), before
+	var scanned int64
+	oldest := before
 	for _, group := range groups {
-		scanned, oldest = scanned+group.Scanned, min(oldest, group.OldestID)
+		scanned += group.Scanned
+		oldest = min(oldest, group.OldestID)
 		tally(&figures.Periods[group.Period-1], group)
 	}
 	if scanned == countedMax {
-		figures.Next, figures.CountedFrom = oldest, int64(ulid.MustParse(oldest).Time())
+		figures.Next = oldest
+		figures.CountedFrom = int64(ulid.MustParse(oldest).Time())
 	}
 	return figures, nil
 }

@@ -17,7 +17,7 @@ const sweepRows = 5000
 
 // Filter chooses rows. An empty field chooses all.
 type Filter struct {
-	// Subject also matches an acting subject; Client an acting client, or the tab.
+	// Subject also matches an acting subject. Client matches an app, an acting app or the tab.
 	Subject string `json:"subject"`
 	Client  string `json:"client"`
 	Tool    string `json:"tool"`
@@ -30,7 +30,8 @@ type Filter struct {
 func (f Filter) check() (before string, limit int32, err error) {
 	before, limit, err = f.Bounds()
 	return before, limit, cmp.Or(err,
-		wire.CheckName("subject", f.Subject), wire.CheckName("client", f.Client), wire.CheckName("tool", f.Tool), wire.CheckName("outcome", f.Outcome))
+		wire.CheckName("subject", f.Subject), wire.CheckName("client", f.Client),
+		wire.CheckName("tool", f.Tool), wire.CheckName("outcome", f.Outcome))
 }
 
 // List returns a page of rows, newest first.
@@ -49,11 +50,13 @@ func (t *Trail) List(ctx context.Context, f Filter) (wire.AuditPage, error) {
 		return page, fmt.Errorf("read the audit: %w", err)
 	}
 	if len(rows) > int(limit) {
-		rows, page.Next = rows[:limit], rows[limit-1].ID
+		rows = rows[:limit]
+		page.Next = rows[limit-1].ID
 	}
 	for _, row := range rows {
 		page.Entries = append(page.Entries, wire.AuditEntry{
-			ID: row.ID, At: int64(ulid.MustParse(row.ID).Time()), Via: row.Via, Subject: row.Subject, Client: row.Client,
+			ID: row.ID, At: int64(ulid.MustParse(row.ID).Time()),
+			Via: row.Via, Subject: row.Subject, Client: row.Client,
 			ActingSubject: row.ActingSubject, ActingClient: row.ActingClient, Tool: row.Tool, Command: row.Command,
 			Target: row.Target, CommandID: row.CommandID, ArgumentsHash: row.ArgumentsHash,
 			Outcome: row.Outcome, LatencyMs: row.LatencyMs, Size: row.Size,

@@ -9,7 +9,8 @@ ORDER BY id DESC LIMIT @rows_max;
 
 -- name: Count :many
 -- Groups the newest rows by period, latency and outcome, and says which of them pass List's filters.
-SELECT width_bucket(id, @period_ids::text[])::int AS period, width_bucket(latency_ms, @latency_bounds::bigint[])::int AS band, outcome,
+SELECT width_bucket(id, @period_ids::text[])::int AS period,
+       width_bucket(latency_ms, @latency_bounds::bigint[])::int AS band, outcome,
        count(*) FILTER (WHERE (@subject::text = '' OR @subject IN (subject, acting_subject))
                           AND (@client::text = '' OR @client IN (client, acting_client, target))
                           AND (@tool::text = '' OR tool = @tool)

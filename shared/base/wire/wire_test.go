@@ -41,9 +41,35 @@ func TestIndentLeavesDeepJSONAlone(t *testing.T) {
 	}
 }
 
-func TestDecodeReadsOnPastABadField(t *testing.T) {
-	var got Message
-	if err := Decode([]byte(`{"type":5,"id":"1"}`), &got); got.ID != "1" || err == nil || err.Error() != "type must be a string, not number" {
+func TestDecodeNamesTheFault(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"type":5}`:                "type must be a string, not number",
+		`{"payload":{"loadId":[]}}`: "payload.loadId must be a string, not array",
+		`[]`:                        "The JSON value must be an object, not array",
+		`{"id":"1",}`:               "Malformed JSON at byte 9",
+		`{"id":"1"} x`:              "Malformed JSON at byte 11",
+		"{\"id\":\"\xff\"}":         "Malformed JSON: the text is not valid UTF-8",
+	} {
+		var got Envelope[Register]
+		if err := Decode([]byte(text), &got); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%s gave %v, want %s", text, err, want)
+		}
+	}
+	var pairing PairingCode
+	if err := DecodeStrict([]byte(`{"Code":"x"}`), &pairing); err == nil || !strings.Contains(err.Error(), `"Code"`) {
+		t.Errorf("a misspelt field gave %v", err)
+	}
+}
+
+// The server and the tab must read the same thing out of the same bytes.
+func TestJSONIsReadAsJavaScriptReadsIt(t *testing.T) {
+	var got InvokeTool
+	text := `{"toolName":"first","toolName":"last","toolname":"other","input":{"a":1},"input":{"b":"\ud800"}}`
+	if err := Decode([]byte(text), &got); err != nil || got.ToolName != "last" || string(got.Input) != `{"b":"\ud800"}` {
 		t.Errorf("got %+v, %v", got, err)
+	}
+	tree := Tree([]byte(`{"a":{"x":1},"a":{"y":[12345678901234567890.5,"s",null,true]},"b":1,"b":"two"}`))
+	if got, want := string(Encode(tree)), `{"a":{"y":[12345678901234567890.5,"s",null,true]},"b":"two"}`; got != want {
+		t.Errorf("the tree is %s, want %s", got, want)
 	}
 }

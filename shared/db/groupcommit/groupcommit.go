@@ -1,6 +1,7 @@
-// Package groupcommit owns batching: whatever arrives while one batch is at the
-// database goes together in the next, and shares its commit. No caller waits
-// for a timer, and there is no goroutine while there is nothing to do.
+// Package groupcommit batches writes. Rows that arrive while one batch is at the database go together in the next,
+// and share its commit. No caller waits for a timer, and no goroutine runs while there is nothing to do.
+//
+// A [Writer] commits one batch at a time. Each kind of row has a [Lane], which is one statement of the batch.
 package groupcommit
 
 import (
@@ -21,24 +22,25 @@ const (
 	batchBytes = 8 << 20
 )
 
-const bulkyBytes = 256 << 10
+// largeRowBytes is the size above which a row goes to a writer of its own.
+const largeRowBytes = 256 << 10
 
 // Writer runs one batch at a time.
 type Writer struct {
 	db         *postgres.DB
 	flushLater *time.Timer
-	bulky      *Writer // takes the large rows, so that no small one waits behind them
+	large      *Writer // takes the large rows, so that no small one waits behind them
 
-	mu      sync.Mutex // guards the fields below
-	waiting []*job
-	later   []*job // go with the next batch
-	running bool
-	crowded bool // the last batch had several rows
+	mu        sync.Mutex // guards the fields below
+	waiting   []*job
+	later     []*job // rows that join the next batch, but start none
+	running   bool
+	underLoad bool // the last batch had several rows
 }
 
 // NewWriter returns a writer with no lanes.
 func NewWriter(db *postgres.DB) *Writer {
-	w := &Writer{db: db, bulky: &Writer{db: db}}
+	w := &Writer{db: db, large: &Writer{db: db}}
 	w.flushLater = time.AfterFunc(laterWithin, func() { w.add(&job{done: func(error) {}}) })
 	w.flushLater.Stop()
 	return w
@@ -89,8 +91,8 @@ func (w *Writer) Commit(rows ...Row) error {
 	}
 	done := make(chan error, 1)
 	first.done = func(err error) { done <- err }
-	if first.bytes > bulkyBytes {
-		w.bulky.add(first)
+	if first.bytes > largeRowBytes {
+		w.large.add(first)
 	} else {
 		w.add(first)
 	}
@@ -106,7 +108,7 @@ func (l *Lane[In, Out]) Do(row In, bytes int) (Out, error) {
 	return prepared.Answer(), nil
 }
 
-// laterWithin is how long a row that nobody waits for waits for another's commit.
+// laterWithin is how long a row given to [Lane.Later] waits to share a commit, before it gets its own.
 const laterWithin = 10 * time.Millisecond
 
 // Later is [Lane.Do] without waiting, and if possible without a commit of its own. done must not block.
@@ -114,12 +116,13 @@ func (l *Lane[In, Out]) Later(row In, done func(error)) {
 	w := l.writer
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.later = append(w.later, &job{lane: l, in: row, done: done}); len(w.later) == 1 {
+	w.later = append(w.later, &job{lane: l, in: row, done: done})
+	if len(w.later) == 1 {
 		w.flushLater.Reset(laterWithin)
 	}
 }
 
-// Flush returns once all that the lane's writer has been given is dealt with.
+// Flush returns once every row that the lane's writer was given has been committed, or has failed.
 func (l *Lane[In, Out]) Flush() {
 	done := make(chan struct{})
 	l.writer.add(&job{done: func(error) { close(done) }})
@@ -153,17 +156,17 @@ func (l *Lane[In, Out]) run(ctx context.Context, db postgres.Querier, jobs []*jo
 	return nil
 }
 
-// add commits the job itself if the writer is idle, which saves a lone caller two changes of goroutine.
+// add commits the job itself if the writer is idle, which saves a lone caller two goroutine switches.
 func (w *Writer) add(j *job) {
 	w.mu.Lock()
 	w.waiting = append(w.waiting, j)
-	wasIdle, crowded := !w.running, w.crowded
+	wasIdle, underLoad := !w.running, w.underLoad
 	w.running = true
 	w.mu.Unlock()
 	if !wasIdle {
 		return
 	}
-	if crowded { // Rows then come in bursts, woken by another commit: the first lets the others catch up.
+	if underLoad { // Yield once, so that other goroutines can join this batch.
 		runtime.Gosched()
 	}
 	w.run(w.take())
@@ -175,15 +178,15 @@ func (w *Writer) add(j *job) {
 func (w *Writer) drain(batch []*job) {
 	for ; len(batch) > 0; batch = w.take() {
 		w.run(batch)
-		runtime.Gosched() // Whoever is about to add a row does so first, and shares the next commit.
+		runtime.Gosched() // This lets goroutines that are about to add a row join the next batch.
 	}
 }
 
 func (w *Writer) run(batch []*job) {
 	err := w.commit(batch)
-	alone := len(batch) > 1 && err != nil && !postgres.Unavailable(err)
+	retryEach := len(batch) > 1 && err != nil && !postgres.Unavailable(err)
 	for _, j := range batch {
-		if alone { // One bad row fails only itself.
+		if retryEach { // This way one bad row fails only itself.
 			j.done(w.commit([]*job{j}))
 		} else {
 			j.done(err)
@@ -195,24 +198,28 @@ func (w *Writer) run(batch []*job) {
 func (w *Writer) take() []*job {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	count, bytes := 0, 0
-	for ; count < min(len(w.waiting), batchRows) && bytes < batchBytes; count++ {
+	var count, bytes int
+	for count < min(len(w.waiting), batchRows) && bytes < batchBytes {
 		bytes += w.waiting[count].bytes
+		count++
 	}
 	batch := slices.Clone(w.waiting[:count])
 	w.waiting = slices.Delete(w.waiting, 0, count)
-	if w.running = count > 0; !w.running {
+	w.running = count > 0
+	if !w.running {
 		return nil
 	}
-	if w.crowded = count > 1; len(w.later) > 0 {
-		batch, w.later = append(w.later, batch...), nil
+	w.underLoad = count > 1
+	if len(w.later) > 0 {
+		batch = append(w.later, batch...)
+		w.later = nil
 		w.flushLater.Stop()
 	}
 	return batch
 }
 
 func (w *Writer) commit(batch []*job) (err error) {
-	defer func() { // Or net/http would recover it, and leave the writer busy for good.
+	defer func() { // If net/http recovered a panic instead, the writer would stay busy for good.
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("a statement panicked: %v\n%s", cause, debug.Stack())
 		}

@@ -24,7 +24,8 @@ func Unavailable(err error) bool {
 		return true
 	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		// Connection failure, lack of resources, shutdown, a standby after a failover, or a transaction left idle.
+		// These mean a failed connection, a lack of resources, a shutdown, a read-only standby after a failover,
+		// and a transaction that was left idle.
 		for _, class := range []string{"08", "53", "57", "25006", "25P03"} {
 			if strings.HasPrefix(refusal.Code, class) {
 				return true

@@ -12,9 +12,9 @@ import (
 // Pipeline runs steps of exactly one query each as one transaction, in one
 // round trip. The steps must not depend on their order.
 //
-// Generated code sends a query and reads its rows in one call, so the calls are
-// nested: a step's query starts the next step before it returns, and the last
-// one sends them all. They are sent last first, the order in which they return.
+// The code that sqlc generates sends a query and reads its rows in one call, so the steps are nested. When a step
+// makes its query, that query is added to a batch and the next step is started. After the last step's query the
+// batch is sent. The steps then return from last to first, so the batch is sent in that order.
 func (db *DB) Pipeline(ctx context.Context, steps ...func(Querier) error) error {
 	switch len(steps) {
 	case 0:
@@ -47,7 +47,7 @@ func (p *pipeline) advance(ctx context.Context) {
 	p.err = cmp.Or(p.err, err)
 }
 
-// await returns when it is this query's turn to read.
+// await adds a query to the batch, runs the remaining steps, and returns when it is this query's turn to read.
 func (p *pipeline) await(ctx context.Context, sql string, args []any) pgx.BatchResults {
 	if p.results != nil {
 		panic("a pipeline's step made a second query")

@@ -18,8 +18,8 @@ const plannedAt = "planned at"
 
 var errPooled = errors.New("the connection goes through a pooler")
 
-// keepPlans also leaves the planner only index lookups, whose cost does not depend on a table's size when the plan was made.
-// It changes nothing behind a pooler, which gives itself away by announcing a made-up process id.
+// keepPlans makes a connection reuse its plans. It allows only index lookups, which stay fast as a table grows.
+// Behind a pooler it changes nothing and returns errPooled. A pooler is recognized by its made-up process id.
 func keepPlans(ctx context.Context, conn *pgx.Conn) error {
 	conn.PgConn().CustomData()[plannedAt] = time.Now()
 	tag, err := conn.Exec(ctx, fmt.Sprintf(`
@@ -34,7 +34,7 @@ func keepPlans(ctx context.Context, conn *pgx.Conn) error {
 	return err
 }
 
-// refreshPlans has the pool take another connection if this one turns out to be dead.
+// refreshPlans discards old plans. If the connection turns out to be dead, the pool takes another.
 func refreshPlans(ctx context.Context, conn *pgx.Conn) (usable bool, _ error) {
 	data := conn.PgConn().CustomData()
 	if time.Since(data[plannedAt].(time.Time)) < planLifetime {

@@ -1,4 +1,4 @@
-// Package postgres owns the connections to Postgres, and what their errors mean.
+// Package postgres opens the connections to Postgres, and says what their errors mean.
 package postgres
 
 import (
@@ -55,20 +55,22 @@ func Parse(setting, url string) (*pgx.ConnConfig, error) {
 func Open(ctx context.Context, options Options) (*DB, error) {
 	main := &login{setting: "TABWIRE_DATABASE_URL", source: options.URL}
 	config, err := pgxpool.ParseConfig("")
-	if err == nil {
-		config.ConnConfig, err = main.config(ctx)
-	}
 	if err != nil {
 		return nil, err
 	}
-	config.MaxConns, config.BeforeConnect = options.MaxConns, main.apply
+	config.ConnConfig, err = main.config(ctx)
+	if err != nil {
+		return nil, err
+	}
+	config.MaxConns = options.MaxConns
+	config.BeforeConnect = main.apply
 	config.ConnConfig.Tracer = timeouts{}
 	config.PingTimeout = time.Second
 	config.AfterConnect, config.PrepareConn = keepPlans, refreshPlans
 
 	pool, err := connect(ctx, config)
 	pooled := errors.Is(err, errPooled)
-	if pooled { // Its connections keep no prepared statements, settings or LISTEN.
+	if pooled { // A pooler's connections keep no prepared statements, settings or LISTEN.
 		config = config.Copy()
 		config.AfterConnect, config.PrepareConn = nil, nil
 		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe

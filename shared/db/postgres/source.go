@@ -38,7 +38,7 @@ func (l *login) config(ctx context.Context) (*pgx.ConnConfig, error) {
 	defer l.mu.Unlock()
 	if l.latest == nil || l.refused.Load() {
 		url, err := l.source(ctx)
-		if err != nil && l.latest != nil { // The outage is then reported as the database's own.
+		if err != nil && l.latest != nil { // Connecting with the old settings then reports the outage.
 			return l.latest.Copy(), nil
 		}
 		if err != nil {
@@ -48,12 +48,12 @@ func (l *login) config(ctx context.Context) (*pgx.ConnConfig, error) {
 		if err != nil {
 			return nil, err
 		}
-		otherwise := config.OnPgError
+		onPgError := config.OnPgError
 		config.OnPgError = func(conn *pgconn.PgConn, refusal *pgconn.PgError) bool {
-			if refusal.Code == "28P01" || refusal.Code == "28000" { // A wrong password, or user.
+			if refusal.Code == "28P01" || refusal.Code == "28000" { // The password or the user is wrong.
 				l.refused.Store(true)
 			}
-			return otherwise(conn, refusal)
+			return onPgError(conn, refusal)
 		}
 		dial := config.DialFunc
 		config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {

@@ -297,7 +297,7 @@ func TestGatewayTriggersABackupByDefault(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t)
 	s.Admin().Tab(rig.TabOptions{ID: "tab", Tools: []rig.Object{}, Handle: rig.Echo})
-	got := s.Admin().CallTool("shadowclaw_manage_backup", rig.Object{"groupId": "g"}).ToolText()
+	got := s.Admin().CallTool("shadowclaw_server_manage_backup", rig.Object{"groupId": "g"}).ToolText()
 	rig.WantIn(t, got, `"groupId": "g"`, `"token": "[REDACTED]"`)
 }
 

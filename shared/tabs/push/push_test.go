@@ -142,10 +142,9 @@ func TestPushesAreSignedAndEncrypted(t *testing.T) {
 	if run := p.SenderCLI("notify", "--client", "nobody", "hi"); run.Code != 1 || !strings.Contains(run.Stderr, "no subscribed client") {
 		t.Errorf("notifying nobody gave %+v", run)
 	}
-	for _, tool := range []string{"shadowclaw_server_send_notification", "send_notification"} {
-		rig.WantIn(t, p.Caller.CallTool(tool, rig.Object{"body": "hi", "clientId": "phone-2"}).ToolText(), "1 sent, 0 failed")
-		p.Want(phone, `{"title":"Tabwire","body":"hi"}`)
-	}
+	notified := p.Caller.CallTool("shadowclaw_server_send_notification", rig.Object{"body": "hi", "clientId": "phone-2"})
+	rig.WantIn(t, notified.ToolText(), "1 sent, 0 failed")
+	p.Want(phone, `{"title":"Tabwire","body":"hi"}`)
 	p.Caller.Post("/push/command", rig.Object{"action": "send-message", "clientId": "phone-2", "args": rig.Object{"text": "private"}, "prompt": "private"}).Want(200)
 	p.Want(phone, `{"type":"remote-command","title":"Tabwire","body":"A caller asks for send-message","clientId":"phone-2","action":"send-message"}`)
 	p.Count(laptop, 0)
@@ -299,7 +298,7 @@ func TestTabsToolQueuesForAClosedTab(t *testing.T) {
 	}
 	milk := rig.Object{"key": "milk"}
 	rig.WantIn(t, p.Caller.CallTool("shadowclaw_server_list_clients", rig.Object{"offline": true}).ToolText(), "shop", "offline")
-	rig.WantIn(t, call(p.Caller, "note", false, milk), "error: No connected tab")
+	rig.WantIn(t, call(p.Caller, "note", false, milk), "error: Client not connected: shop")
 	rig.WantIn(t, call(p.Caller, "note", true, rig.Object{}), "error: Invalid arguments")
 
 	p.BindPersona("shopper", rig.Binding("tabs", "note"))

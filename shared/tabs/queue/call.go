@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/tabwire/tabwire/shared/api/inflight"
@@ -23,12 +24,14 @@ type Call struct {
 	id       string
 	caller   string
 	readAt   time.Time
-	answered chan answer     // the result was committed by this process
-	changed  chan struct{}   // the row is worth reading again
-	release  func()          // nil if the caller does not wait
-	reply    *inflight.Share // where a large result has yet to be counted
-	patience time.Duration   // for room there
-	gone     <-chan struct{} // ends that patience
+	answered chan answer   // receives a result that this process has committed
+	changed  chan struct{} // signals that the row is worth reading again
+	release  func()        // releases the node; nil if the caller does not wait
+
+	// A large result is charged to the memory budget of the caller's reply: see results.go.
+	reply      *inflight.Share // nil once it is charged, or outside a request
+	budgetWait time.Duration   // how long to wait for the budget
+	hungUp     <-chan struct{} // ends that wait early
 }
 
 type answer struct {
@@ -37,9 +40,12 @@ type answer struct {
 	endedAt int64
 }
 
+// watch registers a call, so that it hears of changes to a command.
 func (q *Queue) watch(ctx context.Context, id, caller string, waits bool) (*Call, error) {
-	call := &Call{queue: q, id: id, caller: caller, readAt: time.Now(), answered: make(chan answer, 1), changed: make(chan struct{}, 1)}
-	call.reply = inflight.ReplyIn(ctx)
+	call := &Call{
+		queue: q, id: id, caller: caller, readAt: time.Now(), reply: inflight.ReplyIn(ctx),
+		answered: make(chan answer, 1), changed: make(chan struct{}, 1),
+	}
 	q.mu.Lock()
 	if q.drained != nil {
 		q.mu.Unlock()
@@ -73,6 +79,7 @@ func (q *Queue) wakeCalls(commandID string) {
 	}
 }
 
+// answerCalls hands a stored result to the calls in this process, which spares them reading it back.
 func (q *Queue) answerCalls(commandID string, a answer) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -106,35 +113,35 @@ func (q *Queue) Join(ctx context.Context, caller, commandID string, waits bool) 
 	return call, nil
 }
 
-// overdueRecheck is the pause before reading again a command that the database
-// does not yet count as past its deadline.
+// Forever is a limit for [Call.Wait] that leaves only the longest allowed wait.
+const Forever = time.Duration(math.MaxInt64)
+
+// overdueRecheck is the pause before reading again a command that is past its deadline by our clock,
+// but not yet by the database's.
 const overdueRecheck = 10 * time.Millisecond
 
-// Wait returns when the command has ended, or when limit, ctx's deadline or
-// the longest allowed wait has passed. It outlasts a database outage until the deadline.
+// Wait returns when the command has ended, or when limit, ctx's deadline or the longest allowed wait has passed.
+// It waits through a database outage until the command's deadline.
 func (c *Call) Wait(ctx context.Context, limit time.Duration) error { return c.WaitOr(ctx, limit, nil) }
 
-// WaitOr is [Call.Wait] that also calls enough at each reading of the command, and returns if it says so.
-func (c *Call) WaitOr(ctx context.Context, limit time.Duration, enough func() bool) error {
-	defer c.noteUnanswered(c.State)
-	c.patience, c.gone = c.queue.limits.Stall, ctx.Done() // By then the replies that nobody reads are gone.
-	remaining := millis(c.Deadline-c.now) - time.Since(c.readAt)
-	deadline, overdue := time.NewTimer(remaining), false
+// WaitOr is [Call.Wait] that also calls stop each time that it has read the command, and returns if that is true.
+func (c *Call) WaitOr(ctx context.Context, limit time.Duration, stop func() bool) error {
+	defer c.reportUnanswered(c.State)
+	c.budgetWait = c.queue.limits.Stall // By then, replies that nobody reads have given their memory back.
+	c.hungUp = ctx.Done()
+	deadline := time.NewTimer(millis(c.Deadline-c.now) - time.Since(c.readAt))
 	defer deadline.Stop()
 	giveUp := time.NewTimer(min(limit, c.queue.limits.Wait))
 	defer giveUp.Stop()
 
-	for (enough == nil || !enough()) && !c.State.Ended() {
+	overdue := false
+	for (stop == nil || !stop()) && !c.State.Ended() {
 		select {
 		case a := <-c.answered:
-			if !c.makeRoom(len(a.result), 0) {
-				break // It waits in the database instead.
+			if c.chargeResult(len(a.result), 0) { // Otherwise it is read from the database once there is memory.
+				c.take(a, stop != nil)
+				continue
 			}
-			if len(c.changed) > 0 && enough != nil {
-				_ = c.reload() // For the last reports of progress.
-			}
-			c.State, c.Result, c.EndedAt = a.state, a.result, a.endedAt
-			continue
 		case <-c.changed:
 		case <-deadline.C:
 			overdue = true
@@ -156,9 +163,28 @@ func (c *Call) WaitOr(ctx context.Context, limit time.Duration, enough func() bo
 	return nil
 }
 
-// Forever is a limit for [Call.Wait] that leaves only the longest allowed wait.
-const Forever = time.Duration(1<<63 - 1)
+// take ends the call with a result that this process has stored.
+func (c *Call) take(a answer, wantsProgress bool) {
+	if wantsProgress && len(c.changed) > 0 {
+		_ = c.reload() // This only picks up the last reports of progress.
+	}
+	c.State, c.Result, c.EndedAt = a.state, a.result, a.endedAt
+}
 
+// reportUnanswered reports a command that ended without a result during a wait. [Queue.Finish] reports the others.
+func (c *Call) reportUnanswered(before wire.CommandState) {
+	if !before.Ended() && c.State.Ended() && len(c.Result) == 0 {
+		c.queue.reportEnd(c.State)
+	}
+}
+
+func (q *Queue) reportEnd(state wire.CommandState) {
+	if q.onEnd != nil {
+		q.onEnd(state)
+	}
+}
+
+// reload reads the command from the database.
 func (c *Call) reload() error {
 	row, err := c.queue.loads.Do(c.id, 0)
 	if err == nil {
@@ -170,34 +196,51 @@ func (c *Call) reload() error {
 	case err != nil:
 		return fmt.Errorf("read command %s: %w", c.id, err)
 	case row == nil || row.Caller != c.caller:
-		return fault.NotFound.New("No such command: %s. Finished commands are erased after an hour, or a day if nobody waited", c.id)
+		return fault.NotFound.New(
+			"No such command: %s. Finished commands are erased after an hour, or a day if nobody waited", c.id)
 	}
-	c.Command, c.readAt = commandOf(row), time.Now()
+	c.Command = commandOf(row)
+	c.readAt = time.Now()
 	return nil
 }
 
-// settleAndLoad ends overdue commands as it reads them, so no outcome depends on the sweep.
+// settleAndLoad ends overdue commands as it reads them, so that no outcome depends on the sweep.
+// It returns nil for an id that has no command.
 func settleAndLoad(ctx context.Context, db postgres.Querier, ids []string) ([]*store.GetRow, error) {
-	queries, byID := store.New(db), make(map[string]*store.GetRow, len(ids))
-	load := func(ids []string) (unfinished []string, err error) {
-		rows, err := queries.Get(ctx, store.GetParams{Ids: ids, ResultBytesMax: inflight.Small})
-		for i, row := range rows {
-			if byID[row.ID] = &rows[i]; row.EndedAt == 0 {
-				unfinished = append(unfinished, row.ID)
-			}
-		}
-		return unfinished, err
+	queries := store.New(db)
+	rows, err := queries.Get(ctx, store.GetParams{Ids: ids, ResultBytesMax: inflight.Small})
+	if err != nil {
+		return nil, err
 	}
-	unfinished, err := load(ids)
-	if err == nil && len(unfinished) > 0 {
-		var settled []string
-		if settled, err = queries.Settle(ctx, unfinished); err == nil && len(settled) > 0 {
-			_, err = load(settled)
-		}
+	settled, err := settle(ctx, queries, rows)
+	if err != nil {
+		return nil, err
+	}
+	byID := make(map[string]*store.GetRow, len(rows))
+	for _, row := range append(rows, settled...) { // A settled row replaces its earlier reading.
+		byID[row.ID] = &row
 	}
 	inOrder := make([]*store.GetRow, len(ids))
 	for i, id := range ids {
 		inOrder[i] = byID[id]
 	}
-	return inOrder, err
+	return inOrder, nil
+}
+
+// settle ends those of some commands that are overdue, and returns them as they are then.
+func settle(ctx context.Context, queries *store.Queries, rows []store.GetRow) ([]store.GetRow, error) {
+	var unfinished []string
+	for _, row := range rows {
+		if row.EndedAt == 0 {
+			unfinished = append(unfinished, row.ID)
+		}
+	}
+	if len(unfinished) == 0 {
+		return nil, nil
+	}
+	settled, err := queries.Settle(ctx, unfinished)
+	if err != nil || len(settled) == 0 {
+		return nil, err
+	}
+	return queries.Get(ctx, store.GetParams{Ids: settled, ResultBytesMax: inflight.Small})
 }

@@ -33,7 +33,8 @@ func commandOf(row *store.GetRow) Command {
 	return Command{
 		Command: wire.Command{
 			CommandID: row.ID, ClientID: row.ClientID, Action: row.Action, State: wire.CommandState(row.State),
-			CreatedAt: row.CreatedAt, Deadline: row.Deadline, EndedAt: row.EndedAt, CancelRequested: row.CancelRequested,
+			CreatedAt: row.CreatedAt, Deadline: row.Deadline, EndedAt: row.EndedAt,
+			CancelRequested: row.CancelRequested,
 		},
 		Result: row.Result, Progress: row.Progress, Question: row.Question, cause: row.Cause, now: row.Now,
 	}
@@ -44,8 +45,7 @@ func (c Command) Age() time.Duration { return millis(c.now - c.CreatedAt) }
 
 func millis(ms int64) time.Duration { return time.Duration(ms) * time.Millisecond }
 
-// Answer parses the tab's result. For a command that has none, it returns
-// the error that says why. Some of the words are ShadowClaw's.
+// Answer parses the tab's result. For a command that has none, it returns the error that says why.
 func (c Command) Answer() (wire.Result, error) {
 	var result wire.Result
 	if err := c.Err(); err != nil {
@@ -54,9 +54,9 @@ func (c Command) Answer() (wire.Result, error) {
 	return result, wire.Decode(c.Result, &result)
 }
 
-// Err is nil if the tab ran the command and answered, whether or not with success.
+// Err is nil if the tab ran the command and answered, even with a failure. Some of its words are ShadowClaw's.
 func (c Command) Err() error {
-	say := func(kind fault.Kind, format string, args ...any) error {
+	explain := func(kind fault.Kind, format string, args ...any) error {
 		args = append([]any{c.Action, c.ClientID}, args...)
 		return kind.New("Command %s to client %s "+format, args...).About(c.CommandID)
 	}
@@ -64,21 +64,22 @@ func (c Command) Err() error {
 	case c.State == wire.Succeeded || c.State == wire.Failed:
 		return nil
 	case !c.State.Ended():
-		return say(fault.StillRunning, "is still %s after the longest wait (TABWIRE_MAX_WAIT): fetch it by its id", c.State)
+		return explain(fault.StillRunning,
+			"is still %s after the longest wait (TABWIRE_MAX_WAIT): fetch it by its id", c.State)
 	case c.State == wire.Cancelled && c.cause == causeRevoked:
-		return say(fault.Cancelled, "never started: the client was revoked")
+		return explain(fault.Cancelled, "never started: the client was revoked")
 	case c.State == wire.Cancelled:
-		return say(fault.Cancelled, "was cancelled before it started")
+		return explain(fault.Cancelled, "was cancelled before it started")
 	case c.cause == causeOffline:
 		return wire.NotConnected(c.ClientID).About(c.CommandID)
 	case c.cause == causePageGone:
-		return say(fault.Unknown, "may have run: the page reloaded or closed before it answered")
+		return explain(fault.Unknown, "may have run: the page reloaded or closed before it answered")
 	case c.cause == causeRevoked:
-		return say(fault.Unknown, "may have run: the client was revoked before it answered")
+		return explain(fault.Unknown, "may have run: the client was revoked before it answered")
 	case c.State == wire.Expired:
-		return say(fault.Expired, "timed out after %dms", c.Deadline-c.CreatedAt)
+		return explain(fault.Expired, "timed out after %dms", c.Deadline-c.CreatedAt)
 	default:
-		return say(fault.Unknown, "timed out after %dms", c.Deadline-c.CreatedAt)
+		return explain(fault.Unknown, "timed out after %dms", c.Deadline-c.CreatedAt)
 	}
 }
 
@@ -91,10 +92,11 @@ func (c Command) Report() wire.Command {
 		}
 		return report
 	}
-	if result, err := c.Answer(); err != nil {
+	result, err := c.Answer()
+	if err != nil {
 		report.Error = err.Error()
-	} else {
-		report.Success, report.Data, report.Error = &result.Success, result.Data, result.Error
+		return report
 	}
+	report.Success, report.Data, report.Error = &result.Success, result.Data, result.Error
 	return report
 }

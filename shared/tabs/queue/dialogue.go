@@ -11,20 +11,21 @@ import (
 	"github.com/tabwire/tabwire/shared/tabs/queue/internal/store"
 )
 
-// What a running command and its caller say to each other is read with every
-// reading of the command, so it is kept small.
+// Progress reports and questions are read every time that their command is, so they are kept small.
 const (
 	progressBytesMax = 8 << 10
 	questionBytesMax = 64 << 10
 )
 
-// AddProgress stores a command:progress payload. Like a result, it counts only from whom the command went to.
+// AddProgress stores a command:progress payload. It is ignored unless the command was sent to its sender.
 func (q *Queue) AddProgress(ctx context.Context, from access.Subject, payload []byte) error {
 	var report wire.Progress
 	if err := decodeSmall(payload, progressBytesMax, &report, &report.CommandID); err != nil {
 		return err
 	}
-	waiter, err := q.store.AddProgress(ctx, store.AddProgressParams{ID: report.CommandID, Owner: string(from), Report: payload})
+	waiter, err := q.store.AddProgress(ctx, store.AddProgressParams{
+		ID: report.CommandID, Owner: string(from), Report: payload,
+	})
 	return q.announce(report.CommandID, waiter, err)
 }
 
@@ -37,7 +38,9 @@ func (q *Queue) Ask(ctx context.Context, from access.Subject, payload []byte) er
 	if ask.Seq < 1 || ask.Message == "" || !wire.IsObject(ask.RequestedSchema) {
 		return fault.BadRequest.New("A question needs a seq from 1, a message, and an object as its requestedSchema")
 	}
-	waiter, err := q.store.Ask(ctx, store.AskParams{ID: ask.CommandID, Owner: string(from), Seq: ask.Seq, Question: payload})
+	waiter, err := q.store.Ask(ctx, store.AskParams{
+		ID: ask.CommandID, Owner: string(from), Seq: ask.Seq, Question: payload,
+	})
 	return q.announce(ask.CommandID, waiter, err)
 }
 
@@ -51,12 +54,13 @@ func decodeSmall(payload []byte, bytesMax int, into any, commandID *string) erro
 	return wire.CheckName("commandId", *commandID)
 }
 
-func (q *Queue) announce(commandID, waiter string, storing error) error {
-	if postgres.NoRows(storing) {
+// announce tells whoever waits for a command that it has news, given the error from storing that news.
+func (q *Queue) announce(commandID, waiter string, err error) error {
+	if postgres.NoRows(err) {
 		return nil
 	}
-	if storing != nil {
-		return fmt.Errorf("store news of command %s: %w", commandID, storing)
+	if err != nil {
+		return fmt.Errorf("store news of command %s: %w", commandID, err)
 	}
 	q.wakeCalls(commandID)
 	if waiter != q.node.ID {
@@ -68,7 +72,8 @@ func (q *Queue) announce(commandID, waiter string, storing error) error {
 // Reply answers the tab's question, unless that has been done.
 func (c *Call) Reply(ctx context.Context, answer wire.Answer) error {
 	answer.CommandID, answer.Deadline = c.id, c.Deadline
-	if err := c.queue.store.Answer(ctx, store.AnswerParams{ID: c.id, Seq: answer.Seq, Answer: wire.Encode(answer)}); err != nil {
+	err := c.queue.store.Answer(ctx, store.AnswerParams{ID: c.id, Seq: answer.Seq, Answer: wire.Encode(answer)})
+	if err != nil {
 		return fmt.Errorf("answer the question of command %s: %w", c.id, err)
 	}
 	c.queue.WakeClient(ctx, c.ClientID)

@@ -28,7 +28,7 @@ type Finished struct {
 }
 
 // Finish stores a command:result payload. It returns nil for one that changes
-// nothing: a repeat, or a result from anyone but whom the command went to.
+// nothing: a repeat, or a result from anyone but the tab that the command was sent to.
 func (q *Queue) Finish(from access.Subject, payload []byte) (*Finished, error) {
 	var result struct {
 		wire.Result
@@ -43,7 +43,8 @@ func (q *Queue) Finish(from access.Subject, payload []byte) (*Finished, error) {
 	if err := wire.CheckName("commandId", result.CommandID); err != nil {
 		return nil, err
 	}
-	if strings.Contains(result.CommandID, " ") { // No id of ours, and in a key it could pass for part of the sender's name.
+	// The statement matches on "id sender", so an id with a space could impersonate a sender. None of ours has one.
+	if strings.Contains(result.CommandID, " ") {
 		return nil, nil
 	}
 	state := wire.Failed
@@ -61,7 +62,7 @@ func (q *Queue) Finish(from access.Subject, payload []byte) (*Finished, error) {
 	if row == nil {
 		return nil, nil
 	}
-	q.noteEnd(state)
+	q.reportEnd(state)
 	q.answerCalls(result.CommandID, answer{state, payload, row.Now})
 	if row.Waiter != q.node.ID {
 		q.ended.Hint(row.Waiter, result.CommandID)
@@ -69,7 +70,7 @@ func (q *Queue) Finish(from access.Subject, payload []byte) (*Finished, error) {
 	return &Finished{row.ClientID, row.Caller}, nil
 }
 
-// unread saves copying a field that may be large.
+// unread is a field that is skipped, which saves copying a large value.
 type unread struct{}
 
 var _ json.Unmarshaler = unread{}
@@ -92,19 +93,19 @@ func storeResults(ctx context.Context, db postgres.Querier, batch []finish) ([]*
 	return inOrder, err
 }
 
-// Cancel ends the command if it is still queued. After delivery it asks the
-// tab, if that is a resuming one; the command's state says what came of it.
+// Cancel ends the command if it is still queued. Once it is delivered, a tab that runs our library
+// is asked to stop, and the command's state says what came of that.
 func (c *Call) Cancel(ctx context.Context) error {
 	q := c.queue
 	row, err := q.store.Cancel(ctx, store.CancelParams{ID: c.id, Caller: c.caller})
-	switch {
-	case postgres.NoRows(err): // It has ended already.
-	case err != nil:
-		return fmt.Errorf("cancel command %s: %w", c.id, err)
-	default:
-		q.WakeClient(ctx, row.ClientID)
-		q.ended.Hint(row.Waiter, c.id)
+	if postgres.NoRows(err) { // It has ended already.
+		return c.reload()
 	}
+	if err != nil {
+		return fmt.Errorf("cancel command %s: %w", c.id, err)
+	}
+	q.WakeClient(ctx, row.ClientID)
+	q.ended.Hint(row.Waiter, c.id)
 	return c.reload()
 }
 
@@ -117,7 +118,7 @@ func (q *Queue) CancelTicket(ctx context.Context, caller, ticket string) error {
 	return err
 }
 
-// AbandonLoad makes the unanswered commands of a page load that has gone "unknown".
+// AbandonLoad ends, as "unknown", the unanswered commands of a page load that has gone.
 func (q *Queue) AbandonLoad(ctx context.Context, clientID, loadID string) error {
 	return q.abandon(ctx, store.AbandonParams{ClientID: clientID, LoadID: loadID})
 }

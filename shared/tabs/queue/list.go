@@ -13,13 +13,14 @@ import (
 	"github.com/tabwire/tabwire/shared/tabs/queue/internal/store"
 )
 
-// recentScanMax is how many rows one listing looks through. Its filters have no index, which every call would pay for.
+// recentScanMax is how many rows one listing looks through.
+// Its filters have no index, because every call would pay for one.
 const recentScanMax = 20_000
 
 // Filter chooses commands. An empty field chooses all.
 type Filter struct {
 	ClientID, State string
-	// IdempotencyKey finds a command of Asker's own, whose id a blocking request does not tell.
+	// IdempotencyKey finds one of Asker's own commands, since a blocking request tells its id only at the end.
 	IdempotencyKey, Asker string
 	// HiddenCaller's commands are left out.
 	HiddenCaller string
@@ -28,23 +29,28 @@ type Filter struct {
 
 // Recent returns a page of everyone's commands, newest first, without their arguments or results.
 func (q *Queue) Recent(ctx context.Context, f Filter) (wire.CommandPage, error) {
-	page := wire.CommandPage{Commands: []wire.CommandSummary{}}
 	before, limit, err := f.Bounds()
-	if err := cmp.Or(err, wire.CheckName("clientId", f.ClientID), wire.CheckName("state", f.State), wire.CheckName("idempotencyKey", f.IdempotencyKey)); err != nil {
-		return page, err
-	}
-	var rows []store.RecentRow
-	if page.Next, err = q.store.RecentEdge(ctx, store.RecentEdgeParams{BeforeID: before, RowsBack: recentScanMax}); err == nil {
-		rows, err = q.store.Recent(ctx, store.RecentParams{
-			FromID: page.Next, BeforeID: before, RowsMax: limit + 1, HiddenCaller: f.HiddenCaller, ClientID: f.ClientID, State: f.State,
-			IdempotencyKey: f.IdempotencyKey, Asker: f.Asker,
-		})
-	}
+	err = cmp.Or(err, wire.CheckName("clientId", f.ClientID), wire.CheckName("state", f.State),
+		wire.CheckName("idempotencyKey", f.IdempotencyKey))
 	if err != nil {
-		return page, fmt.Errorf("list the commands: %w", err)
+		return wire.CommandPage{}, err
 	}
+	oldest, err := q.store.RecentEdge(ctx, store.RecentEdgeParams{BeforeID: before, RowsBack: recentScanMax})
+	if err != nil {
+		return wire.CommandPage{}, fmt.Errorf("list the commands: %w", err)
+	}
+	rows, err := q.store.Recent(ctx, store.RecentParams{
+		FromID: oldest, BeforeID: before, RowsMax: limit + 1, HiddenCaller: f.HiddenCaller,
+		ClientID: f.ClientID, State: f.State, IdempotencyKey: f.IdempotencyKey, Asker: f.Asker,
+	})
+	if err != nil {
+		return wire.CommandPage{}, fmt.Errorf("list the commands: %w", err)
+	}
+
+	page := wire.CommandPage{Commands: []wire.CommandSummary{}, Next: oldest}
 	if len(rows) > int(limit) {
-		rows, page.Next = rows[:limit], rows[limit-1].ID
+		rows = rows[:limit]
+		page.Next = rows[limit-1].ID
 	}
 	for _, row := range rows {
 		caller := access.PrincipalOfKey(row.Caller)

@@ -1,6 +1,8 @@
 -- name: RecentEdge :one
--- The id that is so many rows back, or '' if there are fewer.
-SELECT coalesce((SELECT id FROM commands WHERE id < @before_id ORDER BY id DESC OFFSET @rows_back LIMIT 1), '')::text;
+-- Returns the id that is so many rows back, or '' if there are fewer.
+SELECT coalesce((
+    SELECT id FROM commands WHERE id < @before_id ORDER BY id DESC OFFSET @rows_back LIMIT 1
+), '')::text;
 
 -- name: Recent :many
 SELECT id, client_id, caller, action, state, millis(created_at) AS created_at, millis(ended_at) AS ended_at,

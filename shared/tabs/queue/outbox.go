@@ -31,7 +31,7 @@ type Delivery struct {
 	expires time.Time // the deadline on our clock
 }
 
-// Outbox holds what one stream has to write.
+// Outbox holds the deliveries that one stream has yet to write.
 type Outbox struct {
 	queue              *Queue
 	streamID, clientID string
@@ -45,7 +45,7 @@ type Outbox struct {
 	closed   bool
 }
 
-// NewOutbox must come before the stream is recorded, so that no command can miss it.
+// NewOutbox must be called before the stream is recorded, so that no command can miss it.
 func (q *Queue) NewOutbox(streamID, clientID string) *Outbox {
 	o := &Outbox{queue: q, streamID: streamID, clientID: clientID, ready: make(chan struct{}, 1), mayClaim: true}
 	signal(o.ready)
@@ -56,7 +56,7 @@ func (q *Queue) NewOutbox(streamID, clientID string) *Outbox {
 	return o
 }
 
-// localOutbox returns the client's newest outbox in this process, if it has room.
+// localOutbox returns the client's newest outbox in this process, unless it is full.
 func (q *Queue) localOutbox(clientID string) *Outbox {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -75,7 +75,8 @@ func (q *Queue) localOutbox(clientID string) *Outbox {
 
 // WakeClient has a client's newest stream, wherever it is, look for commands.
 func (q *Queue) WakeClient(ctx context.Context, clientID string) {
-	if stream, err := q.store.NewestStream(ctx, clientID); err == nil { // Otherwise there is the poll.
+	stream, err := q.store.NewestStream(ctx, clientID)
+	if err == nil { // After a failure, the next poll wakes the stream.
 		q.due.Hint(stream.InstanceID, stream.StreamID)
 	}
 }
@@ -93,6 +94,7 @@ func (q *Queue) wakeOutbox(streamID string) {
 	signal(o.ready)
 }
 
+// doubt notes that a commit failed in a way that may still have marked commands as delivered to this stream.
 func (o *Outbox) doubt() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -104,7 +106,7 @@ func (o *Outbox) put(d Delivery) {
 	o.mu.Lock()
 	closed := o.closed
 	if !closed {
-		o.waiting, o.bytes = append(o.waiting, d), o.bytes+len(d.Args)
+		o.appendLocked(d)
 		signal(o.ready)
 	}
 	o.mu.Unlock()
@@ -126,7 +128,7 @@ func (o *Outbox) Next() (Delivery, bool) {
 		case found && time.Now().Before(d.expires):
 			return d, true
 		case found:
-			o.requeue([]Delivery{d}) // Too late to start: let it expire.
+			o.requeue([]Delivery{d}) // It is too late to start, so it is left to expire.
 		case !o.claim():
 			return Delivery{}, false
 		}
@@ -141,44 +143,59 @@ func (o *Outbox) pop() (Delivery, bool) {
 	}
 	d := o.waiting[0]
 	o.waiting[0] = Delivery{}
-	o.waiting, o.bytes = o.waiting[1:], o.bytes-len(d.Args)
+	o.waiting = o.waiting[1:]
+	o.bytes -= len(d.Args)
 	return d, true
 }
 
-// claim fetches what is due, and reports whether there was anything.
+// claim takes from the database what is due to the stream, and reports whether there was anything.
 func (o *Outbox) claim() bool {
 	o.mu.Lock()
 	mayClaim, inDoubt := o.mayClaim, o.inDoubt
 	o.mayClaim, o.inDoubt = false, false
 	o.mu.Unlock()
-
-	var rows []store.ClaimRow
-	var err error
-	if inDoubt {
-		err = o.queue.store.DoubtDeliveries(context.Background(), store.DoubtDeliveriesParams{ClientID: o.clientID, StreamID: o.streamID})
-	}
-	if err == nil && (mayClaim || inDoubt) {
-		rows, err = o.queue.claims.Do(o, 0)
+	if !mayClaim && !inDoubt {
+		return false
 	}
 
+	rows, err := o.claimRows(inDoubt)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.inDoubt = o.inDoubt || err != nil // Tried again at the stream's next ping.
+	if err != nil {
+		o.inDoubt = true // The claim is tried again at the stream's next ping.
+	}
 	for _, row := range rows {
-		o.waiting, o.bytes = append(o.waiting, Delivery{
-			CommandID: row.ID, Action: row.Action, Args: row.Args, Cancel: row.CancelRequested, Answer: row.Answer, Repeat: row.Deliveries > 1,
-			Deadline: row.Deadline, expires: time.Now().Add(millis(row.Deadline - row.Now)),
-		}), o.bytes+len(row.Args)
+		o.appendLocked(Delivery{
+			CommandID: row.ID, Action: row.Action, Args: row.Args, Deadline: row.Deadline,
+			Cancel: row.CancelRequested, Answer: row.Answer, Repeat: row.Deliveries > 1,
+			expires: time.Now().Add(millis(row.Deadline - row.Now)),
+		})
 		o.mayClaim = o.mayClaim || row.More
 	}
 	return len(rows) > 0
+}
+
+func (o *Outbox) claimRows(inDoubt bool) ([]store.ClaimRow, error) {
+	if inDoubt {
+		doubted := store.DoubtDeliveriesParams{ClientID: o.clientID, StreamID: o.streamID}
+		if err := o.queue.store.DoubtDeliveries(context.Background(), doubted); err != nil {
+			return nil, err
+		}
+	}
+	return o.queue.claims.Do(o, 0)
+}
+
+func (o *Outbox) appendLocked(d Delivery) {
+	o.waiting = append(o.waiting, d)
+	o.bytes += len(d.Args)
 }
 
 func claimDue(ctx context.Context, db postgres.Querier, outboxes []*Outbox) ([][]store.ClaimRow, error) {
 	p := store.ClaimParams{BytesMax: outboxBytes}
 	position := make(map[string]int, len(outboxes))
 	for i, o := range outboxes {
-		p.ClientIds, p.StreamIds = append(p.ClientIds, o.clientID), append(p.StreamIds, o.streamID)
+		p.ClientIds = append(p.ClientIds, o.clientID)
+		p.StreamIds = append(p.StreamIds, o.streamID)
 		position[o.streamID] = i
 	}
 	rows, err := store.New(db).Claim(ctx, p)
@@ -200,7 +217,8 @@ func (o *Outbox) Close() {
 
 	o.mu.Lock()
 	unwritten := o.waiting
-	o.waiting, o.closed = nil, true
+	o.waiting = nil
+	o.closed = true
 	o.mu.Unlock()
 	if len(unwritten) > 0 {
 		o.requeue(unwritten)

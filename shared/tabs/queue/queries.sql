@@ -2,8 +2,8 @@
 -- "id = ANY(…)" keeps the planner on the index while the table is still small.
 
 -- name: Submit :many
--- A command is stored as delivered when its client's newest stream is the one
--- in this process that the caller offers. A client that does not exist gives no row.
+-- Stores a batch of commands, and says of each why not if it was not. A client that does not exist gives no row.
+-- A command is stored as delivered at once ("direct") if its client's newest stream is in this process.
 WITH request AS (
     SELECT generate_subscripts(@ids::text[], 1) AS n, unnest(@ids::text[]) AS id,
            unnest(@client_ids::text[]) AS client_id, unnest(@callers::text[]) AS caller,
@@ -23,7 +23,8 @@ WITH request AS (
            (r.expected_owner = '' OR (r.expected_owner = p.owner AND r.expected_hash = coalesce((
                SELECT t.definition_hash FROM tab_tools t WHERE t.client_id = r.client_id AND t.name = r.expected_tool
            ), ''))) AS as_expected
-    FROM request r CROSS JOIN LATERAL (SELECT * FROM presence WHERE presence.client_id = r.client_id LIMIT 1) p -- Never a join with every client.
+    -- The LIMIT keeps the planner from joining with every client.
+    FROM request r CROSS JOIN LATERAL (SELECT * FROM presence WHERE presence.client_id = r.client_id LIMIT 1) p
 ), inserted AS (
     INSERT INTO commands (id, client_id, caller, idempotency_key, request_hash, action, args, awaits_client, detached,
                           ticket, waiter, owner, deadline, state, stream_id, load_id, deliveries)
@@ -65,8 +66,9 @@ SET state = 'delivered', stream_id = due.stream_id, load_id = due.load_id, deliv
 FROM due
 WHERE c.id = ANY(ARRAY(SELECT id FROM due WHERE bytes_before < @bytes_max::bigint))
   AND c.id = due.id AND c.state = due.state AND c.deliveries = due.deliveries
-RETURNING c.id, c.stream_id, c.action, c.args, c.answer, c.cancel_requested, c.deliveries, millis(c.created_at) AS created_at,
-          millis(c.deadline) AS deadline, millis(now()) AS now, (due.bytes_due >= @bytes_max::bigint)::boolean AS more;
+RETURNING c.id, c.stream_id, c.action, c.args, c.answer, c.cancel_requested, c.deliveries,
+          millis(c.created_at) AS created_at, millis(c.deadline) AS deadline, millis(now()) AS now,
+          (due.bytes_due >= @bytes_max::bigint)::boolean AS more;
 
 -- name: StreamsWithWork :many
 SELECT due.stream_id
@@ -81,20 +83,22 @@ UPDATE commands SET state = 'queued', stream_id = '', load_id = '', deliveries =
 WHERE id = ANY(@ids::text[]) AND state = 'delivered' AND stream_id = @stream_id AND deliveries = 1;
 
 -- name: DoubtDeliveries :exec
--- Makes a resuming tab's commands due again.
+-- Makes a stream's commands due again, but only for a tab that runs our library, which drops repeats.
 UPDATE commands SET stream_id = ''
 WHERE client_id = @client_id AND ended_at IS NULL AND stream_id = @stream_id AND load_id <> '';
 
 -- name: Finish :many
--- A key is a command's id, a space, and who has answered.
--- Joining the results instead would unnest them anew for each row.
+-- Stores a batch of results. A key is a command's id, a space, and the subject that answered.
+-- The arrays are indexed rather than joined, because a join would unnest them again for each row.
 UPDATE commands c
 SET state = (@states::text[])[array_position(@keys::text[], c.id || ' ' || c.owner)],
-    result = (@results::bytea[])[array_position(@keys::text[], c.id || ' ' || c.owner)], cause = '', ended_at = now()
+    result = (@results::bytea[])[array_position(@keys::text[], c.id || ' ' || c.owner)],
+    cause = '', ended_at = now()
 WHERE c.id = ANY(@ids::text[]) AND c.id || ' ' || c.owner = ANY(@keys::text[]) AND (c.state = 'delivered' OR (
     c.state = 'unknown' AND NOT EXISTS (SELECT FROM clients k WHERE k.id = c.client_id AND k.admission = 'revoked')
 ))
-RETURNING array_position(@keys::text[], c.id || ' ' || c.owner)::integer AS n, c.client_id, c.caller, c.waiter, millis(now()) AS now;
+RETURNING array_position(@keys::text[], c.id || ' ' || c.owner)::integer AS n,
+          c.client_id, c.caller, c.waiter, millis(now()) AS now;
 
 -- name: Settle :many
 -- Ends the commands whose deadline has passed, or whose client did not come back.
@@ -119,7 +123,8 @@ SELECT result FROM commands WHERE id = @id;
 SELECT id, client_id, caller, action, state, cause, cancel_requested, progress, question,
        (CASE WHEN length(result) <= @result_bytes_max::integer THEN result END)::bytea AS result,
        coalesce(length(result), 0)::integer AS result_bytes,
-       millis(created_at) AS created_at, millis(deadline) AS deadline, millis(ended_at) AS ended_at, millis(now()) AS now
+       millis(created_at) AS created_at, millis(deadline) AS deadline, millis(ended_at) AS ended_at,
+       millis(now()) AS now
 FROM commands WHERE id = ANY(@ids::text[]);
 
 -- name: Cancel :one

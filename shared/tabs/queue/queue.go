@@ -1,4 +1,4 @@
-// Package queue owns commands, from a caller's request to the stored outcome.
+// Package queue stores commands, hands them to streams, and stores their outcomes.
 //
 // Its promise is that a command runs at most once, and that every outcome it
 // reports is stored, whichever process dies. So a change is always committed
@@ -61,7 +61,7 @@ func New(
 	return q
 }
 
-// poll makes up for lost hints.
+// poll makes every call and stream read the database again, in case a notification was lost.
 func (q *Queue) poll(ctx context.Context) error {
 	q.mu.Lock()
 	for _, calls := range q.calls {
@@ -102,7 +102,7 @@ func (q *Queue) noteDrainedLocked() {
 	}
 }
 
-// signal leaves a token in a channel that has room for one.
+// signal wakes the reader of a channel whose buffer holds one value. It never blocks.
 func signal(c chan struct{}) {
 	select {
 	case c <- struct{}{}:

@@ -10,30 +10,31 @@ import (
 	"github.com/tabwire/tabwire/shared/tabs/queue/internal/store"
 )
 
-// resultCopies is how often a result is in memory while its reply is written.
+// resultCopies is how many copies of a result are in memory while its reply is written.
 const resultCopies = 2
 
-// makeRoom counts a large result toward the caller's reply, once. It reports whether the result fits.
-func (c *Call) makeRoom(bytes int, patience time.Duration) bool {
+// chargeResult charges a large result to the caller's reply, once. It reports whether the budget allowed that in time.
+func (c *Call) chargeResult(bytes int, wait time.Duration) bool {
 	if bytes <= inflight.Small || c.reply == nil {
 		return true
 	}
-	if !c.reply.Add(resultCopies*bytes, patience, c.gone) {
+	if !c.reply.Add(resultCopies*bytes, wait, c.hungUp) {
 		return false
 	}
 	c.reply = nil
 	return true
 }
 
-// withResult adds a result that was too large to come with its row, if there is room for it.
+// withResult adds a result that was too large to come with its row, if the memory budget allows.
 // It returns nil for a command that has been erased since.
 func (c *Call) withResult(row *store.GetRow) (*store.GetRow, error) {
 	if row == nil || row.Caller != c.caller || int(row.ResultBytes) == len(row.Result) {
 		return row, nil
 	}
-	if !c.makeRoom(int(row.ResultBytes), c.patience) {
-		return nil, fault.TooMany.New("Command %s has ended and its result is stored, but this caller has too many large messages "+
-			"under way (TABWIRE_MAX_BODIES_IN_FLIGHT). Do not send it again: fetch it shortly by its id", c.id).About(c.id)
+	if !c.chargeResult(int(row.ResultBytes), c.budgetWait) {
+		return nil, fault.TooMany.New("Command %s has ended and its result is stored, "+
+			"but this caller has too many large messages under way (TABWIRE_MAX_BODIES_IN_FLIGHT). "+
+			"Do not send it again: fetch it shortly by its id", c.id).About(c.id)
 	}
 	result, err := c.queue.store.GetResult(context.Background(), c.id) // The database's own timeouts bound it.
 	if postgres.NoRows(err) {

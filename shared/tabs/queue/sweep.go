@@ -19,25 +19,38 @@ const sweepRows = 2000
 
 // Sweep ends the overdue commands that nobody is watching, and erases old ones.
 func (q *Queue) Sweep(ctx context.Context) error {
-	for more := true; more; {
-		ids, err := q.store.Overdue(ctx, sweepRows)
-		var settled []string
-		if err == nil {
-			settled, err = q.store.Settle(ctx, ids)
-		}
-		if err != nil {
-			return fmt.Errorf("settle overdue commands: %w", err)
-		}
-		more = len(settled) == sweepRows
+	if err := q.settleOverdue(ctx); err != nil {
+		return fmt.Errorf("settle overdue commands: %w", err)
 	}
-	for detached, keep := range map[bool]time.Duration{false: keepAwaited, true: keepDetached} {
-		for more := true; more; {
-			erased, err := q.store.Erase(ctx, store.EraseParams{Detached: detached, KeepSeconds: keep.Seconds(), RowsMax: sweepRows})
-			if err != nil {
-				return fmt.Errorf("erase old commands: %w", err)
-			}
-			more = erased == sweepRows
+	for _, old := range []store.EraseParams{
+		{Detached: false, KeepSeconds: keepAwaited.Seconds(), RowsMax: sweepRows},
+		{Detached: true, KeepSeconds: keepDetached.Seconds(), RowsMax: sweepRows},
+	} {
+		if err := q.erase(ctx, old); err != nil {
+			return fmt.Errorf("erase old commands: %w", err)
 		}
 	}
 	return nil
+}
+
+func (q *Queue) settleOverdue(ctx context.Context) error {
+	for {
+		ids, err := q.store.Overdue(ctx, sweepRows)
+		if err != nil {
+			return err
+		}
+		settled, err := q.store.Settle(ctx, ids)
+		if err != nil || len(settled) < sweepRows {
+			return err
+		}
+	}
+}
+
+func (q *Queue) erase(ctx context.Context, old store.EraseParams) error {
+	for {
+		erased, err := q.store.Erase(ctx, old)
+		if err != nil || erased < sweepRows {
+			return err
+		}
+	}
 }

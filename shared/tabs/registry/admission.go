@@ -19,9 +19,11 @@ const (
 	revoked  = "revoked"
 )
 
-// asClient runs work with the client's row locked, if the principal may be that
-// client. It returns the status to tell the tab.
-func (r *Registry) asClient(ctx context.Context, who access.Principal, clientID string, work func(*store.Queries) error) (string, error) {
+// asClient runs work with the client's row locked, if the principal may be that client.
+// It returns the status to tell the tab.
+func (r *Registry) asClient(
+	ctx context.Context, who access.Principal, clientID string, work func(*store.Queries) error,
+) (string, error) {
 	if err := cmp.Or(checkID(clientID), who.Subject.CheckClientID(clientID)); err != nil {
 		return "", err
 	}
@@ -29,10 +31,11 @@ func (r *Registry) asClient(ctx context.Context, who access.Principal, clientID 
 	var isNew bool
 	err := r.db.InBriefTx(ctx, func(tx postgres.Querier) (err error) {
 		q := store.New(tx)
-		if row, isNew, err = r.claimID(ctx, q, who, clientID); err != nil {
+		row, isNew, err = r.claimID(ctx, q, who, clientID)
+		if err != nil {
 			return err
 		}
-		if err := mayBe(who.Subject, clientID, row.Owner, row.Admission); err != nil {
+		if err := checkOwner(who.Subject, clientID, row.Owner, row.Admission); err != nil {
 			return err
 		}
 		return work(q)
@@ -46,8 +49,8 @@ func (r *Registry) asClient(ctx context.Context, who access.Principal, clientID 
 	return wire.StatusPending, nil
 }
 
-// mayBe is the rule that an id belongs to the subject that first used it.
-func mayBe(subject access.Subject, clientID, owner, admission string) error {
+// checkOwner is the rule that an id belongs to the subject that first used it.
+func checkOwner(subject access.Subject, clientID, owner, admission string) error {
 	if string(subject) != owner {
 		return fault.ClientTaken.New("Client id %s belongs to another credential or origin", clientID)
 	}
@@ -57,65 +60,82 @@ func mayBe(subject access.Subject, clientID, owner, admission string) error {
 	return nil
 }
 
-// OwnerFor returns whose a client's data is, if the principal may add to it: as that client once it is let in, or as the admin.
+// OwnerFor returns the subject that a client's data belongs to, if the principal may add to that data.
+// The admin may, and so may the client itself once it is let in.
 func (r *Registry) OwnerFor(ctx context.Context, who access.Principal, clientID string) (access.Subject, error) {
 	row, err := r.store.GetClient(ctx, clientID)
+	isUnknown := postgres.NoRows(err)
 	switch {
-	case err != nil && !postgres.NoRows(err):
+	case err != nil && !isUnknown:
 		return "", err
 	case who.Has(access.ScopeAdmin):
 		return cmp.Or(access.Subject(row.Owner), who.Subject), nil
-	case err != nil:
+	case isUnknown:
 		return "", fault.Forbidden.New("Client %s must register first", clientID)
 	case row.State == pending:
 		return "", fault.Forbidden.New("Client %s awaits `tabwire clients approve`", clientID)
 	}
-	return who.Subject, mayBe(who.Subject, clientID, row.Owner, row.State)
+	return who.Subject, checkOwner(who.Subject, clientID, row.Owner, row.State)
 }
 
 // claimID locks the client's row, first making it the principal's if the id is free.
-func (r *Registry) claimID(ctx context.Context, q *store.Queries, who access.Principal, clientID string) (row store.LockClientRow, isNew bool, err error) {
-	admission := admitted
-	if who.Subject.NeedsApproval() {
-		admission = pending
-	}
+func (r *Registry) claimID(
+	ctx context.Context, q *store.Queries, who access.Principal, clientID string,
+) (row store.LockClientRow, isNew bool, err error) {
 	row, err = q.LockClient(ctx, clientID)
 	if postgres.NoRows(err) {
-		if err := r.checkRoom(ctx, q, who.Subject); err != nil {
-			return row, false, err
-		}
-		created, err := q.CreateClient(ctx, store.CreateClientParams{
-			ID: clientID, Owner: string(who.Subject), Origin: who.Origin, Admission: admission,
-		})
-		if err == nil {
-			row, err = q.LockClient(ctx, clientID)
-		}
-		return row, created > 0, err
+		return r.createClient(ctx, q, who, clientID)
 	}
-	if err != nil || row.Admission == revoked || !who.Subject.Resembles(access.Subject(row.Owner)) {
+	if err != nil || row.Admission == revoked || !who.Subject.IsSameOrigin(access.Subject(row.Owner)) {
 		return row, false, err
 	}
 
-	// The same origin is now trusted more, or less, than it was: the settings
-	// changed, or it comes through a proxy. It starts afresh, but a request that
-	// needs approval never displaces a tab that is there.
+	// The same origin is now trusted more, or less, than it was: the settings changed, or it comes through a proxy.
+	// The client starts afresh, but a request that needs approval never displaces a tab that is connected.
 	if who.Subject.NeedsApproval() {
 		current, err := q.GetClient(ctx, clientID)
 		if err != nil || wire.ClientState(current.State).Reachable() {
 			return row, false, err
 		}
 	}
-	row.Owner, row.Admission = string(who.Subject), admission
-	return row, true, q.ReassignClient(ctx, store.ReassignClientParams{ID: clientID, Owner: row.Owner, Admission: admission})
+	row.Owner = string(who.Subject)
+	row.Admission = firstAdmission(who.Subject)
+	err = q.ReassignClient(ctx, store.ReassignClientParams{ID: clientID, Owner: row.Owner, Admission: row.Admission})
+	return row, true, err
 }
 
-// checkRoom caps the clients that anyone but the holder of the control token can create.
-func (r *Registry) checkRoom(ctx context.Context, q *store.Queries, subject access.Subject) error {
+// createClient returns another's row if that one took the id a moment earlier.
+func (r *Registry) createClient(
+	ctx context.Context, q *store.Queries, who access.Principal, clientID string,
+) (row store.LockClientRow, isNew bool, err error) {
+	if err := r.checkClientLimits(ctx, q, who.Subject); err != nil {
+		return row, false, err
+	}
+	created, err := q.CreateClient(ctx, store.CreateClientParams{
+		ID: clientID, Owner: string(who.Subject), Origin: who.Origin, Admission: firstAdmission(who.Subject),
+	})
+	if err != nil {
+		return row, false, err
+	}
+	row, err = q.LockClient(ctx, clientID)
+	return row, created > 0, err
+}
+
+func firstAdmission(subject access.Subject) string {
+	if subject.NeedsApproval() {
+		return pending
+	}
+	return admitted
+}
+
+// checkClientLimits caps the clients that anyone but the holder of the control token can create.
+func (r *Registry) checkClientLimits(ctx context.Context, q *store.Queries, subject access.Subject) error {
 	if subject == access.SubjectControl {
 		return nil
 	}
-	guest, lock := subject.NeedsApproval(), string(subject)
-	if guest {
+	needsApproval := subject.NeedsApproval()
+	lock := string(subject)
+	if needsApproval { // Pending clients have one limit among all origins, so they share one lock.
 		lock = pending
 	}
 	if err := q.LockNewcomers(ctx, lock); err != nil {
@@ -127,9 +147,10 @@ func (r *Registry) checkRoom(ctx context.Context, q *store.Queries, subject acce
 		return err
 	case count.Owned >= int64(r.limits.Clients):
 		return fault.TooMany.New("This device or origin has %d clients already (TABWIRE_MAX_CLIENTS)", count.Owned)
-	case guest && count.PendingOwned >= int64(r.limits.PendingPerOrigin):
-		return fault.TooMany.New("%d clients from this origin await approval already (TABWIRE_MAX_PENDING_PER_ORIGIN)", count.PendingOwned)
-	case guest && count.Pending >= int64(r.limits.Pending):
+	case needsApproval && count.PendingOwned >= int64(r.limits.PendingPerOrigin):
+		return fault.TooMany.New(
+			"%d clients from this origin await approval already (TABWIRE_MAX_PENDING_PER_ORIGIN)", count.PendingOwned)
+	case needsApproval && count.Pending >= int64(r.limits.Pending):
 		return fault.TooMany.New("%d clients await approval already (TABWIRE_MAX_PENDING)", count.Pending)
 	}
 	return nil

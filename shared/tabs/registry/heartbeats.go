@@ -16,7 +16,7 @@ type heartbeat struct {
 }
 
 // Heartbeat notes that a client was heard from, and reports whether it is the
-// principal's own. Another's id is refused, and one that is nobody's is ignored.
+// principal's own. It refuses the id of another subject's client, and ignores an unknown id.
 func (r *Registry) Heartbeat(who access.Principal, clientID string) (own bool, err error) {
 	if err := checkID(clientID); err != nil {
 		return false, err
@@ -25,7 +25,7 @@ func (r *Registry) Heartbeat(who access.Principal, clientID string) (own bool, e
 	if err != nil || client.ID == "" {
 		return false, err
 	}
-	err = mayBe(who.Subject, clientID, client.Owner, client.Admission)
+	err = checkOwner(who.Subject, clientID, client.Owner, client.Admission)
 	return err == nil, err
 }
 
@@ -46,29 +46,31 @@ func storeHeartbeats(ctx context.Context, db postgres.Querier, beats []heartbeat
 	return inOrder, err
 }
 
-// Answered counts a result as a sign of life, at most once in a while.
+// Answered counts a result as a heartbeat. To save writes, it stores one for each client in ten seconds.
 func (r *Registry) Answered(who access.Principal, clientID string) {
-	if r.noted.first(clientID) {
-		_, _ = r.Heartbeat(who, clientID) // The next one makes up for a failure.
+	if r.answerers.add(clientID) {
+		_, _ = r.Heartbeat(who, clientID) // A later heartbeat makes up for a failure.
 	}
 }
 
-const notedPeriod = 10 * time.Second
+const answererPeriod = 10 * time.Second
 
-// noted is the clients that have answered in the current period.
-type noted struct {
-	mu      sync.Mutex // guards the fields below
-	since   time.Time
-	clients map[string]bool
+// answerers is the set of clients that have sent a result in the current period.
+type answerers struct {
+	mu          sync.Mutex // guards the fields below
+	periodStart time.Time
+	clients     map[string]bool
 }
 
-func (n *noted) first(clientID string) bool {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if time.Since(n.since) > notedPeriod {
-		n.since, n.clients = time.Now(), map[string]bool{}
+// add reports whether the client is new to the set.
+func (a *answerers) add(clientID string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if time.Since(a.periodStart) > answererPeriod {
+		a.periodStart = time.Now()
+		a.clients = map[string]bool{}
 	}
-	first := !n.clients[clientID]
-	n.clients[clientID] = true
-	return first
+	isNew := !a.clients[clientID]
+	a.clients[clientID] = true
+	return isNew
 }

@@ -2,7 +2,7 @@
 SELECT owner, origin, admission FROM clients WHERE id = @id FOR NO KEY UPDATE;
 
 -- name: LockNewcomers :exec
--- Makes counting and creating one step for everyone under the same cap.
+-- Serializes counting and creating clients among everyone under the same limit.
 SELECT pg_advisory_xact_lock(hashtext('tabwire newcomers'), hashtext(@cap::text));
 
 -- name: CountClients :one
@@ -34,7 +34,7 @@ WHERE id = @id
 RETURNING millis(now()) AS server_time;
 
 -- name: Heartbeat :many
--- Returns the owner of each id that exists. A locked row is being updated anyway.
+-- Returns the owner of each id that exists. It skips a locked row, whose holder updates last_seen anyway.
 WITH beat AS (
     SELECT unnest(@ids::text[]) AS id, unnest(@owners::text[]) AS owner
 ), heard AS (
@@ -51,7 +51,7 @@ SELECT c.id, c.owner, c.origin, c.label, c.capabilities, c.version, c.peer_id,
 FROM clients c JOIN presence p ON p.client_id = c.id
 WHERE @everyone::boolean OR (c.registered AND (
     p.state IN ('connected', 'reconnecting')
-    -- Registered, and about to open its first stream.
+    -- A client is also listed once it has registered and is about to open its first stream.
     OR (p.state = 'offline' AND p.heard AND p.stream_id = '' AND c.reconnect_until IS NULL)
 ))
 ORDER BY c.last_seen DESC, c.id;
@@ -71,11 +71,13 @@ UPDATE clients SET admission = 'revoked' WHERE id = @id OR owner = @owner RETURN
 -- name: RenewLease :exec
 -- A fresh lease is left alone, so that streams opening at once do not queue on its row.
 INSERT INTO instances (id)
-SELECT @id::text WHERE NOT EXISTS (SELECT FROM instances i WHERE i.id = @id AND i.renewed_at > now() - interval '1 second')
+SELECT @id::text
+WHERE NOT EXISTS (SELECT FROM instances i WHERE i.id = @id AND i.renewed_at > now() - interval '1 second')
 ON CONFLICT (id) DO UPDATE SET renewed_at = now();
 
 -- name: SupersedeStreams :many
--- Deletes the client's streams that can never take over again. A resuming tab has one page, so an earlier load's is among them.
+-- Deletes the client's streams that can never take over again.
+-- A resuming tab is one page, so the stream of its earlier page load is among them.
 DELETE FROM streams s USING leases l
 WHERE s.client_id = @client_id AND l.instance_id = s.instance_id
   AND (NOT s.promotable OR NOT l.live OR (s.load_id <> '' AND @load_id::text <> ''))
@@ -91,12 +93,13 @@ RETURNING millis(now()) AS server_time, registered,
           (SELECT count(*) FROM streams s WHERE s.client_id = @client_id) AS other_streams;
 
 -- name: CloseStreams :exec
--- Clients are locked before their streams, as everywhere.
+-- Locks clients before their streams, as every statement does, to avoid deadlocks.
 WITH leaving AS (
     SELECT c.id FROM clients c WHERE c.id IN (SELECT s.client_id FROM streams s WHERE s.id = ANY(@ids::text[]))
     ORDER BY c.id FOR NO KEY UPDATE
 ), closed AS (
-    DELETE FROM streams s USING leaving WHERE s.id = ANY(@ids::text[]) AND s.client_id = leaving.id RETURNING s.client_id
+    DELETE FROM streams s USING leaving WHERE s.id = ANY(@ids::text[]) AND s.client_id = leaving.id
+    RETURNING s.client_id
 )
 UPDATE clients SET reconnect_until = now() + make_interval(secs => @grace_seconds::float8)
 WHERE clients.id IN (SELECT client_id FROM closed);
@@ -114,7 +117,7 @@ SELECT s.id, p.heard FROM streams s JOIN presence p ON p.client_id = s.client_id
 UPDATE clients SET reconnect_until = now() WHERE id = @id;
 
 -- name: SweepClients :exec
--- Revoked clients stay, or a tab with no token would simply come back.
+-- Revoked clients are kept, because a tab with no token could otherwise just come back.
 DELETE FROM clients
 WHERE (admission = 'pending' AND connected_at < now() - interval '15 minutes')
    OR (admission = 'admitted' AND last_seen < now() - interval '30 days');

@@ -1,5 +1,5 @@
-// Package registry owns the clients: whom each id belongs to, its streams, and
-// whether it can be reached. The rule for that is the view "presence".
+// Package registry stores the clients, which are tabs: whom each id belongs to, its streams, and whether it can be
+// reached. The rule for the last is the database view "presence".
 package registry
 
 import (
@@ -27,13 +27,13 @@ type Registry struct {
 	turns      chan struct{}
 	heartbeats *groupcommit.Lane[heartbeat, store.HeartbeatRow]
 	closings   *groupcommit.Lane[closing, struct{}]
-	noted      noted
+	answerers  answerers
 }
 
 // New returns the registry in a database.
 // onPending, if not nil, is told of each client that begins to await approval on this instance.
 func New(db *postgres.DB, limits config.Limits, onPending func(clientID, origin string)) *Registry {
-	// Writers of their own, so that a crowd of idle tabs never delays a command.
+	// Heartbeats and closings have writers of their own, so that thousands of idle tabs never delay a command.
 	return &Registry{
 		db: db, store: store.New(db), limits: limits, onPending: onPending,
 		turns:      make(chan struct{}, turnsAtOnce),
@@ -73,7 +73,7 @@ func parseCapabilities(array json.RawMessage) ([]string, error) {
 	if len(elements) > capabilitiesMax {
 		return nil, fault.BadRequest.New("capabilities has over %d entries", capabilitiesMax)
 	}
-	capabilities := make([]string, len(elements)) // Never null.
+	capabilities := make([]string, len(elements)) // It must not be nil, since the column cannot be null.
 	for i, element := range elements {
 		if json.Unmarshal(element, &capabilities[i]) != nil {
 			return nil, fault.BadRequest.New("capabilities must be an array of strings")
@@ -91,15 +91,17 @@ func (r *Registry) List(ctx context.Context, everyone bool) ([]wire.Client, erro
 	if err != nil {
 		return nil, fmt.Errorf("list clients: %w", err)
 	}
-	proven, tokenless := []wire.Client{}, []wire.Client{}
+	withCredential := []wire.Client{}
+	var tokenless []wire.Client
 	for _, row := range rows {
-		if client := clientOf(row); client.Credential == wire.CredentialNone {
+		client := clientOf(row)
+		if client.Credential == wire.CredentialNone {
 			tokenless = append(tokenless, client)
 		} else {
-			proven = append(proven, client)
+			withCredential = append(withCredential, client)
 		}
 	}
-	return append(proven, tokenless...), nil
+	return append(withCredential, tokenless...), nil
 }
 
 // Reachable returns the clients that can take a command now, in the order of [wire.SortClients].

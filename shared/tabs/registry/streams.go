@@ -11,7 +11,7 @@ import (
 	"github.com/tabwire/tabwire/shared/tabs/registry/internal/store"
 )
 
-// How long a client stays "reconnecting" after its stream has ended.
+// These say how long a client stays "reconnecting" after its stream has ended.
 const (
 	GraceStreamEnded   = 10 * time.Second
 	GraceServerStopped = 35 * time.Second
@@ -45,15 +45,17 @@ type Opened struct {
 // OpenStream makes a stream its client's newest.
 func (r *Registry) OpenStream(ctx context.Context, who access.Principal, stream Stream) (Opened, error) {
 	var opened Opened
-	err := wire.CheckName("loadId", stream.LoadID)
-	if err == nil {
-		err = r.RenewLease(ctx, stream.InstanceID)
+	if err := wire.CheckName("loadId", stream.LoadID); err != nil {
+		return opened, err
 	}
+	err := r.RenewLease(ctx, stream.InstanceID)
 	if err != nil {
 		return opened, err
 	}
 	opened.Status, err = r.asClient(ctx, who, stream.ClientID, func(q *store.Queries) error {
-		superseded, err := q.SupersedeStreams(ctx, store.SupersedeStreamsParams{ClientID: stream.ClientID, LoadID: stream.LoadID})
+		superseded, err := q.SupersedeStreams(ctx, store.SupersedeStreamsParams{
+			ClientID: stream.ClientID, LoadID: stream.LoadID,
+		})
 		if err != nil {
 			return err
 		}
@@ -65,7 +67,8 @@ func (r *Registry) OpenStream(ctx context.Context, who access.Principal, stream 
 			LoadID: stream.LoadID, Transport: stream.Transport, Promotable: stream.Promotable,
 		})
 		if err == nil && row.OtherStreams >= int64(r.limits.Streams) {
-			return fault.TooMany.New("Client %s has %d streams already (TABWIRE_MAX_STREAMS)", stream.ClientID, row.OtherStreams)
+			return fault.TooMany.New("Client %s has %d streams already (TABWIRE_MAX_STREAMS)",
+				stream.ClientID, row.OtherStreams)
 		}
 		opened.ServerTime, opened.Registered = row.ServerTime, row.Registered
 		return err
@@ -95,7 +98,8 @@ func closeStreams(ctx context.Context, db postgres.Querier, closings []closing) 
 		}
 	}
 	for grace, ids := range byGrace {
-		if err := store.New(db).CloseStreams(ctx, store.CloseStreamsParams{Ids: ids, GraceSeconds: grace.Seconds()}); err != nil {
+		err := store.New(db).CloseStreams(ctx, store.CloseStreamsParams{Ids: ids, GraceSeconds: grace.Seconds()})
+		if err != nil {
 			return nil, err
 		}
 	}

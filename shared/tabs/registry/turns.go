@@ -13,9 +13,8 @@ const (
 	turnWaitMax = time.Minute
 )
 
-// TakeTurn comes before the queries of a tab that arrives or leaves. Thousands
-// do so at once after a restart, and would otherwise stand in line for the pool
-// ahead of commands and the lease.
+// TakeTurn limits how many arriving or leaving tabs use the database at once. Thousands arrive together
+// after a restart, and would otherwise take the whole pool from commands and from the lease.
 func (r *Registry) TakeTurn(ctx context.Context) (done func(), err error) {
 	select {
 	case r.turns <- struct{}{}:
@@ -23,6 +22,8 @@ func (r *Registry) TakeTurn(ctx context.Context) (done func(), err error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-time.After(turnWaitMax):
-		return nil, fault.Unavailable.New("Too many tabs are connecting at once, and this one has waited the limit of %s: try again shortly", turnWaitMax)
+		return nil, fault.Unavailable.New(
+			"Too many tabs are connecting at once, and this one has waited the limit of %s: try again shortly",
+			turnWaitMax)
 	}
 }

@@ -1,5 +1,8 @@
-// Package streams owns the streams that this process holds open to tabs. It
-// takes each from opening to closing, the same way for every transport.
+// Package streams is everything that a tab sends or is sent, whatever the transport. A stream is one open connection
+// that carries commands to a tab. The [Hub] holds this process's streams, and the [Inbox] acts on tabs' messages.
+//
+// A "resuming" tab runs our library. It names its page load, drops repeated commands, and so can be sent
+// its unanswered ones again after a reconnect. A ShadowClaw tab cannot, and is never sent a command twice.
 package streams
 
 import (
@@ -29,9 +32,9 @@ type Hub struct {
 	end          notify.Topic
 	timing       config.Timing
 
-	closing chan struct{}
-	open    sync.WaitGroup
-	tended  time.Time // used only by poll
+	closing        chan struct{}
+	open           sync.WaitGroup
+	leaseRenewedAt time.Time // used only by poll
 
 	mu      sync.Mutex // guards streams
 	streams map[string]*Stream
@@ -54,7 +57,7 @@ func NewHub(
 // Options describes a stream to open.
 type Options struct {
 	ClientID string
-	// LoadID makes it a resuming tab's.
+	// LoadID names the page load of a resuming tab.
 	LoadID    string
 	Transport string
 	// CannotDetectDisconnect is set where nothing tells us that the tab has hung up.
@@ -97,11 +100,13 @@ func (h *Hub) add(s *Stream) bool {
 	return true
 }
 
+// record stores the stream's row, and ends what the new stream replaces.
 func (h *Hub) record(request context.Context, who access.Principal, s *Stream, options Options) error {
 	// A tab that hangs up now must not leave us unsure of what was committed.
 	ctx := context.WithoutCancel(request)
 	opened, err := h.registry.OpenStream(ctx, who, registry.Stream{
-		StreamRef: s.ref, ClientID: s.clientID, LoadID: options.LoadID, Transport: options.Transport, Promotable: !options.CannotDetectDisconnect,
+		StreamRef: s.ref, ClientID: s.clientID, LoadID: options.LoadID, Transport: options.Transport,
+		Promotable: !options.CannotDetectDisconnect,
 	})
 	if err != nil {
 		return err
@@ -109,14 +114,14 @@ func (h *Hub) record(request context.Context, who access.Principal, s *Stream, o
 	s.recorded.Store(true)
 	s.Ready, s.Registered = opened.Ready, opened.Registered
 	h.hintEnd(opened.Superseded)
-	// A revocation that has not stopped us by now will find the row.
+	// A revocation either fails this check, or comes late enough to find the row and end the stream.
 	if err := h.guard.Recheck(ctx, who); err != nil {
 		return err
 	}
 	if !s.resuming {
 		return nil
 	}
-	// A request that was held up, and given up, may be from a load before the current one.
+	// If the tab gave up on this request while it was delayed, it may be from an earlier page load than the current.
 	if err := request.Err(); err != nil {
 		return err
 	}
@@ -197,12 +202,11 @@ func (h *Hub) Len() int {
 // Closing is closed by [Hub.Shutdown].
 func (h *Hub) Closing() <-chan struct{} { return h.closing }
 
-// poll renews the lease, and brings memory and database into line. It ends the
-// streams whose rows are gone or whose clients are silent, and deletes the
-// rows that a failed close left behind.
+// poll renews the lease, which shows other instances that this one is alive. It also ends the streams whose rows
+// are gone or whose clients are silent, and deletes the rows that a failed close left behind.
 func (h *Hub) poll(ctx context.Context) error {
 	slack := h.timing.Poll / 5 // Polls are not evenly spaced.
-	if time.Since(h.tended) < h.timing.LeaseRenewal-slack {
+	if time.Since(h.leaseRenewedAt) < h.timing.LeaseRenewal-slack {
 		return nil
 	}
 	before := h.snapshot()
@@ -217,7 +221,7 @@ func (h *Hub) poll(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("list this instance's streams: %w", err)
 	}
-	h.tended = time.Now()
+	h.leaseRenewedAt = time.Now()
 
 	for id, s := range before {
 		if !heard[id] {

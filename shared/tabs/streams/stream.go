@@ -24,7 +24,7 @@ type Sink interface {
 	Ping() error
 }
 
-// Stream is one open way to a tab.
+// Stream is one open connection to a tab.
 type Stream struct {
 	// Ready is what to tell the tab first.
 	Ready wire.Ready
@@ -47,7 +47,7 @@ func (s *Stream) end() { s.ending.Do(func() { close(s.ended) }) }
 // Serve writes commands to the tab until ctx ends, a write fails, or the server ends the stream.
 func (s *Stream) Serve(ctx context.Context, sink Sink) { s.serve(ctx, sink, func(queue.Delivery) {}) }
 
-// How long a poll is held: with nothing to send, after a new command, and after
+// These say how long a poll is held: with nothing to send, after a new command, and after
 // a repeat. Each poll is a new stream, so a resuming tab is sent its running
 // commands again by every one, and ending on those would be a busy loop.
 const (
@@ -60,7 +60,8 @@ const (
 
 // ServePoll is [Stream.Serve] where the tab gets nothing until the reply ends.
 func (s *Stream) ServePoll(ctx context.Context, sink Sink) {
-	end, bytes := time.Now().Add(PollTime), 0
+	end := time.Now().Add(PollTime)
+	bytes := 0
 	timer := time.AfterFunc(PollTime, s.end)
 	defer timer.Stop()
 	s.serve(ctx, sink, func(d queue.Delivery) {
@@ -72,7 +73,8 @@ func (s *Stream) ServePoll(ctx context.Context, sink Sink) {
 			end = sooner
 			timer.Reset(linger)
 		}
-		if bytes += len(d.Args); bytes > pollBytes {
+		bytes += len(d.Args)
+		if bytes > pollBytes {
 			s.end()
 		}
 	})
@@ -132,15 +134,23 @@ func (s *Stream) Close() {
 	if isClosed(h.closing) {
 		grace = registry.GraceServerStopped
 	}
-	// After a failure the row goes with the hub's next poll, or with its lease.
+	// If this fails, the row is deleted by the hub's next poll or expires with its lease.
 	if s.recorded.Load() && h.registry.CloseStreams([]registry.StreamRef{s.ref}, grace) == nil {
-		soon, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		if done, err := h.registry.TakeTurn(soon); err == nil { // Otherwise there is the poll.
-			h.queue.WakeClient(context.Background(), s.clientID)
-			done()
-		}
+		s.wakeSuccessor()
 	}
 	s.release()
 	h.open.Done()
+}
+
+// wakeSuccessor has the client's next stream claim what this one gave back.
+// When many tabs leave at once it gives up after a second, and leaves that to the poll.
+func (s *Stream) wakeSuccessor() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	done, err := s.hub.registry.TakeTurn(ctx)
+	if err != nil {
+		return
+	}
+	defer done()
+	s.hub.queue.WakeClient(context.Background(), s.clientID)
 }

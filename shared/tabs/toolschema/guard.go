@@ -31,8 +31,10 @@ func prune(value any, depth int) error {
 			delete(schema, "$ref")
 		}
 		for keyword, child := range schema {
-			switch byName, _ := child.(object); keyword {
-			case "const", "default", "enum", "examples": // Data, not schemas.
+			byName, _ := child.(object)
+			switch keyword {
+			case "const", "default", "enum", "examples": // These hold data, not schemas.
+				continue
 			case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
 				children = slices.AppendSeq(children, maps.Values(byName))
 			default:
@@ -48,16 +50,17 @@ func prune(value any, depth int) error {
 	return nil
 }
 
-// numberMax is the longest number, and exponent, that the validator gets: it works them out exactly.
+// numberMax bounds the digits and the exponent of a number, because the validator computes with exact values.
 const numberMax = 400
 
-// measure returns how deeply a value nests, and refuses a number that is out of all proportion.
+// measure returns how deeply a value nests, and refuses a number beyond numberMax.
 func measure(value any) (depth int, err error) {
 	var children []any
 	switch value := value.(type) {
 	case json.Number:
 		_, exponent, _ := strings.Cut(strings.ToLower(value.String()), "e")
-		if power, _ := strconv.ParseFloat(exponent, 64); len(value) > numberMax || math.Abs(power) > numberMax {
+		power, _ := strconv.ParseFloat(exponent, 64)
+		if len(value) > numberMax || math.Abs(power) > numberMax {
 			return 0, fmt.Errorf("the number %.20s is out of range", value)
 		}
 		return 0, nil
@@ -82,7 +85,8 @@ func measure(value any) (depth int, err error) {
 // if none can. References let a few lines stand for billions of subschemas, and
 // the validator cannot be interrupted.
 func safeDepth(root *jsonschema.Schema) int {
-	sizes, previous := expansion{}, 0
+	sizes := expansion{}
+	previous := 0
 	for depth := range depthMax {
 		switch size := sizes.of(root, depth); {
 		case size > expandedSizeMax:
@@ -108,15 +112,21 @@ func (e expansion) of(s *jsonschema.Schema, depth int) int {
 	if size, seen := e[visit{s, depth}]; s == nil || depth < 0 || seen {
 		return size
 	}
-	e[visit{s, depth}] = expandedSizeMax + 1 // What a loop that never descends counts for.
-	same := slices.Concat(s.AllOf, s.AnyOf, s.OneOf, slices.Collect(maps.Values(s.DependentSchemas)),
-		[]*jsonschema.Schema{s.Ref, s.RecursiveRef, s.Not, s.If, s.Then, s.Else}, schemasAmong(slices.Collect(maps.Values(s.Dependencies))...))
-	if s.DynamicRef != nil { // Where it leads is known only while validating.
+	e[visit{s, depth}] = expandedSizeMax + 1 // This stands if the schema refers back to itself at one depth.
+	if s.DynamicRef != nil {                 // Where it leads is known only while validating.
 		return expandedSizeMax + 1
 	}
-	inner := slices.Concat(s.PrefixItems, slices.Collect(maps.Values(s.Properties)), slices.Collect(maps.Values(s.PatternProperties)),
+	// Some subschemas apply to the same value, and some to the values inside it.
+	same := slices.Concat(
+		s.AllOf, s.AnyOf, s.OneOf, slices.Collect(maps.Values(s.DependentSchemas)),
+		[]*jsonschema.Schema{s.Ref, s.RecursiveRef, s.Not, s.If, s.Then, s.Else},
+		schemasAmong(slices.Collect(maps.Values(s.Dependencies))...),
+	)
+	inner := slices.Concat(
+		s.PrefixItems, slices.Collect(maps.Values(s.Properties)), slices.Collect(maps.Values(s.PatternProperties)),
 		[]*jsonschema.Schema{s.PropertyNames, s.Contains, s.Items2020, s.UnevaluatedProperties, s.UnevaluatedItems},
-		schemasAmong(s.AdditionalProperties, s.Items, s.AdditionalItems))
+		schemasAmong(s.AdditionalProperties, s.Items, s.AdditionalItems),
+	)
 	size := 1
 	for _, child := range same {
 		size = min(size+e.of(child, depth), expandedSizeMax+1)

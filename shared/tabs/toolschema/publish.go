@@ -10,8 +10,8 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// Publish renders the schema for a host, with a further property unless that is
-// nil or it has one of that name. flat is for the hosts that refuse alternatives at the root.
+// Publish renders the schema for a host. It adds a property, unless that is nil or the schema has one of its name.
+// flat is for the hosts that refuse anyOf, oneOf and allOf at the root.
 func (s *Schema) Publish(flat bool, name string, property any) json.RawMessage {
 	root := s.whole
 	if flat {
@@ -20,8 +20,11 @@ func (s *Schema) Publish(flat bool, name string, property any) json.RawMessage {
 	root = maps.Clone(root)
 	properties := object{}
 	for key, value := range propertiesOf(root) {
-		if allowed, isBool := value.(bool); isBool { // Some hosts want each to be an object.
-			value = map[bool]object{true: {}, false: {"not": object{}}}[allowed]
+		switch value { // Some hosts refuse a property whose schema is a boolean.
+		case true:
+			value = object{}
+		case false:
+			value = object{"not": object{}}
 		}
 		properties[key] = value
 	}
@@ -46,7 +49,8 @@ func flatten(root object) object {
 	m.add(root, true)
 	properties := object{}
 	for name, variants := range m.variants {
-		if properties[name] = variants[0]; len(variants) > 1 {
+		properties[name] = variants[0]
+		if len(variants) > 1 {
 			properties[name] = object{"anyOf": variants}
 		}
 	}
@@ -64,11 +68,12 @@ type merger struct {
 	followed map[string]bool
 }
 
-// add takes in a subschema. always is whether it applies to every value, and so whether what it requires is required.
+// add takes in a subschema. always says that it applies to every value, so that its required properties count.
 func (m *merger) add(value any, always bool) {
 	schema, _ := value.(object)
 	for name, property := range propertiesOf(schema) {
-		if !slices.ContainsFunc(m.variants[name], func(known any) bool { return reflect.DeepEqual(known, property) }) {
+		isSame := func(known any) bool { return reflect.DeepEqual(known, property) }
+		if !slices.ContainsFunc(m.variants[name], isSame) {
 			m.variants[name] = append(m.variants[name], property)
 		}
 	}

@@ -1,5 +1,5 @@
-// Package toolschema owns the JSON Schemas of tools, which come from web pages:
-// checking arguments against one, and publishing it in a form that hosts accept.
+// Package toolschema handles the JSON Schemas of tools, which come from web pages and so are not trusted.
+// It checks arguments against a schema, and publishes the schema in a form that hosts accept.
 package toolschema
 
 import (
@@ -43,7 +43,8 @@ var propertyName = regexp.MustCompile(`^[\w.-]{1,64}$`)
 func (s *Schema) parse(raw json.RawMessage) (err error) {
 	s.whole = object{}
 	if !wire.Absent(raw) {
-		if s.whole, _ = wire.Tree(raw).(object); s.whole == nil {
+		s.whole, _ = wire.Tree(raw).(object)
+		if s.whole == nil {
 			return errors.New("its input schema is not a JSON object")
 		}
 	}
@@ -57,10 +58,12 @@ func (s *Schema) parse(raw json.RawMessage) (err error) {
 		return errors.New(`its input schema's type is not "object"`)
 	}
 	s.whole["type"] = "object"
-	if s.compiled, err = compile(s.whole); err != nil {
+	s.compiled, err = compile(s.whole)
+	if err != nil {
 		return err
 	}
-	if s.safeDepth = safeDepth(s.compiled); s.safeDepth < 0 {
+	s.safeDepth = safeDepth(s.compiled)
+	if s.safeDepth < 0 {
 		return errors.New("its input schema loops, or grows too large, when its references are followed")
 	}
 	s.flat = flatten(s.whole)
@@ -75,7 +78,7 @@ func (s *Schema) parse(raw json.RawMessage) (err error) {
 func compile(root object) (*jsonschema.Schema, error) {
 	const location = "tabwire:///input.json"
 	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // The default reads files.
+	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // The default loader would read files.
 	compiler.UseRegexpEngine(goRegexpOrAnything)
 	err := compiler.AddResource(location, root)
 	var compiled *jsonschema.Schema
@@ -109,13 +112,14 @@ func (s *Schema) Validate(arguments any) error {
 	return nil
 }
 
-// findings drops the library's first line, which names our made-up location.
+// findings is the library's error without its first line, which names our made-up location.
 func findings(err error) string {
 	text := err.Error()
 	if _, rest, found := strings.Cut(text, "\n"); found {
 		text = strings.Join(strings.Fields(strings.TrimPrefix(rest, "- ")), " ")
 	}
-	return redact.Cut(strings.ReplaceAll(text, "at '': ", ""), 1000) // An empty pointer means the arguments themselves.
+	text = strings.ReplaceAll(text, "at '': ", "") // An empty pointer means the arguments themselves.
+	return redact.Cut(text, 1000)
 }
 
 // Has reports whether the tool has a parameter of this name.

@@ -42,7 +42,7 @@ UNION ALL
 SELECT id FROM devices WHERE token_hash = $1
 `
 
-// The device's id, or ” for the control token.
+// Returns the device's id, or ” for the control token.
 func (q *Queries) FindToken(ctx context.Context, hash []byte) (string, error) {
 	row := q.db.QueryRow(ctx, findToken, hash)
 	var device_id string

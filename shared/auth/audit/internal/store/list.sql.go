@@ -8,7 +8,8 @@ import (
 )
 
 const count = `-- name: Count :many
-SELECT width_bucket(id, $1::text[])::int AS period, width_bucket(latency_ms, $2::bigint[])::int AS band, outcome,
+SELECT width_bucket(id, $1::text[])::int AS period,
+       width_bucket(latency_ms, $2::bigint[])::int AS band, outcome,
        count(*) FILTER (WHERE ($3::text = '' OR $3 IN (subject, acting_subject))
                           AND ($4::text = '' OR $4 IN (client, acting_client, target))
                           AND ($5::text = '' OR tool = $5)

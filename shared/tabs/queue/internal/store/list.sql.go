@@ -79,7 +79,9 @@ func (q *Queries) Recent(ctx context.Context, arg RecentParams) ([]RecentRow, er
 }
 
 const recentEdge = `-- name: RecentEdge :one
-SELECT coalesce((SELECT id FROM commands WHERE id < $1 ORDER BY id DESC OFFSET $2 LIMIT 1), '')::text
+SELECT coalesce((
+    SELECT id FROM commands WHERE id < $1 ORDER BY id DESC OFFSET $2 LIMIT 1
+), '')::text
 `
 
 type RecentEdgeParams struct {
@@ -87,7 +89,7 @@ type RecentEdgeParams struct {
 	RowsBack int32
 }
 
-// The id that is so many rows back, or ” if there are fewer.
+// Returns the id that is so many rows back, or ” if there are fewer.
 func (q *Queries) RecentEdge(ctx context.Context, arg RecentEdgeParams) (string, error) {
 	row := q.db.QueryRow(ctx, recentEdge, arg.BeforeID, arg.RowsBack)
 	var column_1 string

@@ -149,8 +149,9 @@ SET state = 'delivered', stream_id = due.stream_id, load_id = due.load_id, deliv
 FROM due
 WHERE c.id = ANY(ARRAY(SELECT id FROM due WHERE bytes_before < $1::bigint))
   AND c.id = due.id AND c.state = due.state AND c.deliveries = due.deliveries
-RETURNING c.id, c.stream_id, c.action, c.args, c.answer, c.cancel_requested, c.deliveries, millis(c.created_at) AS created_at,
-          millis(c.deadline) AS deadline, millis(now()) AS now, (due.bytes_due >= $1::bigint)::boolean AS more
+RETURNING c.id, c.stream_id, c.action, c.args, c.answer, c.cancel_requested, c.deliveries,
+          millis(c.created_at) AS created_at, millis(c.deadline) AS deadline, millis(now()) AS now,
+          (due.bytes_due >= $1::bigint)::boolean AS more
 `
 
 type ClaimParams struct {
@@ -216,7 +217,7 @@ type DoubtDeliveriesParams struct {
 	StreamID string
 }
 
-// Makes a resuming tab's commands due again.
+// Makes a stream's commands due again, but only for a tab that runs our library, which drops repeats.
 func (q *Queries) DoubtDeliveries(ctx context.Context, arg DoubtDeliveriesParams) error {
 	_, err := q.db.Exec(ctx, doubtDeliveries, arg.ClientID, arg.StreamID)
 	return err
@@ -298,11 +299,13 @@ func (q *Queries) FindByTicket(ctx context.Context, arg FindByTicketParams) ([]s
 const finish = `-- name: Finish :many
 UPDATE commands c
 SET state = ($1::text[])[array_position($2::text[], c.id || ' ' || c.owner)],
-    result = ($3::bytea[])[array_position($2::text[], c.id || ' ' || c.owner)], cause = '', ended_at = now()
+    result = ($3::bytea[])[array_position($2::text[], c.id || ' ' || c.owner)],
+    cause = '', ended_at = now()
 WHERE c.id = ANY($4::text[]) AND c.id || ' ' || c.owner = ANY($2::text[]) AND (c.state = 'delivered' OR (
     c.state = 'unknown' AND NOT EXISTS (SELECT FROM clients k WHERE k.id = c.client_id AND k.admission = 'revoked')
 ))
-RETURNING array_position($2::text[], c.id || ' ' || c.owner)::integer AS n, c.client_id, c.caller, c.waiter, millis(now()) AS now
+RETURNING array_position($2::text[], c.id || ' ' || c.owner)::integer AS n,
+          c.client_id, c.caller, c.waiter, millis(now()) AS now
 `
 
 type FinishParams struct {
@@ -320,8 +323,8 @@ type FinishRow struct {
 	Now      int64
 }
 
-// A key is a command's id, a space, and who has answered.
-// Joining the results instead would unnest them anew for each row.
+// Stores a batch of results. A key is a command's id, a space, and the subject that answered.
+// The arrays are indexed rather than joined, because a join would unnest them again for each row.
 func (q *Queries) Finish(ctx context.Context, arg FinishParams) ([]FinishRow, error) {
 	rows, err := q.db.Query(ctx, finish,
 		arg.States,
@@ -357,7 +360,8 @@ const get = `-- name: Get :many
 SELECT id, client_id, caller, action, state, cause, cancel_requested, progress, question,
        (CASE WHEN length(result) <= $1::integer THEN result END)::bytea AS result,
        coalesce(length(result), 0)::integer AS result_bytes,
-       millis(created_at) AS created_at, millis(deadline) AS deadline, millis(ended_at) AS ended_at, millis(now()) AS now
+       millis(created_at) AS created_at, millis(deadline) AS deadline, millis(ended_at) AS ended_at,
+       millis(now()) AS now
 FROM commands WHERE id = ANY($2::text[])
 `
 
@@ -607,7 +611,8 @@ WITH request AS (
            (r.expected_owner = '' OR (r.expected_owner = p.owner AND r.expected_hash = coalesce((
                SELECT t.definition_hash FROM tab_tools t WHERE t.client_id = r.client_id AND t.name = r.expected_tool
            ), ''))) AS as_expected
-    FROM request r CROSS JOIN LATERAL (SELECT client_id, owner, heard, state, stream_id, instance_id, load_id, transport FROM presence WHERE presence.client_id = r.client_id LIMIT 1) p -- Never a join with every client.
+    -- The LIMIT keeps the planner from joining with every client.
+    FROM request r CROSS JOIN LATERAL (SELECT client_id, owner, heard, state, stream_id, instance_id, load_id, transport FROM presence WHERE presence.client_id = r.client_id LIMIT 1) p
 ), inserted AS (
     INSERT INTO commands (id, client_id, caller, idempotency_key, request_hash, action, args, awaits_client, detached,
                           ticket, waiter, owner, deadline, state, stream_id, load_id, deliveries)
@@ -661,8 +666,8 @@ type SubmitRow struct {
 
 // Each change of state is one statement, guarded by the state that it leaves.
 // "id = ANY(…)" keeps the planner on the index while the table is still small.
-// A command is stored as delivered when its client's newest stream is the one
-// in this process that the caller offers. A client that does not exist gives no row.
+// Stores a batch of commands, and says of each why not if it was not. A client that does not exist gives no row.
+// A command is stored as delivered at once ("direct") if its client's newest stream is in this process.
 func (q *Queries) Submit(ctx context.Context, arg SubmitParams) ([]SubmitRow, error) {
 	rows, err := q.db.Query(ctx, submit,
 		arg.Ids,

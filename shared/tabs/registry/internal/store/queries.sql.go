@@ -45,7 +45,8 @@ WITH leaving AS (
     SELECT c.id FROM clients c WHERE c.id IN (SELECT s.client_id FROM streams s WHERE s.id = ANY($2::text[]))
     ORDER BY c.id FOR NO KEY UPDATE
 ), closed AS (
-    DELETE FROM streams s USING leaving WHERE s.id = ANY($2::text[]) AND s.client_id = leaving.id RETURNING s.client_id
+    DELETE FROM streams s USING leaving WHERE s.id = ANY($2::text[]) AND s.client_id = leaving.id
+    RETURNING s.client_id
 )
 UPDATE clients SET reconnect_until = now() + make_interval(secs => $1::float8)
 WHERE clients.id IN (SELECT client_id FROM closed)
@@ -56,7 +57,7 @@ type CloseStreamsParams struct {
 	Ids          []string
 }
 
-// Clients are locked before their streams, as everywhere.
+// Locks clients before their streams, as every statement does, to avoid deadlocks.
 func (q *Queries) CloseStreams(ctx context.Context, arg CloseStreamsParams) error {
 	_, err := q.db.Exec(ctx, closeStreams, arg.GraceSeconds, arg.Ids)
 	return err
@@ -200,7 +201,7 @@ type HeartbeatRow struct {
 	Admission string
 }
 
-// Returns the owner of each id that exists. A locked row is being updated anyway.
+// Returns the owner of each id that exists. It skips a locked row, whose holder updates last_seen anyway.
 func (q *Queries) Heartbeat(ctx context.Context, arg HeartbeatParams) ([]HeartbeatRow, error) {
 	rows, err := q.db.Query(ctx, heartbeat, arg.Ids, arg.Owners)
 	if err != nil {
@@ -227,7 +228,7 @@ SELECT c.id, c.owner, c.origin, c.label, c.capabilities, c.version, c.peer_id,
 FROM clients c JOIN presence p ON p.client_id = c.id
 WHERE $1::boolean OR (c.registered AND (
     p.state IN ('connected', 'reconnecting')
-    -- Registered, and about to open its first stream.
+    -- A client is also listed once it has registered and is about to open its first stream.
     OR (p.state = 'offline' AND p.heard AND p.stream_id = '' AND c.reconnect_until IS NULL)
 ))
 ORDER BY c.last_seen DESC, c.id
@@ -300,7 +301,7 @@ const lockNewcomers = `-- name: LockNewcomers :exec
 SELECT pg_advisory_xact_lock(hashtext('tabwire newcomers'), hashtext($1::text))
 `
 
-// Makes counting and creating one step for everyone under the same cap.
+// Serializes counting and creating clients among everyone under the same limit.
 func (q *Queries) LockNewcomers(ctx context.Context, cap string) error {
 	_, err := q.db.Exec(ctx, lockNewcomers, cap)
 	return err
@@ -394,7 +395,8 @@ func (q *Queries) RegisterClient(ctx context.Context, arg RegisterClientParams) 
 
 const renewLease = `-- name: RenewLease :exec
 INSERT INTO instances (id)
-SELECT $1::text WHERE NOT EXISTS (SELECT FROM instances i WHERE i.id = $1 AND i.renewed_at > now() - interval '1 second')
+SELECT $1::text
+WHERE NOT EXISTS (SELECT FROM instances i WHERE i.id = $1 AND i.renewed_at > now() - interval '1 second')
 ON CONFLICT (id) DO UPDATE SET renewed_at = now()
 `
 
@@ -553,7 +555,8 @@ type SupersedeStreamsRow struct {
 	InstanceID string
 }
 
-// Deletes the client's streams that can never take over again. A resuming tab has one page, so an earlier load's is among them.
+// Deletes the client's streams that can never take over again.
+// A resuming tab is one page, so the stream of its earlier page load is among them.
 func (q *Queries) SupersedeStreams(ctx context.Context, arg SupersedeStreamsParams) ([]SupersedeStreamsRow, error) {
 	rows, err := q.db.Query(ctx, supersedeStreams, arg.ClientID, arg.LoadID)
 	if err != nil {
@@ -580,7 +583,7 @@ WHERE (admission = 'pending' AND connected_at < now() - interval '15 minutes')
    OR (admission = 'admitted' AND last_seen < now() - interval '30 days')
 `
 
-// Revoked clients stay, or a tab with no token would simply come back.
+// Revoked clients are kept, because a tab with no token could otherwise just come back.
 func (q *Queries) SweepClients(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, sweepClients)
 	return err

@@ -1,0 +1,262 @@
+package calls_test
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/tabwire/tabwire/test/rig"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+// call is a use of a tool, with the tab that its caller named, if any.
+type call struct {
+	tab, tool string
+	input     rig.Object
+}
+
+// ways makes a call by each way in. It returns the first word of the result, which is the id of
+// the tab that ran it, or else the refusal after "error: ".
+var ways = map[string]func(rig.Client, call) string{
+	"REST": func(caller rig.Client, c call) string {
+		args := rig.Object{"toolName": c.tool, "input": c.input}
+		reply := caller.Command(rig.Object{"clientId": c.tab, "action": "invoke-tool", "args": args})
+		if reply.Status != http.StatusOK {
+			return "error: " + reply.Get("error")
+		}
+		ran := firstWord(reply.Get("data.result"))
+		if named := reply.Header.Get("Tabwire-Client-Id"); named != url.PathEscape(ran) {
+			return fmt.Sprintf("the reply of %s names %q", ran, named)
+		}
+		return ran
+	},
+	"a listed MCP tool": func(caller rig.Client, c call) string {
+		arguments := rig.Object{}
+		maps.Copy(arguments, c.input)
+		if c.tab != "" {
+			arguments["clientId"] = c.tab
+		}
+		return firstWord(caller.CallTool("shadowclaw_client_"+c.tool, arguments).ToolText())
+	},
+	"tabs call": func(caller rig.Client, c call) string {
+		arguments := rig.Object{"command": "call", "tool": c.tool, "input": c.input, "clientId": c.tab}
+		return firstWord(caller.CallTool("tabs", arguments).ToolText())
+	},
+}
+
+func firstWord(text string) string {
+	if strings.HasPrefix(text, "error: ") {
+		return text
+	}
+	word, _, _ := strings.Cut(text, " ")
+	return word
+}
+
+// wantEveryWay fails unless every way in gives a tab's id, or a refusal that starts as given.
+func wantEveryWay(t *testing.T, caller rig.Client, c call, want string) {
+	t.Helper()
+	for way, send := range ways {
+		got := send(caller, c)
+		if got != want && (!strings.HasPrefix(want, "error: ") || !strings.HasPrefix(got, want)) {
+			t.Errorf("%+v by %s gave %q, want %q", c, way, got, want)
+		}
+	}
+}
+
+func open(as rig.Client, id, label string, tools ...rig.Object) *rig.Tab {
+	options := rig.ToolTab(id, tools...)
+	options.Label = label
+	return as.Tab(options)
+}
+
+func closeTab(tab *rig.Tab) { tab.Send("client:unregister", rig.Object{"clientId": tab.ID}).Want(200) }
+
+func tool(name string) rig.Object { return rig.Object{"name": name} }
+
+func toolTaking(name, typeOfN string) rig.Object {
+	properties := rig.Object{"n": rig.Object{"type": typeOfN}}
+	return rig.Object{"name": name, "inputSchema": rig.Object{"properties": properties, "required": []string{"n"}}}
+}
+
+func TestANameMeansOneTabOrNone(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t)
+	admin := s.Admin()
+	open(admin, "bank-10", "Savings", tool("pay"))
+	open(admin, "client-01kshop", "Shop admin", tool("pay"))
+	closeTab(open(admin, "bank-1", "Current", tool("pay")))
+	closeTab(open(admin, "shop-0", "Shop", tool("pay")))
+
+	for name, want := range map[string]string{
+		"":        "bank-10",
+		"bank-10": "bank-10",
+		"0":       "bank-10",
+		"1":       "client-01kshop",
+		"SAVINGS": "bank-10",
+		"01k":     "client-01kshop",
+		"admin":   "client-01kshop",
+		"bank-1":  "error: Client not connected: bank-1",
+		"Shop":    "error: Client not connected: shop-0",
+		"2":       "error: Client not connected: bank-1",
+		"7":       "error: Client not connected: 7",
+		"nobody":  "error: Client not connected: nobody",
+		"bank":    `error: "bank" matches several clients: bank-10 ("Savings"), bank-1 ("Current") which is offline`,
+	} {
+		wantEveryWay(t, admin, call{tab: name, tool: "pay"}, want)
+	}
+
+	// After an hour a closed tab keeps only its id, except for a command that is queued.
+	s.SQL(`UPDATE clients SET last_seen = now() - interval '61 minutes' WHERE id IN ('bank-1', 'shop-0')`)
+	wantEveryWay(t, admin, call{tab: "bank", tool: "pay"}, "bank-10")
+	wantEveryWay(t, admin, call{tab: "bank-1", tool: "pay"}, "error: Client not connected: bank-1")
+	admin.Command(rig.CommandTo("Current", "queue", true, "wait", false)).Want(202, `"clientId":"bank-1"`)
+	admin.Get("/api/control/tab?clientId=Current").Want(404)
+	admin.Get("/api/control/tab?clientId=Current&queue=true").Want(200, `"clientId":"bank-1"`)
+}
+
+func TestAPageWithNoCredentialCannotTakeAPairedTabsName(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t, "TABWIRE_TOKENLESS=local")
+	admin, page := s.Admin(), s.As(rig.Headers{"Origin": "http://localhost:3000"})
+	open(s.Device(), "paired-0", "Bank", tool("pay"))
+	for _, id := range []string{"Bank", "0", "paired"} {
+		open(page, id, "Something", tool("pay"))
+	}
+	wantEveryWay(t, admin, call{tab: "Bank", tool: "pay"}, `error: "Bank" matches several clients`)
+	wantEveryWay(t, admin, call{tab: "0", tool: "pay"}, `error: "0" matches several clients`)
+	wantEveryWay(t, admin, call{tab: "paired", tool: "pay"}, "paired")
+
+	// A page that nobody approved cannot even make the name ambiguous.
+	s.SQL(`UPDATE clients SET admission = 'pending' WHERE id IN ('Bank', 'paired')`)
+	wantEveryWay(t, admin, call{tab: "Bank", tool: "pay"}, "paired-0")
+	wantEveryWay(t, admin, call{tab: "paired", tool: "pay"}, "error: Client not connected: paired. It is pending")
+}
+
+func TestTheActiveTabTakesItsSitesCallsOrNoneDoes(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t)
+	admin := s.Admin()
+	app, other := admin.With("Origin", "http://localhost:1000"), admin.With("Origin", "http://localhost:2000")
+	open(app, "production", "Production", tool("delete"), tool("deploy"))
+	scratch := open(app, "scratch", "Scratch", tool("delete"))
+	open(other, "notes", "Notes", tool("note"))
+	wantEveryWay(t, admin, call{tool: "delete"}, "production")
+
+	admin.CallTool("shadowclaw_server_set_active_client", rig.Object{"clientId": "scratch"}).Want(200)
+	wantEveryWay(t, admin, call{tool: "delete"}, "scratch")
+	wantEveryWay(t, admin, call{tool: "note"}, "notes")
+	wantEveryWay(t, admin, call{tool: "deploy"}, "error: Client scratch does not offer deploy; these do: production")
+	admin.Get("/api/control/tab").Want(200, `"clientId":"scratch"`)
+
+	closeTab(scratch)
+	wantEveryWay(t, admin, call{tool: "delete"}, "error: The active tab scratch")
+	wantEveryWay(t, admin, call{tab: "production", tool: "delete"}, "production")
+	wantEveryWay(t, admin, call{tool: "note"}, "notes")
+	admin.Command(rig.Object{"action": "read-state"}).Want(404, "The active tab scratch")
+}
+
+func TestOnlyANamedTabIsSentAToolThatItDoesNotList(t *testing.T) {
+	t.Parallel()
+	admin := rig.Start(t).Admin()
+	open(admin, "tab", "Tab", tool("listed"))
+	wantEveryWay(t, admin, call{tool: "hidden"}, "error: No connected tab offers the tool")
+	if got := ways["REST"](admin, call{tab: "tab", tool: "hidden"}); got != "tab" {
+		t.Errorf("naming the tab gave %q", got)
+	}
+}
+
+func TestArgumentsAreCheckedAgainstTheCurrentSchema(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t)
+	admin := s.Admin()
+	// The catalog changes through another instance, so that this one has nothing but the database to learn it from.
+	tab := open(s.Another().Admin(), "tab", "Tab", toolTaking("set", "integer"))
+	number, text := rig.Object{"n": 1}, rig.Object{"n": "one"}
+	const invalid = "error: Invalid arguments for set"
+
+	for _, name := range []string{"tab", "tab", "Tab", ""} {
+		wantEveryWay(t, admin, call{name, "set", number}, "tab")
+		wantEveryWay(t, admin, call{name, "set", text}, invalid)
+		wantEveryWay(t, admin, call{name, "set", nil}, invalid)
+	}
+	push := func(tools ...rig.Object) {
+		tab.Send("client:tools", rig.Object{"clientId": "tab", "tools": tools}).Want(200)
+	}
+	push(toolTaking("set", "string"))
+	wantEveryWay(t, admin, call{"tab", "set", number}, invalid)
+	push(toolTaking("set", "integer"))
+	wantEveryWay(t, admin, call{"tab", "set", number}, "tab")
+
+	// A tool that was not in the catalog is checked from the moment that it is.
+	if got := ways["REST"](admin, call{"tab", "later", text}); got != "tab" {
+		t.Errorf("an unlisted tool gave %q", got)
+	}
+	push(toolTaking("later", "integer"))
+	wantEveryWay(t, admin, call{"tab", "later", text}, "error: Invalid arguments for later")
+}
+
+func TestRESTReadsTheToolAsTheTabWill(t *testing.T) {
+	t.Parallel()
+	admin := rig.Start(t).Admin()
+	open(admin, "tab", "Tab", toolTaking("set", "integer"), tool("free"))
+	send := func(args string) rig.Reply {
+		return admin.Command(`{"clientId":"tab","action":"invoke-tool","args":` + args + `}`)
+	}
+	send(`{"toolName":"set","input":"{\"n\":1}"}`).Want(200)
+	send(`{"toolName":"set","input":"{\"n\":\"one\"}"}`).Want(400, "Invalid arguments for set")
+	send(`{"toolName":"free","toolName":"set"}`).Want(400, "Invalid arguments for set")
+	send(`{"toolName":"set","toolname":"free"}`).Want(400, "Invalid arguments for set")
+	send(`{"toolName":["set"]}`).Want(400, "toolName must be a string")
+	if got := admin.Get("/api/audit?limit=2").Get("entries.1.command"); got != "invoke-tool set" {
+		t.Errorf("the audit says %q", got)
+	}
+}
+
+func TestAStockTabIsAskedAgainBeforeItsOldSchemaRefuses(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t)
+	options := rig.ToolTab("stock", toolTaking("set", "string"))
+	options.LoadID = ""
+	s.Admin().Tab(options)
+	rig.Eventually(t, "its catalog", func() bool { return len(s.SQL(`SELECT 1 FROM tab_tools`)) == 1 })
+	old, _ := json.Marshal(toolTaking("set", "integer"))
+	s.SQL(`UPDATE tab_tools SET definition = $1, definition_hash = 'old'`, old)
+	s.SQL(`UPDATE catalogs SET tools_hash = 'old', fetched_at = now() - interval '6 seconds'`)
+	if got := ways["REST"](s.Admin(), call{"stock", "set", rig.Object{"n": "one"}}); got != "stock" {
+		t.Errorf("arguments that fit the tab's present schema gave %q", got)
+	}
+}
+
+func TestARepeatJoinsItsCommandWhateverItsNameMeansNow(t *testing.T) {
+	t.Parallel()
+	admin := rig.Start(t).Admin()
+	first := open(admin, "first", "First", tool("pay"))
+	body := rig.Object{"action": "invoke-tool", "args": rig.Object{"toolName": "pay"}}
+	repeating := admin.With("Idempotency-Key", "key")
+	id := repeating.Command(body).Want(200, "first pay").Get("commandId")
+
+	closeTab(first)
+	repeating.Command(body).Want(200, id)
+	open(admin, "second", "Second", tool("pay"))
+	repeating.Command(body).Want(200, id)
+	admin.Command(body).Want(200, "second pay")
+	repeating.Command(rig.Object{"action": "invoke-tool", "args": rig.Object{"toolName": "other"}}).Want(409)
+}
+
+func TestALowerTabCannotTakeAPublicName(t *testing.T) {
+	t.Parallel()
+	admin := rig.Start(t).Admin()
+	shortened := "cart_add_" + fmt.Sprintf("%x", sha256.Sum256([]byte("cart.add")))[:8]
+	open(admin, "older", "Older", tool("cart.add"))
+	open(admin, "newer", "Newer", tool(shortened))
+	listing := admin.RPC("tools/list", nil).Want(200, `"enum":["older"]`).Body
+	rig.WantNoneIn(t, listing, `"newer"`)
+	rig.WantIn(t, admin.CallTool("shadowclaw_client_"+shortened, nil).ToolText(), "older cart.add")
+	rig.WantIn(t, admin.CallTool("tabs", rig.Object{"command": "call", "tool": shortened}).ToolText(), "newer")
+}
