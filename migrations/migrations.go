@@ -1,4 +1,4 @@
-// Package migrations owns the database schema. A released migration is never
+// Package migrations has the database schema. A released migration is never
 // edited, and new ones only add, so that the previous release keeps running
 // during an upgrade.
 package migrations
@@ -28,7 +28,7 @@ func Apply(ctx context.Context, databaseURL string) (err error) {
 	if err != nil {
 		return err
 	}
-	config.DefaultQueryExecMode = pgx.QueryExecModeExec // Works through a pooler too.
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec // This mode works through a pooler too.
 	db := stdlib.OpenDB(*config)
 	defer func() { err = errors.Join(err, db.Close()) }()
 

@@ -1,6 +1,6 @@
 // Package authorizer lets a 401 from /mcp keep its WWW-Authenticate header on
 // AWS. API Gateway renames that header when a function sends it, but not in a
-// refusal of its own. This guards nothing: the mcp function checks again.
+// refusal of its own. The authorizer is not a security check: the mcp function checks again.
 package authorizer
 
 import (
@@ -20,7 +20,7 @@ import (
 // errUnauthorized is API Gateway's word for 401. A Deny policy would give 403.
 var errUnauthorized = errors.New("Unauthorized")
 
-// Event is a REQUEST authorizer's: that of a proxy integration, without the body.
+// Event is what a REQUEST authorizer gets: a proxy integration's event, without the body.
 type Event struct {
 	events.APIGatewayProxyRequest
 	MethodARN string `json:"methodArn"`
@@ -33,7 +33,7 @@ func Handler(
 	open func(*http.Request) (*access.Guard, error), log *slog.Logger,
 ) func(context.Context, Event) (events.APIGatewayCustomAuthorizerResponse, error) {
 	var guard *access.Guard
-	// Through the functions' own adapter, so that both see the same request.
+	// The event goes through the functions' own adapter, so that both see the same request.
 	check := lambdahttp.Buffered(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if guard == nil {
 			opened, err := open(r)
@@ -54,15 +54,18 @@ func Handler(
 		return events.APIGatewayCustomAuthorizerResponse{
 			PrincipalID: "caller",
 			PolicyDocument: events.APIGatewayCustomAuthorizerPolicy{
-				Version:   "2012-10-17",
-				Statement: []events.IAMPolicyStatement{{Effect: "Allow", Action: []string{"execute-api:Invoke"}, Resource: []string{event.MethodARN}}},
+				Version: "2012-10-17",
+				Statement: []events.IAMPolicyStatement{{
+					Effect: "Allow", Action: []string{"execute-api:Invoke"}, Resource: []string{event.MethodARN},
+				}},
 			},
 		}, nil
 	}
 }
 
 func isUnauthorized(guard *access.Guard, r *http.Request) bool {
-	if guard.CheckHost(r) != nil || guard.CheckOrigin(r) != nil { // These are refused first, and logging in would not help.
+	// The mcp function refuses these with 403, and logging in would not help.
+	if guard.CheckHost(r) != nil || guard.CheckOrigin(r) != nil {
 		return false
 	}
 	if dpop.Claimed(r) { // A proof can be checked only once, and only the function can reply with a nonce.

@@ -146,7 +146,8 @@ func (g *gateway) authorize(op operation) error {
 	}
 	settings := &g.Config.Gateway
 	if !slices.Contains(settings.Phases, op.phase) {
-		return refused.New("This belongs to the phase %q, which this gateway has not enabled (mcp_gateway_phases)", op.phase)
+		return refused.New("This belongs to the phase %q, which this gateway has not enabled (mcp_gateway_phases)",
+			op.phase)
 	}
 	if op.sessionControl && strings.EqualFold(settings.Instance, "prod") {
 		return refused.New("Session control is refused on an instance labelled prod")
@@ -191,9 +192,10 @@ func (c *call) confirm(op operation, given arguments) error {
 		return nil
 	}
 	form := server.Form{
-		Key:     "confirm",
-		Schema:  json.RawMessage(`{"type":"object","properties":{}}`),
-		Message: fmt.Sprintf("Allow %s with %.500s? %s This cannot be undone.", op.name(), wire.Encode(given), op.summary),
+		Key:    "confirm",
+		Schema: json.RawMessage(`{"type":"object","properties":{}}`),
+		Message: fmt.Sprintf("Allow %s with %.500s? %s This cannot be undone.",
+			op.name(), wire.Encode(given), op.summary),
 	}
 	answer, err := c.request.Elicit(c.ctx, form, "", nil)
 	if err != nil {

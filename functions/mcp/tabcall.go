@@ -82,7 +82,7 @@ type callArguments struct {
 	tabArgument
 	groupArgument
 	waitArgument
-	Queue bool `json:"queue,omitempty" jsonschema_description:"Keep the call for a closed tab, and ask its user to open it."`
+	Queue bool `json:"queue,omitempty" jsonschema_description:"If the named tab is closed, keep the call for it."`
 }
 
 // callNamedTool is "tabs call", which also reaches the tools that a host has not listed, or cannot list.

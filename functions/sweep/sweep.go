@@ -1,5 +1,5 @@
-// Package sweep ends and erases what has outlived its time. Lambda runs it on a schedule, and a runner on its own timer.
-// Any number of instances may run it at once.
+// Package sweep ends and erases what has outlived its time.
+// Lambda runs it on a schedule, and a runner on its own timer. Any number of instances may run it at once.
 package sweep
 
 import (

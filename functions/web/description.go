@@ -10,7 +10,7 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// openAPI is generated beforehand, by ./openapi, so that this Lambda links none of what it describes.
+// openAPI is generated beforehand, by infra/generate.
 //
 //go:embed openapi.json
 var openAPI []byte
@@ -21,6 +21,8 @@ const DescribedURL = "http://127.0.0.1:8888"
 func description(publicURL string) httpapi.Handler {
 	escaped := wire.Encode(publicURL)
 	// Anyone may ask for it, so all share one copy.
-	ours := sync.OnceValue(func() []byte { return bytes.ReplaceAll(openAPI, []byte(DescribedURL), escaped[1:len(escaped)-1]) })
+	ours := sync.OnceValue(func() []byte {
+		return bytes.ReplaceAll(openAPI, []byte(DescribedURL), escaped[1:len(escaped)-1])
+	})
 	return func(x *httpapi.Exchange) error { return x.RawJSON(http.StatusOK, ours()) }
 }

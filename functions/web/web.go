@@ -31,24 +31,30 @@ func Handler(api *httpapi.API) http.Handler {
 	})
 }
 
-// HandlerWithoutSockets is [Handler] on AWS, where it also stands in for the runner's WebSockets and metrics.
-func HandlerWithoutSockets(api *httpapi.API) http.Handler {
+// HandlerOnLambda is [Handler] on AWS, where it also refuses the routes that need a runner.
+func HandlerOnLambda(api *httpapi.API) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", Handler(api))
-	mux.Handle("/ws/control", api.Refuse(fault.NotHere.New(
-		"WebSocket is not available on Lambda: use the SSE transport (/api/control/events), or connect to a runner on the same database")))
-	noSignalling := api.Refuse(fault.NotHere.New("PeerJS signalling is not available on Lambda: use a runner, started with --peerjs"))
-	mux.Handle("/peerjs", noSignalling)
-	mux.Handle("/peerjs/id", noSignalling)
-	mux.Handle("/metrics", api.Refuse(fault.NotHere.New("Prometheus metrics are not available on Lambda: use CloudWatch's, or a runner")))
+	for _, route := range routes.Table {
+		if refusal, found := needsRunner[route.Function]; found {
+			mux.Handle(route.Path, api.Refuse(fault.NotHere.New("%s", refusal)))
+		}
+	}
 	return mux
+}
+
+var needsRunner = map[routes.Function]string{
+	routes.Socket: "WebSocket is not available on Lambda: use the SSE transport (/api/control/events), " +
+		"or connect to a runner on the same database",
+	routes.Signalling: "PeerJS signalling is not available on Lambda: use a runner, started with --peerjs",
+	routes.Metrics:    "Prometheus metrics are not available on Lambda: use CloudWatch's, or a runner",
 }
 
 func health(x *httpapi.Exchange) error {
 	return x.JSON(http.StatusOK, wire.Health{Status: wire.StatusOK, ControlPlane: true})
 }
 
-// The system's own table is not used, because on Windows it can call scripts plain text.
+// contentTypes replaces the system's table, because on Windows it can call scripts plain text.
 var contentTypes = map[string]string{
 	".html": "text/html; charset=utf-8",
 	".css":  "text/css; charset=utf-8",
@@ -60,11 +66,12 @@ const (
 	policyHeader = "Content-Security-Policy"
 	demoPolicy   = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
 	// With no Trusted Types policy, the browser lets no string become markup or script.
-	consolePolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:; media-src data:; " +
-		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+	consolePolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; " +
+		"img-src 'self' data:; media-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+		"require-trusted-types-for 'script'; trusted-types 'none'"
 )
 
-// isolated keeps other pages from holding a window of the console's, even the demo, which shares its origin.
+// isolated stops other pages from scripting the console's window. That includes the demo, which shares its origin.
 func isolated(handler httpapi.Handler) httpapi.Handler {
 	return func(x *httpapi.Exchange) error {
 		header := x.Writer.Header()

@@ -68,7 +68,9 @@ func failure(status int, body content) response {
 	failed := response{Description: meanings[status], Content: body}
 	switch status {
 	case http.StatusUnauthorized:
-		failed.Headers = map[string]parameter{"WWW-Authenticate": {Description: "Where to log in.", Schema: typed("string")}}
+		failed.Headers = map[string]parameter{
+			"WWW-Authenticate": {Description: "Where to log in.", Schema: typed("string")},
+		}
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		failed.Headers = map[string]parameter{"Retry-After": {Description: "In seconds.", Schema: typed("integer")}}
 	}

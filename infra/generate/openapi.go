@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
 	"regexp"
@@ -57,7 +58,8 @@ func describe(route *routes.Route, types *schemas) operationObject {
 		operation.Parameters = append(operation.Parameters, inPath)
 	}
 	for _, p := range route.Params {
-		operation.Parameters = append(operation.Parameters, parameter{p.Name, p.In, p.Description, p.Required, schemaOf(p)})
+		described := parameter{p.Name, p.In, p.Description, p.Required, schemaOf(p)}
+		operation.Parameters = append(operation.Parameters, described)
 	}
 	if route.Body != nil {
 		operation.RequestBody = &requestBody{true, types.content(route.Body)}
@@ -101,7 +103,8 @@ func outline(value json.RawMessage, depth int) []byte {
 	indent := "\n" + strings.Repeat("  ", depth)
 	var members [][]byte
 	for _, name := range slices.Sorted(maps.Keys(object)) {
-		members = append(members, slices.Concat([]byte(indent+"  "), wire.Encode(name), []byte(": "), outline(object[name], depth+1)))
+		member := fmt.Appendf(nil, "%s  %s: %s", indent, wire.Encode(name), outline(object[name], depth+1))
+		members = append(members, member)
 	}
 	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte(indent+"}"))
 }

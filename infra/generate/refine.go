@@ -24,15 +24,15 @@ func (s *schemas) refined() jsonschema.Definitions {
 	s.nullable("Launch", "mcpConfigPath")
 	s.nullable("Result", "error") // PeerJS sends a field that is undefined as null.
 
-	s.field("Register", "capabilities").Type, s.field("Register", "capabilities").Items = "array", typed("string")
-	s.field("Register", "tools").Type, s.field("Register", "tools").Items = "array", &jsonschema.Schema{Ref: schemaPrefix + "Tool"}
+	s.array("Register", "capabilities", typed("string"))
+	s.array("Register", "tools", &jsonschema.Schema{Ref: schemaPrefix + "Tool"})
 	s.field("CommandRequest", "args").Type = "object"
 	for _, name := range []string{"ServerSpec", "Server"} {
 		s.field(name, "transport").Enum = []any{wire.TransportStdio, wire.TransportHTTP, wire.TransportSSE}
 		s.field(name, "trust_tier").Enum = []any{wire.Trusted, wire.Untrusted}
 	}
 
-	// It is relayed as the tab wrote it.
+	// A result is passed on as the tab wrote it.
 	s.named["Result"].AdditionalProperties = jsonschema.TrueSchema
 	return s.named
 }
@@ -46,12 +46,20 @@ func (s *schemas) field(schema, name string) *jsonschema.Schema {
 
 func (s *schemas) optional(schema string, names ...string) {
 	for _, name := range names {
-		s.field(schema, name)
-		s.named[schema].Required = slices.DeleteFunc(s.named[schema].Required, func(other string) bool { return other == name })
+		s.field(schema, name) // This panics if there is no such field.
+		named := s.named[schema]
+		named.Required = slices.DeleteFunc(named.Required, func(other string) bool { return other == name })
 	}
+}
+
+func (s *schemas) array(schema, name string, items *jsonschema.Schema) {
+	field := s.field(schema, name)
+	field.Type = "array"
+	field.Items = items
 }
 
 func (s *schemas) nullable(schema, name string) {
 	field := s.field(schema, name)
-	field.Type, field.Extras = "", map[string]any{"type": []string{field.Type, "null"}}
+	field.Extras = map[string]any{"type": []string{field.Type, "null"}}
+	field.Type = ""
 }

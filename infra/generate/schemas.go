@@ -30,7 +30,8 @@ type schemas struct {
 
 func newSchemas() (*schemas, error) {
 	// Objects stay open, or a generated client would break on a field that a later release adds.
-	s := &schemas{jsonschema.Reflector{Anonymous: true, AllowAdditionalProperties: true, Namer: nameOf, Mapper: special}, jsonschema.Definitions{}}
+	reflector := jsonschema.Reflector{Anonymous: true, AllowAdditionalProperties: true, Namer: nameOf, Mapper: special}
+	s := &schemas{reflector, jsonschema.Definitions{}}
 	if err := s.reflector.AddGoComments(module, "shared", jsonschema.WithFullComment()); err != nil {
 		return nil, err
 	}
@@ -73,7 +74,8 @@ func special(t reflect.Type) *jsonschema.Schema {
 	case reflect.TypeFor[wire.Credential]():
 		return enum(wire.CredentialControl, wire.CredentialDevice, wire.CredentialNone)
 	case reflect.TypeFor[wire.CommandState]():
-		return enum(wire.Queued, wire.Delivered, wire.Succeeded, wire.Failed, wire.Expired, wire.Cancelled, wire.Unknown)
+		return enum(wire.Queued, wire.Delivered, wire.Succeeded, wire.Failed, wire.Expired, wire.Cancelled,
+			wire.Unknown)
 	case reflect.TypeFor[wire.Wake]():
 		return enum(wire.WakeSent, wire.WakeNoSubscription, wire.WakeFailed)
 	case reflect.TypeFor[wire.CheckStatus]():
@@ -124,7 +126,8 @@ func (s *schemas) content(body any) content {
 		for _, field := range body {
 			schema := *schemaOf(field)
 			schema.Description = field.Description
-			if fields.Properties.Set(field.Name, &schema); field.Required {
+			fields.Properties.Set(field.Name, &schema)
+			if field.Required {
 				fields.Required = append(fields.Required, field.Name)
 			}
 		}

@@ -14,19 +14,32 @@ func securitySchemes() map[string]securityScheme {
 	for _, scope := range oauth.Scopes() {
 		scopes[string(scope.Name)] = scope.Meaning
 	}
+	const base = web.DescribedURL
 	return map[string]securityScheme{
-		"token": {Type: "http", Scheme: "bearer", Description: "The control token, which holds every scope but relay; a device's, which holds client; " +
-			"a command's, for one backup; or a launched agent's. A tab that the server admits by its origin needs none."},
-		"tokenInHeader": {Type: "apiKey", In: "header", Name: "X-Control-Token", Description: "As token, but not a launched agent's."},
-		"tokenInQuery":  {Type: "apiKey", In: "query", Name: "token", Description: "As tokenInHeader."},
-		"serviceToken":  {Type: "apiKey", In: "header", Name: "X-Auth-Token", Description: "TABWIRE_SERVICE_TOKEN."},
-		"clientSecret":  {Type: "http", Scheme: "basic", Description: "An OAuth client's id and secret, unless it proves itself in the form."},
+		"token": {
+			Type: "http", Scheme: "bearer",
+			Description: "The control token, which holds every scope but relay; a device's, which holds client; " +
+				"a command's, for one backup; or a launched agent's. " +
+				"A tab that the server admits by its origin needs none.",
+		},
+		"tokenInHeader": {
+			Type: "apiKey", In: "header", Name: "X-Control-Token", Description: "As token, but not a launched agent's.",
+		},
+		"tokenInQuery": {Type: "apiKey", In: "query", Name: "token", Description: "As tokenInHeader."},
+		"serviceToken": {Type: "apiKey", In: "header", Name: "X-Auth-Token", Description: "TABWIRE_SERVICE_TOKEN."},
+		"clientSecret": {
+			Type: "http", Scheme: "basic",
+			Description: "An OAuth client's id and secret, unless it proves itself in the form.",
+		},
 		"oauth": {
 			Type: "oauth2",
-			Description: "Needs PKCE, and the resource " + web.DescribedURL + string(access.AudienceAPI) + ", or for the gateway " +
-				web.DescribedURL + string(access.AudienceGateway) + ". Only Tabwire's own clients get admin. " +
-				"A server with an outside issuer has neither of these endpoints: its resource metadata names the issuer.",
-			Flows: map[string]oauthFlow{"authorizationCode": {web.DescribedURL + "/oauth/authorize", web.DescribedURL + oauth.TokenPath, scopes}},
+			Description: "Needs PKCE, and the resource " + base + string(access.AudienceAPI) + ", or for the gateway " +
+				base + string(access.AudienceGateway) + ". Only Tabwire's own clients get admin. " +
+				"A server with an outside issuer has neither of these endpoints: " +
+				"its resource metadata names the issuer.",
+			Flows: map[string]oauthFlow{
+				"authorizationCode": {base + "/oauth/authorize", base + oauth.TokenPath, scopes},
+			},
 		},
 	}
 }
@@ -42,7 +55,8 @@ func requirements(route *routes.Route) []requirement {
 	}
 	for _, choice := range route.Scope.Choices() {
 		held := []string{string(choice)}
-		if ways = append(ways, requirement{"token": held}); choice != access.ScopeRelay {
+		ways = append(ways, requirement{"token": held})
+		if choice != access.ScopeRelay {
 			ways = append(ways, requirement{"tokenInHeader": held}, requirement{"tokenInQuery": held})
 		}
 		switch {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -45,8 +46,9 @@ func template() ([]byte, error) {
 		delete(missing, function)
 		blocks[i] = handWritten + generatedEvents + strings.Join(events(function, timeout[1]), "\n")
 	}
-	for function := range missing {
-		return nil, fmt.Errorf("%s needs a function for %s that ends with:\n%s", templatePath, function, generatedEvents)
+	if len(missing) > 0 {
+		return nil, fmt.Errorf("%s needs a function for each of %s that ends with:\n%s",
+			templatePath, slices.Sorted(maps.Keys(missing)), generatedEvents)
 	}
 	return []byte(strings.Join(blocks, "\n\n")), nil
 }
@@ -60,8 +62,8 @@ func events(function routes.Function, timeoutSeconds string) []string {
 	}
 	var lines []string
 	add := func(name, method, path, more string) {
-		lines = append(lines, fmt.Sprintf("        %s: {Type: Api, Properties: {RestApiId: !Ref Api, Method: %s, Path: %q%s}}",
-			strings.ToUpper(name[:1])+name[1:], method, path, more))
+		const format = "        %s: {Type: Api, Properties: {RestApiId: !Ref Api, Method: %s, Path: %q%s}}"
+		lines = append(lines, fmt.Sprintf(format, strings.ToUpper(name[:1])+name[1:], method, path, more))
 	}
 	mounted := map[string]bool{}
 	for _, route := range routes.Table {

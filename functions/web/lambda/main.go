@@ -14,6 +14,6 @@ import (
 func main() {
 	e := lambdaenv.Load()
 	e.ServeHTTP(routes.Web, func(context.Context) (http.Handler, error) {
-		return web.HandlerWithoutSockets(httpapi.New(e.Config, e.Log, httpapi.Options{})), nil
+		return web.HandlerOnLambda(httpapi.New(e.Config, e.Log, httpapi.Options{})), nil
 	})
 }

@@ -34,7 +34,9 @@ func (a *app) backupTriggerCommand(name, short string) *cobra.Command {
 			args := struct {
 				GroupID string `json:"groupId,omitempty"`
 			}{f.group}
-			return a.dispatch(ctx, &f, order{action: wire.ActionTriggerBackup, args: args, timeout: backupTimeout, metered: true})
+			return a.dispatch(ctx, &f, order{
+				action: wire.ActionTriggerBackup, args: args, timeout: backupTimeout, metered: true,
+			})
 		}),
 	}
 	a.addClientFlag(cmd, &f)
@@ -70,7 +72,8 @@ func (a *app) showBackups(backups []wire.Backup) {
 	}
 	rows := [][]string{{"ID", "CLIENT", "MADE", "FILES", "SIZE"}}
 	for _, b := range backups {
-		rows = append(rows, []string{b.ID, b.ClientID, localTime(b.Timestamp), strconv.FormatInt(b.FileCount, 10), byteSize(b.TotalBytes)})
+		files := strconv.FormatInt(b.FileCount, 10)
+		rows = append(rows, []string{b.ID, b.ClientID, localTime(b.Timestamp), files, byteSize(b.TotalBytes)})
 	}
 	a.out.table(rows)
 }
@@ -88,7 +91,9 @@ func (a *app) backupDeleteCommand() *cobra.Command {
 }
 
 // withBackup completes a subcommand that acts on one backup. makerFlag names the flag for the client that made it.
-func (a *app) withBackup(cmd *cobra.Command, makerFlag string, run func(context.Context, wire.Backup) error) *cobra.Command {
+func (a *app) withBackup(
+	cmd *cobra.Command, makerFlag string, run func(context.Context, wire.Backup) error,
+) *cobra.Command {
 	var id string
 	var maker clientName
 	cmd.Flags().StringVar(&id, "backup-id", "", "the backup, in place of ID")
@@ -105,7 +110,8 @@ func (a *app) withBackup(cmd *cobra.Command, makerFlag string, run func(context.
 		if id == "" {
 			id = args[0]
 		}
-		switch backup, err := a.findBackup(ctx, id, maker); {
+		backup, err := a.findBackup(ctx, id, maker)
+		switch {
 		case fault.NotFound.Is(err):
 			return advise(fmt.Errorf("there is no backup %q", id), "Pass a whole id from `tabwire backup list`.")
 		case fault.Conflict.Is(err):

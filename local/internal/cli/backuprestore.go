@@ -21,7 +21,8 @@ func (a *app) backupRestoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore ID",
 		Short: "Write a backup's files over a tab's",
-		Long:  "Write a backup's files over those of the tab that made it, or of the one that --client names. Other files stay.",
+		Long: "Write a backup's files over those of the tab that made it, or of the one that --client names. " +
+			"Other files stay.",
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "overwrite without asking")
 	a.addClientFlag(cmd, &f)
@@ -46,27 +47,37 @@ func (a *app) backupRestoreCommand() *cobra.Command {
 	})
 }
 
-// restoreTarget never falls back on whichever tab is open, whose files may be another site's.
+// restoreTarget is the named tab, or else the tab that made the backup.
+// It never falls back on whichever tab is open, whose files may be another site's.
 func (a *app) restoreTarget(ctx context.Context, f commandFlags, backup wire.Backup) (wire.Client, error) {
-	named := f.client != ""
-	f.client = cmp.Or(f.client, clientName(backup.ClientID))
-	client, err := a.findTab(ctx, &f)
-	if named || (err == nil && client.ClientID == backup.ClientID && (client.State.Reachable() || f.queue)) {
-		return client, err
+	if f.client != "" {
+		return a.findTab(ctx, &f)
 	}
-	err = cmp.Or(err, fmt.Errorf("client %q, which made the backup, is not connected", backup.ClientID))
-	return wire.Client{}, advise(err, "Open the page that made the backup, or name another tab with --client.")
+	clients, err := a.allClients(ctx)
+	if err != nil {
+		return wire.Client{}, err
+	}
+	for _, client := range clients {
+		if client.ClientID == backup.ClientID && (client.State.Reachable() || (f.queue && client.State.Admitted())) {
+			return client, nil
+		}
+	}
+	return wire.Client{}, advise(fmt.Errorf("client %q, which made the backup, is not connected", backup.ClientID),
+		"Open the page that made the backup, or name another tab with --client.")
 }
 
 func (a *app) confirmRestore(backup wire.Backup, client wire.Client) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
-		return advise(errors.New("a restore overwrites files, and there is no terminal to ask on"), "Pass --yes to go ahead.")
+		return advise(errors.New("a restore overwrites files, and there is no terminal to ask on"),
+			"Pass --yes to go ahead.")
 	}
 	a.out.note("Backup %s of %s (%s) will replace the files of the same names in %s, at %s.",
-		backup.ID, localTime(backup.Timestamp), extent(backup.BackupSummary), client.ClientID, cmp.Or(client.Origin, "an unknown origin"))
+		backup.ID, localTime(backup.Timestamp), extent(backup.BackupSummary), client.ClientID,
+		cmp.Or(client.Origin, "an unknown origin"))
 	_, _ = fmt.Fprint(a.out.stderr, "Restore it? [y/N] ")
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // The end of input is a no.
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer != "y" && answer != "yes" {
 		return errors.New("nothing was restored")
 	}
 	return nil

@@ -29,10 +29,14 @@ func (a *app) callCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			tool, timeout := args[0], wire.ToolTimeout(args[0])
+			tool := args[0]
+			timeout := wire.ToolTimeout(tool)
+			use := wire.InvokeTool{
+				ToolName: tool, Input: input, GroupID: f.group, TimeoutMs: f.timeout.or(timeout).Milliseconds(),
+			}
 			return a.dispatch(ctx, &f, order{
 				action:  wire.ActionInvokeTool,
-				args:    wire.InvokeTool{ToolName: tool, Input: input, GroupID: f.group, TimeoutMs: f.timeout.or(timeout).Milliseconds()},
+				args:    use,
 				timeout: timeout,
 				tool:    tool,
 			})
@@ -53,7 +57,8 @@ func toolInput(args []string, stdin io.Reader) (json.RawMessage, error) {
 	text := []byte(args[0])
 	if args[0] == "-" {
 		var err error
-		if text, err = io.ReadAll(stdin); err != nil {
+		text, err = io.ReadAll(stdin)
+		if err != nil {
 			return nil, fmt.Errorf("read the input: %w", err)
 		}
 	}
@@ -66,7 +71,8 @@ func toolInput(args []string, stdin io.Reader) (json.RawMessage, error) {
 		return nil, fmt.Errorf("bad input: %w", err)
 	}
 	if err != nil {
-		return nil, advise(fmt.Errorf("bad input: %w", err), `Quote it for the shell, as in '{"name": "milk"}', or pass - to read it from stdin.`)
+		return nil, advise(fmt.Errorf("bad input: %w", err),
+			`Quote it for the shell, as in '{"name": "milk"}', or pass - to read it from stdin.`)
 	}
 	return input, nil
 }

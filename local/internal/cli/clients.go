@@ -60,7 +60,8 @@ func (a *app) listClients(ctx context.Context, all bool) error {
 	// The server decides who is listed by default; the numbers come from the whole list.
 	listed := clients
 	if !all {
-		if listed, err = a.tabs.Clients(ctx, false); err != nil {
+		listed, err = a.tabs.Clients(ctx, false)
+		if err != nil {
 			return err
 		}
 	}
@@ -102,7 +103,8 @@ func (a *app) showPending(clients []wire.Client) {
 	a.out.line("")
 	a.out.line("%d pending. Approve only a page that you opened:", len(pending))
 	for _, c := range pending[:min(len(pending), pendingShownMax)] {
-		a.out.line("  %q from %s: tabwire clients approve %s", clip(c.DeviceLabel, labelWidth), c.Origin, shellWord(c.ClientID))
+		a.out.line("  %q from %s: tabwire clients approve %s", clip(c.DeviceLabel, labelWidth), c.Origin,
+			shellWord(c.ClientID))
 	}
 	if len(pending) > pendingShownMax {
 		a.out.line("  `tabwire clients --all` lists the rest.")

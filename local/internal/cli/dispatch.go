@@ -17,8 +17,8 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// cancelPatience is how long Ctrl-C may take.
-const cancelPatience = 3 * time.Second
+// cancelTimeout is how long cancelling may take after Ctrl-C.
+const cancelTimeout = 3 * time.Second
 
 var errInterrupted = errors.New("interrupted")
 
@@ -83,7 +83,7 @@ func (a *app) submission(tab string, f *commandFlags, o order) *apiclient.Submis
 
 func (o order) request(tab string, f *commandFlags) wire.CommandRequest {
 	if f.queue {
-		o.timeout = 0 // The server's default, which is as long as it allows.
+		o.timeout = 0 // This asks for the server's default, which is as long as it allows.
 	}
 	return wire.CommandRequest{
 		ClientID:  tab,
@@ -102,7 +102,9 @@ func untilSignalled(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 // interruptibly runs send, and on Ctrl-C cancels the command and says what is known of it.
-func interruptibly[T any](ctx context.Context, s *apiclient.Submission, send func(*apiclient.Submission, context.Context) (T, error)) (T, error) {
+func interruptibly[T any](
+	ctx context.Context, s *apiclient.Submission, send func(*apiclient.Submission, context.Context) (T, error),
+) (T, error) {
 	waiting, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	value, err := send(s, waiting)
 	interrupted := waiting.Err() != nil
@@ -111,7 +113,7 @@ func interruptibly[T any](ctx context.Context, s *apiclient.Submission, send fun
 		return value, err
 	}
 
-	ctx, cancel := context.WithTimeoutCause(ctx, cancelPatience, apiclient.ErrSilent)
+	ctx, cancel := context.WithTimeoutCause(ctx, cancelTimeout, apiclient.ErrSilent)
 	defer cancel()
 	command, err := s.Cancel(ctx)
 	switch {
@@ -120,7 +122,8 @@ func interruptibly[T any](ctx context.Context, s *apiclient.Submission, send fun
 	case err != nil:
 		return value, fmt.Errorf("interrupted, and could not cancel: %w", err)
 	default:
-		return value, advise(&apiclient.UnsettledError{CommandID: command.CommandID, Err: errInterrupted}, "%s", afterCancel(command))
+		unsettled := &apiclient.UnsettledError{CommandID: command.CommandID, Err: errInterrupted}
+		return value, advise(unsettled, "%s", afterCancel(command))
 	}
 }
 

@@ -23,7 +23,9 @@ func (a *app) servePeerTools(ctx context.Context, f mcpFlags, relay mcpstdio.Con
 		return err
 	}
 	defer a.peers.Close()
-	tools := &peerTools{app: a, flags: commandFlags{client: clientName(f.client)}, settings: settings.Gateway, log: relay.Log}
+	tools := &peerTools{
+		app: a, flags: commandFlags{client: clientName(f.client)}, settings: settings.Gateway, log: relay.Log,
+	}
 	relay.Gateway, relay.Poll, relay.Explain = mcpstdio.Serving(tools), f.poll.or(pollLocal), a.explain
 	return mcpstdio.Run(ctx, relay)
 }
@@ -52,8 +54,11 @@ func (p *peerTools) offered(ctx context.Context) ([]peerTool, error) {
 	var offered []peerTool
 	taken := map[string]bool{}
 	for _, tool := range toolsOf(catalogs, client.ClientID) {
-		name := tools.PublicName(p.settings.ToolPrefix, tool.Name, taken)
-		offered, taken[name] = append(offered, peerTool{tool, client.ClientID, name, toolschema.Parse(tool.InputSchema)}), true
+		name := tools.PublicName(p.settings.ToolPrefix, tool.Name, nil)
+		if !taken[name] {
+			taken[name] = true
+			offered = append(offered, peerTool{tool, client.ClientID, name, toolschema.Parse(tool.InputSchema)})
+		}
 	}
 	return offered, err
 }
@@ -61,13 +66,16 @@ func (p *peerTools) offered(ctx context.Context) ([]peerTool, error) {
 // Tools lists none while the tab is away, since a host gives up for good on a failure.
 func (p *peerTools) Tools(ctx context.Context) []server.Tool {
 	offered, err := p.offered(ctx)
-	if failed := err != nil && ctx.Err() == nil; !p.failing.Swap(failed) && failed {
+	failed := err != nil && ctx.Err() == nil
+	wasFailing := p.failing.Swap(failed)
+	if failed && !wasFailing {
 		p.log(p.explain(err))
 	}
 	var tools []server.Tool
 	for _, tool := range offered {
 		if tool.schema.Problem == nil {
-			tools = append(tools, present.Describe(tool.Tool, tool.publicName, tool.schema.Publish(p.settings.FlattenSchemas, "", nil), nil))
+			schema := tool.schema.Publish(p.settings.FlattenSchemas, "", nil)
+			tools = append(tools, present.Describe(tool.Tool, tool.publicName, schema, nil))
 		}
 	}
 	return tools
@@ -83,18 +91,18 @@ func (p *peerTools) Call(ctx context.Context, name string, arguments json.RawMes
 	return result
 }
 
-func (p *peerTools) invoke(ctx context.Context, name string, arguments json.RawMessage) (none wire.Result, err error) {
+func (p *peerTools) invoke(ctx context.Context, name string, arguments json.RawMessage) (wire.Result, error) {
 	offered, err := p.offered(ctx)
 	if err != nil {
-		return none, err
+		return wire.Result{}, err
 	}
 	i := slices.IndexFunc(offered, func(tool peerTool) bool { return tool.publicName == name })
 	if i < 0 {
-		return none, fmt.Errorf("the tab does not offer the tool %.300s now", name)
+		return wire.Result{}, fmt.Errorf("the tab does not offer the tool %.300s now", name)
 	}
 	tool := offered[i]
 	if err := tool.schema.Validate(wire.Tree(arguments)); err != nil {
-		return none, fmt.Errorf("invalid arguments for %s: %w", tool.Name, err)
+		return wire.Result{}, fmt.Errorf("invalid arguments for %s: %w", tool.Name, err)
 	}
 	timeoutMs := wire.ToolTimeout(tool.Name).Milliseconds()
 	return p.peers.Command(ctx, wire.CommandRequest{

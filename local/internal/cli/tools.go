@@ -64,7 +64,8 @@ func (a *app) catalogs(ctx context.Context, f *commandFlags, clients []wire.Clie
 	}
 	catalogs := make([]wire.Catalog, len(clients))
 	for i, client := range clients {
-		catalogs[i] = wire.Catalog{ClientID: client.ClientID, Tools: append([]wire.Tool{}, toolsOf(found, client.ClientID)...)}
+		offered := append([]wire.Tool{}, toolsOf(found, client.ClientID)...) // It prints as [], never as null.
+		catalogs[i] = wire.Catalog{ClientID: client.ClientID, Tools: offered}
 	}
 	return catalogs, err
 }
@@ -72,7 +73,10 @@ func (a *app) catalogs(ctx context.Context, f *commandFlags, clients []wire.Clie
 func (a *app) askForTools(ctx context.Context, f *commandFlags, client wire.Client) ([]wire.Catalog, error) {
 	o := order{action: wire.ActionListTools, args: groupArgs{f.group}, timeout: wire.CommandTimeout}
 	result, err := a.execute(ctx, client.ClientID, f, o)
-	if err = cmp.Or(err, failureOf(o.action, result)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := failureOf(o.action, result); err != nil {
 		return nil, err
 	}
 	var catalog wire.Catalog

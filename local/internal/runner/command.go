@@ -1,4 +1,4 @@
-// Package runner owns the server on a person's machine: its flags, its data
+// Package runner is the server on a person's machine: its flags, its data
 // folder, starting and draining, and what it prints.
 package runner
 
@@ -17,8 +17,8 @@ import (
 	"github.com/tabwire/tabwire/shared/base/logging"
 )
 
-// flags maps each flag to the setting that it overrides. One without help is
-// ShadowClaw's name for another, and comes first so that ours wins.
+// flags maps each flag to the setting that it overrides. A flag without help is ShadowClaw's name
+// for one of ours. Those come first, so that ours win.
 var flags = []struct{ name, shorthand, setting, help string }{
 	{"ip", "", "TABWIRE_HOST", ""},
 	{"database-dir", "", "TABWIRE_DATA_DIR", ""},
@@ -31,12 +31,16 @@ var flags = []struct{ name, shorthand, setting, help string }{
 	{"database-url", "", "TABWIRE_DATABASE_URL", "`URL` of a Postgres to use instead of the private one"},
 	{"cert", "", "TABWIRE_TLS_CERT", "certificate `file`, to serve HTTPS"},
 	{"key", "", "TABWIRE_TLS_KEY", "the certificate's key `file`"},
-	{"cors-mode", "", "TABWIRE_CORS_MODE", "which pages may call: localhost, private or all (`mode`, default localhost)"},
-	{"cors-allow-origin", "", "TABWIRE_CORS_ALLOWED_ORIGINS", "further exact `origins` that may call, with commas or repeated"},
+	{"cors-mode", "", "TABWIRE_CORS_MODE",
+		"which pages may call: localhost, private or all (`mode`, default localhost)"},
+	{"cors-allow-origin", "", "TABWIRE_CORS_ALLOWED_ORIGINS",
+		"further exact `origins` that may call, with commas or repeated"},
 	{"tokenless", "", "TABWIRE_TOKENLESS", "tabs with no token: local, approve or off (`mode`)"},
-	{"log-level", "", "TABWIRE_LOG_LEVEL", "debug, info, warn or error; debug logs each request (`level`, default info)"},
+	{"log-level", "", "TABWIRE_LOG_LEVEL",
+		"debug, info, warn or error; debug logs each request (`level`, default info)"},
 	{"log-format", "", "TABWIRE_LOG_FORMAT", "text or json (`format`, default text)"},
-	{"trusted-peer", "", "TABWIRE_TRUSTED_PEERS", "peer `ids` of tabs that may dial this server by WebRTC, exact or ending in *, with commas or repeated"},
+	{"trusted-peer", "", "TABWIRE_TRUSTED_PEERS",
+		"peer `ids` of tabs that may dial this server by WebRTC, exact or ending in *, with commas or repeated"},
 }
 
 const gatewayPort = "3220"
@@ -54,7 +58,8 @@ func Command() *cobra.Command {
 		command.Flags().StringArrayP(flag.name, flag.shorthand, nil, flag.help)
 		command.Flags().Lookup(flag.name).Hidden = flag.help == ""
 	}
-	only := command.Flags().String("only", "", "serve one `part`: gateway (/mcp, OAuth and /healthz, on port 3220 and a running runner's database) or signalling (/peerjs, with no database)")
+	only := command.Flags().String("only", "", "serve one `part`: gateway (/mcp, OAuth and /healthz, "+
+		"on port 3220 and a running runner's database) or signalling (/peerjs, with no database)")
 	command.Flags().Bool("peerjs", false, "serve PeerJS signalling at /peerjs, for WebRTC")
 	command.Flags().Bool("https", false, "")
 	command.Flags().Lookup("https").Hidden = true
@@ -100,12 +105,12 @@ func variables(command *cobra.Command, args []string, gatewayOnly bool) map[stri
 	}
 	for _, flag := range flags {
 		values, _ := command.Flags().GetStringArray(flag.name)
-		switch {
-		case len(values) == 0:
-		case flag.name == "cors-allow-origin", flag.name == "trusted-peer":
+		if len(values) == 0 {
+			continue
+		}
+		variables[flag.setting] = values[len(values)-1]
+		if flag.name == "cors-allow-origin" || flag.name == "trusted-peer" { // These take a list.
 			variables[flag.setting] = strings.Join(values, ",")
-		default:
-			variables[flag.setting] = values[len(values)-1]
 		}
 	}
 	return variables

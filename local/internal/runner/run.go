@@ -49,7 +49,7 @@ func limitMemory(limits config.Limits) {
 }
 
 func run(ctx context.Context, settings config.Config, gatewayOnly bool, out screen, log *slog.Logger) error {
-	// Listening first, so that a busy port is reported before anything is started.
+	// The port is taken first, so that a busy port is reported before anything is started.
 	listener, err := listen(&settings)
 	if err != nil {
 		return err
@@ -106,15 +106,19 @@ func listen(settings *config.Config) (net.Listener, error) {
 		if err != nil {
 			return nil, fmt.Errorf("read --cert and --key: %w", err)
 		}
-		secure = &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}, MinVersion: tls.VersionTLS12}
-		if settings.Broker.Binding == wire.BindMTLS { // Only then, since a browser may ask its user to pick one.
+		secure = &tls.Config{
+			Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"},
+			MinVersion: tls.VersionTLS12,
+		}
+		if settings.Broker.Binding == wire.BindMTLS { // Otherwise a browser might ask its user for a certificate.
 			secure.ClientAuth = tls.RequestClientCert
 		}
 	}
 	address := net.JoinHostPort(settings.Host, strconv.Itoa(int(settings.Port)))
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("cannot use port %d; if another server has it, stop that one or choose another with --port: %w", settings.Port, err)
+		return nil, fmt.Errorf("cannot use port %d; if another server has it, "+
+			"stop that one or choose another with --port: %w", settings.Port, err)
 	}
 	settings.Port = listener.Addr().(*net.TCPAddr).AddrPort().Port()
 	if secure != nil {

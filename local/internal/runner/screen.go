@@ -66,11 +66,12 @@ Add it to an MCP host, such as Claude Code, and log in from there:
   %s
 
 Ctrl-C stops it.
-`, a.Config.LocalURL(), pairing.DemoURL, page, token, password, a.Config.DataDir, hosts.ClaudeCodeLine(a.OAuth.Resource(access.AudienceGateway)))
+`, a.Config.LocalURL(), pairing.DemoURL, page, token, password, a.Config.DataDir,
+		hosts.ClaudeCodeLine(a.OAuth.Resource(access.AudienceGateway)))
 	return nil
 }
 
-// consoleAddress logs its reader in as the owner, so only a terminal gets the link.
+// consoleAddress returns a link that logs in as the owner only for a terminal, since other output may be logged.
 func (s screen) consoleAddress(ctx context.Context, a *brokering.App) (string, error) {
 	address := a.Config.BaseURL() + "/console"
 	switch {
@@ -99,26 +100,28 @@ func (s screen) firstPassword(ctx context.Context, a *brokering.App) (where stri
 		}
 		path := filepath.Join(a.Config.DataDir, "first-password")
 		where = "in " + path + ", which you may delete"
-		_ = os.Remove(path) // One from an earlier database, whose mode a write would keep.
+		_ = os.Remove(path) // Writing over an earlier database's file would keep that file's mode.
 		return os.WriteFile(path, []byte(password+"\n"), 0o600)
 	})
 	return where, err
 }
 
 func (s screen) welcomeToGateway(a *brokering.App) {
-	s.printf("Tabwire's gateway is running at %s\n\n  MCP endpoint  %s/mcp\n\nCtrl-C stops it.\n", a.Config.LocalURL(), a.Config.BaseURL())
+	s.printf("Tabwire's gateway is running at %s\n\n  MCP endpoint  %s/mcp\n\nCtrl-C stops it.\n",
+		a.Config.LocalURL(), a.Config.BaseURL())
 }
 
 // plainID is an id that means nothing to a shell or a terminal.
 var plainID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
-// pending prints a stranger's words, in a line that the owner may paste into a shell.
+// pending announces a tab that awaits approval. The page chose the id, and the owner may paste the line into a shell.
 func (s screen) pending(clientID, origin string) {
 	if !plainID.MatchString(clientID) {
 		s.printf("A tab at %q with an unusual id asks to connect. `tabwire clients --all` shows it.\n", origin)
 		return
 	}
-	s.printf("A tab at %q asks to connect. If it is yours, let it in with:\n\n  tabwire clients approve %s\n\n", origin, clientID)
+	s.printf("A tab at %q asks to connect. If it is yours, let it in with:\n\n  tabwire clients approve %s\n\n",
+		origin, clientID)
 }
 
 func (s screen) stopping() {

@@ -19,18 +19,21 @@ const poolSize = 16
 
 // openStorage prepares the data folder and a migrated database, and fills in
 // the settings that come from them.
-func openStorage(ctx context.Context, settings *config.Config, gatewayOnly bool, out screen, log *slog.Logger) (*postgres.DB, func(), error) {
+func openStorage(
+	ctx context.Context, settings *config.Config, gatewayOnly bool, out screen, log *slog.Logger,
+) (*postgres.DB, func(), error) {
 	if err := prepareDataDir(settings); err != nil {
 		return nil, nil, err
 	}
-	source, stopPostgres := postgres.Fixed(settings.DatabaseURL), func() {}
-	switch {
-	case source != nil:
-	case gatewayOnly:
+	source := postgres.Fixed(settings.DatabaseURL)
+	if source == nil && gatewayOnly {
 		source = func(context.Context) (string, error) { return privatepg.RunningURL(settings.DataDir) }
-	default:
+	}
+	stopPostgres := func() {}
+	if source == nil {
 		private, err := privatepg.Start(ctx, privatepg.Options{
-			DataDir: settings.DataDir, BinDir: settings.PostgresBin, NoDownload: !settings.PostgresDownload, Announce: out, Log: log,
+			DataDir: settings.DataDir, BinDir: settings.PostgresBin, NoDownload: !settings.PostgresDownload,
+			Announce: out, Log: log,
 		})
 		if err != nil {
 			return nil, nil, err
@@ -54,7 +57,8 @@ func openStorage(ctx context.Context, settings *config.Config, gatewayOnly bool,
 			closeAll()
 			return nil, nil, err
 		}
-		log.Info("every secret is under the new master key; TABWIRE_PREVIOUS_MASTER_KEY can be unset", "resealed", resealed)
+		log.Info("every secret is under the new master key; TABWIRE_PREVIOUS_MASTER_KEY can be unset",
+			"resealed", resealed)
 	}
 	return db, closeAll, nil
 }
@@ -62,14 +66,17 @@ func openStorage(ctx context.Context, settings *config.Config, gatewayOnly bool,
 func prepareDataDir(settings *config.Config) (err error) {
 	// A generated key could vanish with a container, and take a shared database's secrets with it.
 	if settings.PreviousMasterKey != "" && settings.DatabaseURL != "" && settings.MasterKey == "" {
-		return errors.New("with a database of your own, TABWIRE_PREVIOUS_MASTER_KEY needs the new key in TABWIRE_MASTER_KEY")
+		return errors.New(
+			"with a database of your own, TABWIRE_PREVIOUS_MASTER_KEY needs the new key in TABWIRE_MASTER_KEY")
 	}
 	if settings.DataDir == "" {
-		if settings.DataDir, err = datadir.Default(); err != nil {
+		settings.DataDir, err = datadir.Default()
+		if err != nil {
 			return err
 		}
 	}
-	if settings.DataDir, err = datadir.Prepare(settings.DataDir); err != nil {
+	settings.DataDir, err = datadir.Prepare(settings.DataDir)
+	if err != nil {
 		return err
 	}
 	if settings.MasterKey == "" {
@@ -80,10 +87,10 @@ func prepareDataDir(settings *config.Config) (err error) {
 
 func openMigrated(ctx context.Context, source postgres.Source, listenURL string) (*postgres.DB, error) {
 	url, err := source(ctx)
-	if err == nil {
-		err = migrations.Apply(ctx, url)
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := migrations.Apply(ctx, url); err != nil {
 		return nil, err
 	}
 	return postgres.Open(ctx, postgres.Options{URL: source, ListenURL: postgres.Fixed(listenURL), MaxConns: poolSize})

@@ -23,7 +23,7 @@ type tokenFiles struct {
 
 // refresh picks up the token at the start, and after another instance has rotated it.
 func (f *tokenFiles) refresh(ctx context.Context) error {
-	f.mu.Lock() // Held while reading too, or an old token could overwrite a rotation.
+	f.mu.Lock() // It is held while reading too, because otherwise an old token could overwrite a new one.
 	defer f.mu.Unlock()
 	token, err := f.guard.ControlToken(ctx)
 	if err != nil || token == f.token {

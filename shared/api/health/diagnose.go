@@ -17,7 +17,7 @@ func (m *Monitor) Diagnose(r *http.Request, pageOrigin string) (wire.Diagnostics
 		return wire.Diagnostics{}, fault.BadRequest.New("origin must look like https://app.example.com")
 	}
 	db := m.checkDatabase(r.Context())
-	listen, migrations := wire.Needs(wire.CheckDatabase), wire.Needs(wire.CheckDatabase)
+	listen, migrations := wire.SkippedAfter(wire.CheckDatabase), wire.SkippedAfter(wire.CheckDatabase)
 	if db.Status == wire.CheckOK {
 		listen, migrations = m.checkListen(r.Context()), m.checkMigrations(r.Context())
 	}
@@ -25,31 +25,37 @@ func (m *Monitor) Diagnose(r *http.Request, pageOrigin string) (wire.Diagnostics
 		Version: wire.Version, Platform: m.settings.Platform.String(),
 		PublicURL: m.settings.BaseURL(), PublicURLIsBound: m.settings.PublicURL == "",
 		Checks: []wire.Check{
-			{Name: wire.CheckDatabase, Finding: db}, {Name: wire.CheckListen, Finding: listen}, {Name: wire.CheckMigrations, Finding: migrations},
+			{Name: wire.CheckDatabase, Finding: db}, {Name: wire.CheckListen, Finding: listen},
+			{Name: wire.CheckMigrations, Finding: migrations},
 		},
 	}
 	if ok {
 		cors, admission := m.checkOrigin(r, page.String())
-		report.Checks = append(report.Checks, wire.Check{Name: wire.CheckCORS, Finding: cors}, wire.Check{Name: wire.CheckAdmission, Finding: admission})
+		report.Checks = append(report.Checks,
+			wire.Check{Name: wire.CheckCORS, Finding: cors}, wire.Check{Name: wire.CheckAdmission, Finding: admission})
 	}
 	return report, nil
 }
 
 // checkOrigin asks the rules that a tab would meet, and stores nothing.
 func (m *Monitor) checkOrigin(r *http.Request, page string) (cors, admission wire.Finding) {
-	rules, asTab := access.NewOrigins(m.settings), r.Clone(r.Context())
+	rules := access.NewOrigins(m.settings)
+	asTab := r.Clone(r.Context())
 	asTab.Header.Set("Origin", page)
 	if rules.CheckOrigin(asTab) != nil {
-		return wire.Broken(page+" is not allowed", "Add it to TABWIRE_CORS_ALLOWED_ORIGINS (--cors-allow-origin), and restart the server."),
-			wire.Needs(wire.CheckCORS)
+		const cure = "Add it to TABWIRE_CORS_ALLOWED_ORIGINS (--cors-allow-origin), and restart the server."
+		return wire.Failure(page+" is not allowed", cure), wire.SkippedAfter(wire.CheckCORS)
 	}
-	switch tab, err := rules.Tokenless(asTab); {
+	tab, err := rules.Tokenless(asTab)
+	switch {
 	case err != nil:
-		admission = wire.Doubted("A tab there with no token would be refused",
-			"Give the page a code from `tabwire pair`. ShadowClaw's tabs cannot take one, and need TABWIRE_TOKENLESS=approve.")
+		admission = wire.Warning("A tab there with no token would be refused",
+			"Give the page a code from `tabwire pair`. ShadowClaw's tabs cannot take one, "+
+				"and need TABWIRE_TOKENLESS=approve.")
 	case tab.Subject.NeedsApproval():
-		admission = wire.Doubted("A tab there with no token would be pending",
-			"Let it in with `tabwire clients approve ID` once it has connected, or give the page a code from `tabwire pair`.")
+		admission = wire.Warning("A tab there with no token would be pending",
+			"Let it in with `tabwire clients approve ID` once it has connected, "+
+				"or give the page a code from `tabwire pair`.")
 	default:
 		admission = wire.Passed("A tab there would be admitted at once, with no token")
 	}

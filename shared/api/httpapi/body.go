@@ -110,7 +110,7 @@ func (x *Exchange) Body() ([]byte, error) {
 	}
 	start := time.Now()
 	extend := func(bytes int) {
-		x.setReadDeadline(time.Now().Add(limits.Patience(start, bytes)))
+		x.setReadDeadline(time.Now().Add(limits.TimeLeftToRead(start, bytes)))
 	}
 	if x.Request.ContentLength != 0 {
 		extend(0)

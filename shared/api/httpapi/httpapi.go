@@ -46,7 +46,9 @@ func New(settings config.Config, log *slog.Logger, options Options) *API {
 	}
 	return &API{
 		options: options, origins: access.NewOrigins(settings), baseURL: settings.BaseURL(), limits: settings.Limits,
-		log: log, inFlight: inflight.NewBudget(settings.BodiesInFlight), parsed: inflight.NewBudget(settings.BodiesInFlight),
+		log:      log,
+		inFlight: inflight.NewBudget(settings.BodiesInFlight),
+		parsed:   inflight.NewBudget(settings.BodiesInFlight),
 	}
 }
 

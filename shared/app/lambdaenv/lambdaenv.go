@@ -1,5 +1,5 @@
-// Package lambdaenv owns the start of a Lambda process: its settings, its
-// secrets, and opening the database when the first event needs it.
+// Package lambdaenv starts a Lambda process: it reads the settings, fetches the
+// secrets, and opens the database when the first event needs it.
 package lambdaenv
 
 import (

@@ -65,7 +65,8 @@ func (s secrets) databaseURL(setting, valueOrARN string) postgres.Source {
 			Port                             json.Number
 		}
 		if json.Unmarshal([]byte(value), &rds) != nil || rds.Host == "" || rds.Username == "" {
-			return "", fmt.Errorf("the secret of %s must be a URL, or JSON with username, password, host, port and dbname", setting)
+			return "", fmt.Errorf(
+				"the secret of %s must be a URL, or JSON with username, password, host, port and dbname", setting)
 		}
 		return (&url.URL{
 			Scheme: "postgres", User: url.UserPassword(rds.Username, rds.Password),

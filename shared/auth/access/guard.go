@@ -156,7 +156,8 @@ func (g *Guard) service(r *http.Request, token string) (Principal, error) {
 		Subject: subjectService, Scopes: Grantable,
 		ActingSubject: r.Header.Get("X-Acting-Subject"), ActingApp: r.Header.Get("X-Acting-Client"),
 	}
-	return p, cmp.Or(wire.CheckName("x-acting-subject", p.ActingSubject), wire.CheckName("x-acting-client", p.ActingApp))
+	return p, cmp.Or(wire.CheckName("x-acting-subject", p.ActingSubject),
+		wire.CheckName("x-acting-client", p.ActingApp))
 }
 
 func matches(digest []byte, configured string) bool {

@@ -38,9 +38,11 @@ func (c *Config) checkBroker() error {
 	case b.Issuer != "" && b.ClientSecret == "" && c.Platform == Runner: // Only some Lambdas are given the secret.
 		return errors.New("TABWIRE_BROKER_ISSUER needs TABWIRE_BROKER_CLIENT_SECRET")
 	case (b.Issuer == "" || b.Issuer == c.BaseURL()) && b.ClientSecret != "" && len(b.ClientSecret) < 24:
-		return errors.New("TABWIRE_BROKER_CLIENT_SECRET must be 24 characters or more, as from `openssl rand -hex 32`: guesses are not throttled")
+		return errors.New("TABWIRE_BROKER_CLIENT_SECRET must be 24 characters or more, " +
+			"as from `openssl rand -hex 32`: guesses are not throttled")
 	case b.Issuer == "" && b.Mode == ModeBroker && c.OAuthMode == OAuthOutside:
-		return errors.New("TABWIRE_BROKER_MODE=broker needs TABWIRE_BROKER_ISSUER, since with TABWIRE_OAUTH_MODE=auth this server publishes no keys")
+		return errors.New("TABWIRE_BROKER_MODE=broker needs TABWIRE_BROKER_ISSUER, " +
+			"since with TABWIRE_OAUTH_MODE=auth this server publishes no keys")
 	case b.Binding == wire.BindMTLS && b.Issuer == "" && c.TLSCert == "":
 		return errors.New("TABWIRE_BROKER_BINDING=mtls needs a runner that serves TLS itself (--cert and --key)")
 	case (b.TLSCert == "") != (b.TLSKey == "") || (b.TLSCert != "" && b.Binding != wire.BindMTLS):
@@ -60,7 +62,7 @@ func (l Limits) CheckBrokerText(field, text string) error {
 	return nil
 }
 
-// TooManyEntries is the refusal of one more of something that the broker keeps.
+// TooManyEntries is the error for adding a server, persona or secret beyond the limit.
 func (l Limits) TooManyEntries(what string) error {
 	return fault.TooMany.New("There are %d %s already (TABWIRE_MAX_BROKER_ENTRIES)", l.BrokerEntries, what)
 }

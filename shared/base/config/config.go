@@ -1,5 +1,5 @@
-// Package config owns the settings: their names, defaults and checks.
-// docs/configuration.md lists them, and a test holds it to this package.
+// Package config has the settings: their names, defaults and checks.
+// docs/configuration.md lists them, and a test checks that it agrees with this package.
 package config
 
 import (
@@ -133,8 +133,8 @@ func (c Config) BaseURL() string {
 // slowestBytesPerSecond is the least that counts as a peer making progress.
 const slowestBytesPerSecond = 64 << 10
 
-// Patience is how much longer to wait for a sender that has managed this many bytes since start.
-func (l Limits) Patience(start time.Time, bytes int) time.Duration {
+// TimeLeftToRead is how much longer to wait for a sender that has sent this many bytes since start.
+func (l Limits) TimeLeftToRead(start time.Time, bytes int) time.Duration {
 	earned := time.Duration(bytes) * time.Second / slowestBytesPerSecond
 	return l.Stall + min(0, earned-time.Since(start))
 }

@@ -53,10 +53,10 @@ func TestTokenlessIsOffUnlessOnlyThisMachineCanConnect(t *testing.T) {
 
 func TestPatienceRunsOutForASenderThatFallsBehind(t *testing.T) {
 	limits, start := Limits{Stall: 10 * time.Second}, time.Now().Add(-time.Minute)
-	if got := limits.Patience(start, 8<<20); got != limits.Stall {
+	if got := limits.TimeLeftToRead(start, 8<<20); got != limits.Stall {
 		t.Errorf("a sender that keeps up gets %s", got)
 	}
-	if got := limits.Patience(start, 1<<20); got > 0 {
+	if got := limits.TimeLeftToRead(start, 1<<20); got > 0 {
 		t.Errorf("a sender at a quarter of the slowest rate gets %s", got)
 	}
 }

@@ -43,32 +43,42 @@ const (
 
 var toolPrefixPattern = regexp.MustCompile(`^[A-Za-z0-9_]{0,24}$`)
 
-// Override reads the gateway's settings again, with stored values over the
-// environment's. It returns each one's value and source.
-func (c *Config) Override(stored map[string]string) (inForce []wire.Setting, err error) {
+// Override reads the gateway's settings again, with stored values over the environment's.
+// It returns each setting's value and where that came from.
+func (c *Config) Override(stored map[string]string) ([]wire.Setting, error) {
+	var inForce []wire.Setting
 	variables := map[string]string{}
 	for field := range reflect.TypeFor[Gateway]().Fields() {
-		name := field.Tag.Get("env")
-		setting := wire.Setting{Key: strings.ToLower(strings.TrimPrefix(name, variablePrefix)), Value: field.Tag.Get("envDefault"), Source: "default"}
-		take := func(value string, found bool, source string) {
-			// An empty value means the default, except that the prefix may be empty.
-			if found && (value != "" || name == toolPrefixVariable) {
-				setting.Value, setting.Source = value, source
-			}
-		}
-		value, found := c.gatewayVariables[strings.TrimPrefix(name, variablePrefix)]
-		take(value, found, "environment")
-		value, found = c.gatewayVariables[name]
-		take(value, found, "environment")
-		value, found = stored[setting.Key]
-		take(strings.TrimSpace(value), found, "table")
-		variables[name], inForce = setting.Value, append(inForce, setting)
+		setting := c.gatewaySetting(field, stored)
+		variables[field.Tag.Get("env")] = setting.Value
+		inForce = append(inForce, setting)
 	}
-	if c.Gateway, err = parse[Gateway](variables); err != nil {
+	var err error
+	c.Gateway, err = parse[Gateway](variables)
+	if err != nil {
 		return nil, err
 	}
-	c.Gateway.ToolPrefix = variables[toolPrefixVariable]
+	c.Gateway.ToolPrefix = variables[toolPrefixVariable] // The parser would turn an empty prefix into the default.
 	return inForce, c.Gateway.check()
+}
+
+// gatewaySetting takes the last that is set of: the default, the variable without and with TABWIRE_, and the table.
+func (c *Config) gatewaySetting(field reflect.StructField, stored map[string]string) wire.Setting {
+	name := field.Tag.Get("env")
+	shortName := strings.TrimPrefix(name, variablePrefix)
+	setting := wire.Setting{Key: strings.ToLower(shortName), Value: field.Tag.Get("envDefault"), Source: "default"}
+	take := func(values map[string]string, key, source string) {
+		value, found := values[key]
+		value = strings.TrimSpace(value)
+		// An empty value means the default, except that the prefix may be empty.
+		if found && (value != "" || name == toolPrefixVariable) {
+			setting.Value, setting.Source = value, source
+		}
+	}
+	take(c.gatewayVariables, shortName, "environment")
+	take(c.gatewayVariables, name, "environment")
+	take(stored, setting.Key, "table")
+	return setting
 }
 
 func (g *Gateway) check() error {

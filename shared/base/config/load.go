@@ -16,7 +16,7 @@ import (
 	"github.com/tabwire/tabwire/shared/base/wire"
 )
 
-// aliases are ShadowClaw's names for our settings. Ours win, then the first one set.
+// aliases are ShadowClaw's names for our settings. Our own name wins, and then the first alias that is set.
 var aliases = map[string][]string{
 	"TABWIRE_HOST":                 {"SHADOWCLAW_DEV_IP", "SHADOWCLAW_HOST"},
 	"TABWIRE_PORT":                 {"PORT"},
@@ -61,7 +61,8 @@ func Load(platform Platform, variables map[string]string) (Config, error) {
 		return c, err
 	}
 	maps.DeleteFunc(variables, func(name, _ string) bool { return !strings.Contains(name, "MCP_GATEWAY_") })
-	c.Platform, c.gatewayVariables = platform, variables
+	c.Platform = platform
+	c.gatewayVariables = variables
 	if _, err := c.Override(nil); err != nil {
 		return c, err
 	}
@@ -71,7 +72,8 @@ func Load(platform Platform, variables map[string]string) (Config, error) {
 			c.Tokenless = TokenlessLocal
 		}
 	}
-	return c, errors.Join(c.normalizeURLs(), c.check(), c.checkBroker(), c.Limits.check(), c.Timing.check(), c.normalizeWebRTC())
+	return c, errors.Join(c.normalizeURLs(), c.check(), c.checkBroker(), c.Limits.check(), c.Timing.check(),
+		c.normalizeWebRTC())
 }
 
 func parse[T any](variables map[string]string) (T, error) {
@@ -108,18 +110,21 @@ func (c *Config) normalizeURLs() error {
 		u, err := url.Parse(c.PublicURL)
 		if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" ||
 			u.User != nil || u.RawQuery != "" || u.Fragment != "" {
-			return errors.New("TABWIRE_PUBLIC_URL must look like https://tabs.example.com, with no user, query or fragment")
+			return errors.New(
+				"TABWIRE_PUBLIC_URL must look like https://tabs.example.com, with no user, query or fragment")
 		}
 		c.PublicURL = strings.TrimRight(u.String(), "/")
 	}
 	var allowed []string
 	for _, entry := range c.AllowedOrigins {
-		if entry = strings.TrimSpace(entry); entry == "" {
+		entry = strings.TrimSpace(entry)
+		if entry == "" {
 			continue
 		}
 		parsed, ok := origin.Parse(entry)
 		if !ok || strings.Contains(entry, "*") {
-			return fmt.Errorf("TABWIRE_CORS_ALLOWED_ORIGINS has %q: want an exact origin such as https://app.example.com", entry)
+			return fmt.Errorf(
+				"TABWIRE_CORS_ALLOWED_ORIGINS has %q: want an exact origin such as https://app.example.com", entry)
 		}
 		allowed = append(allowed, parsed.String())
 	}
@@ -131,7 +136,8 @@ func (c *Config) check() error {
 	var problems []error
 	oneOf := func(name, value string, choices ...string) {
 		if !slices.Contains(choices, value) {
-			problems = append(problems, fmt.Errorf("%s is %q: want one of %s", name, value, strings.Join(choices, ", ")))
+			problems = append(problems,
+				fmt.Errorf("%s is %q: want one of %s", name, value, strings.Join(choices, ", ")))
 		}
 	}
 	oneOf("TABWIRE_CORS_MODE", c.CORSMode, CORSLocalhost, CORSPrivate, CORSAll)
@@ -140,11 +146,14 @@ func (c *Config) check() error {
 	oneOf("TABWIRE_OAUTH_MODE", c.OAuthMode, OAuthLocal, OAuthOutside)
 	oneOf("TABWIRE_BROKER_MODE", c.Broker.Mode, ModeGateway, ModeBroker)
 	oneOf("TABWIRE_BROKER_BINDING", c.Broker.Binding, wire.BindBearer, wire.BindDPoP, wire.BindMTLS)
-	if (c.OAuthMode == OAuthOutside) != (c.OAuthIssuer != "") || (c.OAuthIssuer != "" && !origin.IsSecure(c.OAuthIssuer)) {
-		problems = append(problems, errors.New("TABWIRE_OAUTH_MODE=auth and an https URL in TABWIRE_OAUTH_ISSUER go together"))
+	hasIssuer := c.OAuthIssuer != ""
+	if (c.OAuthMode == OAuthOutside) != hasIssuer || (hasIssuer && !origin.IsSecure(c.OAuthIssuer)) {
+		problems = append(problems,
+			errors.New("TABWIRE_OAUTH_MODE=auth and an https URL in TABWIRE_OAUTH_ISSUER go together"))
 	}
 	if (c.HTTPS || c.TLSCert != "" || c.TLSKey != "") && (c.TLSCert == "" || c.TLSKey == "") {
-		problems = append(problems, errors.New("TLS needs both --cert and --key (TABWIRE_TLS_CERT and TABWIRE_TLS_KEY)"))
+		problems = append(problems,
+			errors.New("TLS needs both --cert and --key (TABWIRE_TLS_CERT and TABWIRE_TLS_KEY)"))
 	}
 	return errors.Join(problems...)
 }

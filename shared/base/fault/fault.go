@@ -1,4 +1,4 @@
-// Package fault owns the errors that are meant for a tab or a caller to read.
+// Package fault has the errors that are meant for a tab or a caller to read.
 // Any other error is logged, and reported only as "internal".
 package fault
 

@@ -1,5 +1,4 @@
-// Package redact owns making a page's text fit for a model to read: no
-// terminal codes, no secrets, no stack traces, and not too much of it.
+// Package redact cleans a page's text for a model to read. It removes terminal codes, secrets and stack traces.
 package redact
 
 import (
@@ -44,7 +43,8 @@ var keyShapes = []struct {
 	{"eyJ", word(`eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*`)},
 	{"earer ", regexp.MustCompile(`([Bb]earer )[\w.~+/-]{20,}=*`)},
 	{"@", regexp.MustCompile(`(://[^\s:/@"]{0,100}:)[^\s/@"]{1,200}(@)`)},
-	{"PRIVATE KEY", regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|$)`)},
+	{"PRIVATE KEY", regexp.MustCompile(
+		`-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|$)`)},
 }
 
 // word matches a pattern that starts a word, also after an escape such as \n or %3D.
@@ -61,7 +61,7 @@ func outsideBase64(pattern string) *regexp.Regexp {
 func Text(text string, secrets []string) string {
 	text = strings.ToValidUTF8(text, "\uFFFD")
 	if strings.ContainsAny(text, "\x1b\u009b") || strings.Contains(text, `\u001`) {
-		text = terminalCodes.ReplaceAllString(text, "") // First, as they could split a secret.
+		text = terminalCodes.ReplaceAllString(text, "") // These go first, as they could split a secret.
 	}
 	for _, secret := range secrets {
 		inJSON := wire.Encode(secret)

@@ -15,9 +15,11 @@ type Diagnostics struct {
 	Checks     []Check `json:"checks"`
 }
 
-// LacksDatabase explains a 503 from any route, since a Lambda cannot start without one.
+// LacksDatabase reports whether the database check failed, which explains a 503 from any route.
 func (d Diagnostics) LacksDatabase() bool {
-	return slices.ContainsFunc(d.Checks, func(c Check) bool { return c.Name == CheckDatabase && c.Status == CheckFailed })
+	return slices.ContainsFunc(d.Checks, func(c Check) bool {
+		return c.Name == CheckDatabase && c.Status == CheckFailed
+	})
 }
 
 // The names of the server's own checks. The last two need an origin.
@@ -39,7 +41,7 @@ type Check struct {
 type Finding struct {
 	Status CheckStatus `json:"status"`
 	Detail string      `json:"detail"`
-	// Cure comes with every warning and failure.
+	// Cure says what to do about a warning or a failure.
 	Cure string `json:"cure,omitempty"`
 }
 
@@ -58,13 +60,13 @@ const (
 // Passed is the finding that all is well.
 func Passed(detail string) Finding { return Finding{CheckOK, detail, ""} }
 
-// Doubted is a finding of [CheckWarning].
-func Doubted(detail, cure string) Finding { return Finding{CheckWarning, detail, cure} }
+// Warning is a finding of [CheckWarning].
+func Warning(detail, cure string) Finding { return Finding{CheckWarning, detail, cure} }
 
-// Broken is a finding of [CheckFailed].
-func Broken(detail, cure string) Finding { return Finding{CheckFailed, detail, cure} }
+// Failure is a finding of [CheckFailed].
+func Failure(detail, cure string) Finding { return Finding{CheckFailed, detail, cure} }
 
-// Needs is the finding of a check that was skipped because another one failed.
-func Needs(failed string) Finding {
+// SkippedAfter is the finding of a check that was skipped because another one failed.
+func SkippedAfter(failed string) Finding {
 	return Finding{CheckSkipped, "The " + failed + " check failed", ""}
 }

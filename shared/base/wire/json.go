@@ -100,21 +100,25 @@ func Encode(value any) []byte {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }
 
-// Elements splits an array, and stops after one more than most. Parsing all of a
-// long array of tiny elements would take many times its size in memory.
-func Elements(field string, array json.RawMessage, most int) (elements []json.RawMessage, err error) {
+// Elements splits an array, and stops after one element more than limit.
+// Parsing all of a long array of tiny elements would take many times its size in memory.
+func Elements(field string, array json.RawMessage, limit int) ([]json.RawMessage, error) {
 	if Absent(array) {
 		return nil, nil
 	}
-	decoder := json.NewDecoder(bytes.NewReader(array))
-	if open, _ := decoder.Token(); open != json.Delim('[') {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(array), asJavaScript)
+	if opening, _ := decoder.ReadToken(); opening.Kind() != '[' {
 		return nil, fault.BadRequest.New("%s must be an array", field)
 	}
-	for len(elements) <= most && decoder.More() && err == nil {
-		elements = append(elements, nil)
-		err = decoder.Decode(&elements[len(elements)-1])
+	var elements []json.RawMessage
+	for len(elements) <= limit && decoder.PeekKind() != ']' {
+		element, err := decoder.ReadValue()
+		if err != nil {
+			return elements, err
+		}
+		elements = append(elements, bytes.Clone(element))
 	}
-	return elements, err
+	return elements, nil
 }
 
 // Canonical renders an object so that spacing and the order of keys make no difference.
@@ -142,9 +146,19 @@ var exactNumbers = jsonv2.WithUnmarshalers(jsonv2.UnmarshalFromFunc(func(in *jso
 }))
 
 // TreeBytes estimates the memory that [Tree] and walking its result take, besides the text itself.
-func TreeBytes(data []byte) (total int) {
-	const perValue, perObject, perLevel = 64, 384, 2048 // The last is stack.
-	depth, deepest, inString := 0, 0, false
+func TreeBytes(data []byte) int {
+	const perValue, perObject, stackPerLevel = 64, 384, 2048
+	size := measure(data)
+	return size.values*perValue + size.objects*perObject + size.depth*stackPerLevel
+}
+
+// shape is roughly how many values and objects some JSON has, and how deeply it nests.
+type shape struct{ values, objects, depth int }
+
+// measure only counts punctuation, so that it is cheap enough to run before deciding whether to parse.
+func measure(data []byte) shape {
+	var s shape
+	depth, inString := 0, false
 	for i := 0; i < len(data); i++ {
 		switch c := data[i]; {
 		case c == '"':
@@ -152,41 +166,29 @@ func TreeBytes(data []byte) (total int) {
 		case c == '\\':
 			i++
 		case inString:
+			continue
 		case c == ',':
-			total += perValue
+			s.values++
 		case c == '[':
-			total, depth = total+perValue, depth+1
+			s.values++
+			depth++
 		case c == '{':
-			total, depth = total+perObject, depth+1
+			s.objects++
+			depth++
 		case c == ']' || c == '}':
-			deepest, depth = max(deepest, depth), depth-1
+			s.depth = max(s.depth, depth)
+			depth--
 		}
 	}
-	return total + deepest*perLevel
+	return s
 }
 
 // Indent renders JSON for a person or a model to read. What is large or deep
 // stays as it is, since indenting multiplies size by depth.
 func Indent(raw json.RawMessage) string {
 	const bytesMax, depthMax = 256 << 10, 20
-	if len(raw) > bytesMax {
+	if len(raw) > bytesMax || measure(raw).depth > depthMax {
 		return string(raw)
-	}
-	for decoder, depth := json.NewDecoder(bytes.NewReader(raw)), 0; ; {
-		decoder.UseNumber()
-		token, err := decoder.Token()
-		switch token {
-		case json.Delim('['), json.Delim('{'):
-			depth++
-		case json.Delim(']'), json.Delim('}'):
-			depth--
-		}
-		if depth > depthMax {
-			return string(raw)
-		}
-		if err != nil {
-			break
-		}
 	}
 	var indented bytes.Buffer
 	_ = json.Indent(&indented, raw, "", "  ")

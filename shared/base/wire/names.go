@@ -31,7 +31,8 @@ var (
 // CheckID refuses an id of a session, persona or vault entry that would not be safe in a path or a URL.
 func CheckID(field, value string) error {
 	if !idPattern.MatchString(value) {
-		return fault.BadRequest.New("%s must be 1 to 100 letters, digits, _ and -, and start with a letter or digit", field)
+		return fault.BadRequest.New("%s must be 1 to 100 letters, digits, _ and -, and start with a letter or digit",
+			field)
 	}
 	return nil
 }
@@ -39,7 +40,8 @@ func CheckID(field, value string) error {
 // CheckSlug refuses a server's name that could be misread in a scope, or in a host's mcp__server__tool.
 func CheckSlug(field, value string) error {
 	if len(value) > 64 || !slugPattern.MatchString(value) {
-		return fault.BadRequest.New("%s must be 1 to 64 lower-case letters and digits, with single - or _ between them", field)
+		return fault.BadRequest.New("%s must be 1 to 64 lower-case letters and digits, with single - or _ between them",
+			field)
 	}
 	return nil
 }
@@ -47,7 +49,8 @@ func CheckSlug(field, value string) error {
 // CheckPeerID refuses an id that PeerJS would, or that is too long to be part of a client id.
 func CheckPeerID(field, value string) error {
 	if len(value) > 128 || !peerPattern.MatchString(value) {
-		return fault.BadRequest.New("%s must be 1 to 128 letters and digits, with a single -, _ or space between them", field)
+		return fault.BadRequest.New("%s must be 1 to 128 letters and digits, with a single -, _ or space between them",
+			field)
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package wire owns the shapes of everything that tabs and callers exchange
+// Package wire has the shapes of everything that tabs and callers exchange
 // with the server. docs/protocol.md describes the exchange itself.
 package wire
 

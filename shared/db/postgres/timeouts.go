@@ -21,7 +21,9 @@ func limit(ctx context.Context, d time.Duration) context.Context {
 
 func release(ctx context.Context) { ctx.Value(cancelKey{}).(context.CancelFunc)() }
 
-func (timeouts) TraceAcquireStart(ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData) context.Context {
+func (timeouts) TraceAcquireStart(
+	ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData,
+) context.Context {
 	return limit(ctx, connectTimeout)
 }
 

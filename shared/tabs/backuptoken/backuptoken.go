@@ -81,5 +81,6 @@ func (t *Tokens) Verify(ctx context.Context, token string) (access.Principal, er
 		grant.BackupID = restore.BackupID
 		grant.Own = grant.ClientID == command.ClientID
 	}
-	return access.Principal{Subject: access.Subject(command.Owner), Scopes: []access.Scope{scope}, BackupGrant: grant}, nil
+	owner := access.Subject(command.Owner)
+	return access.Principal{Subject: owner, Scopes: []access.Scope{scope}, BackupGrant: grant}, nil
 }

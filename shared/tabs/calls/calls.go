@@ -40,7 +40,8 @@ type Service struct {
 
 // New returns the service of one instance.
 func New(
-	clients *registry.Registry, stored *tools.Store, commands *queue.Queue, pushes *push.Service, settings config.Config,
+	clients *registry.Registry, stored *tools.Store, commands *queue.Queue, pushes *push.Service,
+	settings config.Config,
 ) *Service {
 	return &Service{registry: clients, tools: stored, queue: commands, push: pushes, settings: settings}
 }
@@ -115,7 +116,9 @@ func (s *Service) SendTool(ctx context.Context, r Request, offers Offers, use wi
 }
 
 // submit stores the command for the chosen tab, and wakes that tab's device if the command has to wait for it.
-func (s *Service) submit(ctx context.Context, r Request, tab wire.Client, expect *queue.Expectation) (*queue.Call, error) {
+func (s *Service) submit(
+	ctx context.Context, r Request, tab wire.Client, expect *queue.Expectation,
+) (*queue.Call, error) {
 	request := r.forQueue()
 	request.ClientID = tab.ClientID
 	request.Expect = expect
@@ -160,7 +163,9 @@ func (r Request) forQueue() queue.Request {
 }
 
 // Join finds one of the caller's commands by its id. waits says whether the caller will wait for it.
-func (s *Service) Join(ctx context.Context, caller access.Principal, commandID string, waits bool) (*queue.Call, error) {
+func (s *Service) Join(
+	ctx context.Context, caller access.Principal, commandID string, waits bool,
+) (*queue.Call, error) {
 	return s.queue.Join(ctx, caller.Key(), commandID, waits)
 }
 

@@ -43,7 +43,9 @@ func (s *Service) resolve(ctx context.Context, r Request, tool string) (tools.Of
 
 // FindTab returns the tab that a name means, in any state. With no name it returns the caller's active tab, or for a
 // caller who has none the first that is reachable. longClosed also matches tabs that were closed over an hour ago.
-func (s *Service) FindTab(ctx context.Context, caller access.Principal, name string, longClosed bool) (wire.Client, error) {
+func (s *Service) FindTab(
+	ctx context.Context, caller access.Principal, name string, longClosed bool,
+) (wire.Client, error) {
 	if name != "" {
 		return s.registry.Find(ctx, registry.Search{Name: name, LongClosed: longClosed})
 	}

@@ -38,7 +38,9 @@ type toolRow struct {
 
 // SavePushed stores the catalog of a tab that announces its changes.
 // admit is called once the catalog is known to be acceptable, and says whether the tab may store it.
-func (s *Store) SavePushed(owner access.Subject, clientID string, array json.RawMessage, admit func() (bool, error)) error {
+func (s *Store) SavePushed(
+	owner access.Subject, clientID string, array json.RawMessage, admit func() (bool, error),
+) error {
 	from := sender{owner, clientID}
 	return s.withinLimit(from, func() error {
 		tools, err := parse(s.limits, array)

@@ -54,7 +54,7 @@ func (d Doctor) Examine(ctx context.Context) Report {
 	blocker := d.examine(ctx, found)
 	report := Report{URL: d.API.URL()}
 	for _, name := range reportOrder {
-		finding := cmp.Or(found[name], wire.Needs(blocker))
+		finding := cmp.Or(found[name], wire.SkippedAfter(blocker))
 		report.Checks = append(report.Checks, wire.Check{Name: name, Finding: finding})
 	}
 	report.OK = !slices.ContainsFunc(report.Checks, func(c wire.Check) bool { return c.Status == wire.CheckFailed })
@@ -70,7 +70,7 @@ func (d Doctor) examine(ctx context.Context, found findings) (blocker string) {
 	server, err := d.API.Diagnostics(ctx, d.Origin)
 	switch {
 	case fault.Unavailable.Is(err): // Checking a token needs the database.
-		found[wire.CheckDatabase] = wire.Broken("The server cannot reach its database", health.DatabaseCure)
+		found[wire.CheckDatabase] = wire.Failure("The server cannot reach its database", health.DatabaseCure)
 		return wire.CheckDatabase
 	case fault.HostRefused.Is(err): // The health check passed because it accepts any Host header.
 		found[checkPublicURL] = d.broken(err)
@@ -95,7 +95,7 @@ func (d Doctor) examine(ctx context.Context, found findings) (blocker string) {
 func (d Doctor) examineFromOutside(ctx context.Context, server wire.Diagnostics, found findings) {
 	public, finding := d.checkPublicURL(ctx, server)
 	found[checkPublicURL] = finding
-	found[checkOAuth] = wire.Needs(checkPublicURL)
+	found[checkOAuth] = wire.SkippedAfter(checkPublicURL)
 	if public != nil {
 		defer public.Close()
 		found[checkOAuth] = checkDiscovery(ctx, public, server)
@@ -104,7 +104,7 @@ func (d Doctor) examineFromOutside(ctx context.Context, server wire.Diagnostics,
 		found[wire.CheckCORS] = checkPreflight(ctx, cmp.Or(public, d.API), d.Origin)
 	}
 	if found[wire.CheckCORS].Status == wire.CheckFailed {
-		found[wire.CheckAdmission] = wire.Needs(wire.CheckCORS)
+		found[wire.CheckAdmission] = wire.SkippedAfter(wire.CheckCORS)
 	}
 	found[checkStream] = d.checkStream(ctx, server)
 }
@@ -113,7 +113,7 @@ func (d Doctor) checkServer(ctx context.Context) wire.Finding {
 	err := d.API.Health(ctx)
 	switch {
 	case fault.NotFound.Is(err):
-		return wire.Broken(d.API.URL()+" does not serve the control plane",
+		return wire.Failure(d.API.URL()+" does not serve the control plane",
 			"Check the path in --url. If the server was started with --only, name the full one.")
 	case err != nil:
 		return d.broken(err)
@@ -123,5 +123,5 @@ func (d Doctor) checkServer(ctx context.Context) wire.Finding {
 
 func (d Doctor) broken(err error) wire.Finding {
 	const fallback = "Look in the server's log, and check that any proxy passes on every path."
-	return wire.Broken(err.Error(), cmp.Or(d.Advice(err), fallback))
+	return wire.Failure(err.Error(), cmp.Or(d.Advice(err), fallback))
 }

@@ -29,11 +29,11 @@ func checkDiscovery(ctx context.Context, public *apiclient.Client, server wire.D
 	namesMetadata := strings.Contains(challenge, `"`+server.PublicURL+resourceMetadataPath+`"`)
 	switch {
 	case err != nil:
-		return wire.Broken(err.Error(), challengeAdvice)
+		return wire.Failure(err.Error(), challengeAdvice)
 	case status == http.StatusServiceUnavailable && server.LacksDatabase():
-		return wire.Needs(wire.CheckDatabase)
+		return wire.SkippedAfter(wire.CheckDatabase)
 	case status != http.StatusUnauthorized || !namesMetadata:
-		return wire.Broken(fmt.Sprintf("/mcp does not tell a host where to log in here: "+
+		return wire.Failure(fmt.Sprintf("/mcp does not tell a host where to log in here: "+
 			"it got status %d and WWW-Authenticate %.300q", status, challenge), challengeAdvice)
 	}
 
@@ -43,11 +43,11 @@ func checkDiscovery(ctx context.Context, public *apiclient.Client, server wire.D
 	err = public.Document(ctx, resourceMetadataPath, &resource)
 	switch {
 	case apiclient.Outage(err) && server.LacksDatabase():
-		return wire.Needs(wire.CheckDatabase)
+		return wire.SkippedAfter(wire.CheckDatabase)
 	case err != nil:
-		return wire.Broken(resourceMetadataPath+" cannot be read: "+err.Error(), wellKnownAdvice)
+		return wire.Failure(resourceMetadataPath+" cannot be read: "+err.Error(), wellKnownAdvice)
 	case len(resource.Issuers) == 0:
-		return wire.Broken(resourceMetadataPath+" names no issuer", wellKnownAdvice)
+		return wire.Failure(resourceMetadataPath+" names no issuer", wellKnownAdvice)
 	}
 	return checkIssuer(ctx, public, resource.Issuers[0], server)
 }
@@ -73,10 +73,10 @@ func checkIssuer(ctx context.Context, public *apiclient.Client, issuer string, s
 	case err != nil:
 		return unreadableIssuer(issuer, server, err)
 	case !metadata.supportsCodeFlow():
-		return wire.Broken(issuer+" does not offer the code flow with PKCE S256",
+		return wire.Failure(issuer+" does not offer the code flow with PKCE S256",
 			"Turn that on at the issuer: MCP hosts refuse to log in without it.")
 	case issuer == server.PublicURL && server.NoPassword:
-		return wire.Doubted("An MCP host finds the login, but there is no password to log in with",
+		return wire.Warning("An MCP host finds the login, but there is no password to log in with",
 			"Set one with `tabwire password`.")
 	}
 	return wire.Passed("An MCP host finds the login at " + metadata.Authorization)
@@ -86,16 +86,16 @@ func checkIssuer(ctx context.Context, public *apiclient.Client, issuer string, s
 func unreadableIssuer(issuer string, server wire.Diagnostics, err error) wire.Finding {
 	switch {
 	case issuer != server.PublicURL:
-		return wire.Broken("The metadata of "+issuer+" cannot be read: "+err.Error(),
+		return wire.Failure("The metadata of "+issuer+" cannot be read: "+err.Error(),
 			"Check that the issuer is up, and that TABWIRE_OAUTH_ISSUER is spelled as its metadata spells it.")
 	case server.Platform == config.Lambda.String() && hasPath(issuer):
-		return wire.Doubted("An MCP host cannot log in at a stage's URL, and needs a token",
+		return wire.Warning("An MCP host cannot log in at a stage's URL, and needs a token",
 			"Deploy with a DomainName.")
 	case hasPath(issuer):
-		return wire.Broken("An MCP host looks for the server's metadata at the root of the host, and it is not there",
+		return wire.Failure("An MCP host looks for the server's metadata at the root of the host, and it is not there",
 			"Use a public URL with no path.")
 	}
-	return wire.Broken("/.well-known/oauth-authorization-server cannot be read", wellKnownAdvice)
+	return wire.Failure("/.well-known/oauth-authorization-server cannot be read", wellKnownAdvice)
 }
 
 func hasPath(address string) bool {

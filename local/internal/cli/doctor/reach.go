@@ -20,19 +20,19 @@ func (d Doctor) checkPublicURL(ctx context.Context, server wire.Diagnostics) (*a
 	if server.PublicURLIsBound && !sameAddress(d.API.URL(), server.PublicURL) {
 		detail := fmt.Sprintf("The server is reached at %s, but its links and OAuth metadata say %s",
 			d.API.URL(), server.PublicURL)
-		return nil, wire.Broken(detail, "Set TABWIRE_PUBLIC_URL (--public-url) to the address that others use.")
+		return nil, wire.Failure(detail, "Set TABWIRE_PUBLIC_URL (--public-url) to the address that others use.")
 	}
 	const advice = "Correct TABWIRE_PUBLIC_URL (--public-url), " +
 		"or the DNS record, certificate or proxy that should lead from it to the server."
 	public, err := d.API.WithoutToken(server.PublicURL)
 	if err != nil {
-		return nil, wire.Broken(err.Error(), advice)
+		return nil, wire.Failure(err.Error(), advice)
 	}
 	if err := public.Health(ctx); err != nil {
-		return nil, wire.Broken(err.Error(), advice)
+		return nil, wire.Failure(err.Error(), advice)
 	}
 	if !origin.IsSecure(server.PublicURL) {
-		return public, wire.Doubted(
+		return public, wire.Warning(
 			server.PublicURL+" is not https, so tokens travel in the clear and https pages cannot connect",
 			"Serve it with --cert and --key, or behind a proxy such as infra/nginx.conf.")
 	}
@@ -60,11 +60,11 @@ func checkPreflight(ctx context.Context, at *apiclient.Client, page string) wire
 		"Access-Control-Request-Headers": {"content-type,x-control-token"},
 	})
 	if err != nil {
-		return wire.Broken(err.Error(), advice)
+		return wire.Failure(err.Error(), advice)
 	}
 	allowed := header.Values("Access-Control-Allow-Origin")
 	if status/100 != 2 || (!slices.Equal(allowed, []string{page}) && !slices.Equal(allowed, []string{"*"})) {
-		return wire.Broken(fmt.Sprintf("The server allows %s, but a preflight to %s "+
+		return wire.Failure(fmt.Sprintf("The server allows %s, but a preflight to %s "+
 			"got status %d and Access-Control-Allow-Origin %.300q", page, at.URL(), status, allowed), advice)
 	}
 	return wire.Passed(page + " is allowed, and its preflight passes")
@@ -77,16 +77,16 @@ func (d Doctor) checkStream(ctx context.Context, server wire.Diagnostics) wire.F
 	err := d.API.FirstEvent(ctx)
 	switch {
 	case errors.Is(err, apiclient.ErrSilent):
-		return wire.Broken(
+		return wire.Failure(
 			"The first event did not come, so a proxy buffers the stream and tabs would get no commands",
 			"Turn off buffering and compression for /api/control/events and /mcp. "+
 				"In nginx that is `proxy_buffering off`: see infra/nginx.conf.")
 	case apiclient.Outage(err) && server.LacksDatabase():
-		return wire.Needs(wire.CheckDatabase)
+		return wire.SkippedAfter(wire.CheckDatabase)
 	case err != nil:
 		return d.broken(err)
 	case !server.PublicURLIsBound && !sameAddress(d.API.URL(), server.PublicURL):
-		return wire.Doubted(
+		return wire.Warning(
 			"Events arrive at once from "+d.API.URL()+", but the way through the public URL was not tried",
 			"Run this again with --url "+server.PublicURL+". The token is sent only to the server that you name.")
 	}

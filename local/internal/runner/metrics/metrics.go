@@ -35,13 +35,15 @@ type Metrics struct {
 // New returns counters that are all zero.
 func New() *Metrics {
 	m := &Metrics{registry: prometheus.NewRegistry(), commands: map[wire.CommandState]prometheus.Counter{}}
-	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.add = promauto.With(prometheus.WrapRegistererWithPrefix("tabwire_", m.registry))
 
 	m.requests = m.counters("requests_total", "HTTP requests.", "route", "status")
 	m.refusals = m.counters("refusals_total", "Requests and socket messages that were turned away.", "code")
 	m.durations = m.add.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "request_duration_seconds", Help: "How long requests took, but for tabs' streams.", Buckets: durationBuckets,
+		Name: "request_duration_seconds", Help: "How long requests took, but for tabs' streams.",
+		Buckets: durationBuckets,
 	}, []string{"route"})
 	commands := m.counters("commands_total", "Commands that have ended.", "outcome")
 	for _, state := range []wire.CommandState{wire.Succeeded, wire.Failed, wire.Expired, wire.Cancelled, wire.Unknown} {

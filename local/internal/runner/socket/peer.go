@@ -30,14 +30,16 @@ func ServePeers(d Deps, p *peer.Peer) {
 }
 
 func servePeer(d Deps, conn *peer.Conn) {
-	s := &session{Deps: d, who: access.Peer(conn.RemoteID()), transport: "webrtc", extended: conn.Label() == subprotocol}
+	s := &session{
+		Deps: d, who: access.Peer(conn.RemoteID()), transport: "webrtc", extended: conn.Label() == subprotocol,
+	}
 	data := dataChannel{conn, d.Limits}
 	if s.extended {
 		s.channel = textChannel{data}
 	} else {
 		s.channel = &stockChannel{dataChannel: data, clientID: string(s.who.Subject)}
 	}
-	ctx := logging.WithRequestID(context.Background(), "") // One for the connection, as a WebSocket has.
+	ctx := logging.WithRequestID(context.Background(), "") // The connection has one id, as a WebSocket does.
 	if refusal := s.run(ctx); refusal != nil {
 		_ = s.sendError("", s.API.Explain(ctx, refusal)) // There is no close code to carry it.
 	}
@@ -57,7 +59,8 @@ func (c dataChannel) write(message []byte) error {
 	return c.conn.Send(ctx, message)
 }
 
-func counted(ctx context.Context, share *httpapi.Reservation, message []byte) ([]byte, error) {
+// chargeMessage charges a message that has been received whole to the memory budget.
+func chargeMessage(ctx context.Context, share *httpapi.Reservation, message []byte) ([]byte, error) {
 	return share.Read(ctx, bytes.NewReader(message), func(int) {})
 }
 
@@ -66,15 +69,15 @@ func counted(ctx context.Context, share *httpapi.Reservation, message []byte) ([
 type textChannel struct{ dataChannel }
 
 func (c textChannel) read(ctx context.Context, share *httpapi.Reservation) ([]byte, error) {
-	var text string
 	message, err := c.conn.Receive(ctx)
-	if err == nil {
-		err = wire.Decode(message, &text)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return counted(ctx, share, []byte(text))
+	var text string
+	if err := wire.Decode(message, &text); err != nil {
+		return nil, err
+	}
+	return chargeMessage(ctx, share, []byte(text))
 }
 
 func (c textChannel) Send(_ string, envelope []byte) error {
@@ -102,7 +105,7 @@ func (c *stockChannel) read(ctx context.Context, share *httpapi.Reservation) ([]
 	if err != nil {
 		return nil, err
 	}
-	return counted(ctx, share, message)
+	return chargeMessage(ctx, share, message)
 }
 
 func (c *stockChannel) speakForTab(kind string) []byte {

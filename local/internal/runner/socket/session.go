@@ -22,7 +22,7 @@ type channel interface {
 	Send(kind string, envelope []byte) error
 }
 
-// session is one socket, of either kind. A goroutine reads it, and the handler's own delivers to it.
+// session is one socket, of either kind. One goroutine reads it, and the handler's goroutine writes commands to it.
 type session struct {
 	Deps
 	channel
@@ -83,26 +83,29 @@ func (s *session) readAll(ctx context.Context, bind func(*streams.Stream)) error
 // handle acts on one message. Its error ends the socket.
 func (s *session) handle(ctx context.Context, frame []byte, bind func(*streams.Stream)) error {
 	var message wire.Message
-	var reply *wire.Envelope[wire.Registered]
-	err := wire.Decode(frame, &message)
-	if err == nil {
-		err = s.Guard.Recheck(ctx, s.who)
+	if err := wire.Decode(frame, &message); err != nil {
+		return s.refuse(ctx, message, err)
 	}
-	if err == nil && message.Type == wire.TypeRegister && s.stream == nil {
-		s.registerBy.Stop() // In a crowd, the tab may now wait longer than that for its turn.
-		if err = s.open(ctx, message); s.stream != nil {
-			defer bind(s.stream) // After the reply, which tells the tab our clock.
+	if err := s.Guard.Recheck(ctx, s.who); err != nil {
+		return s.refuse(ctx, message, err)
+	}
+	if message.Type == wire.TypeRegister && s.stream == nil {
+		s.registerBy.Stop() // When many tabs connect at once, opening the stream may take longer than the timer.
+		err := s.open(ctx, message)
+		if s.stream != nil {
+			defer bind(s.stream) // Commands must follow the reply, which tells the tab our clock.
 		} else {
 			s.registerBy.Reset(registerWithin)
 		}
+		if err != nil {
+			return s.refuse(ctx, message, err)
+		}
 	}
-	if err == nil {
-		reply, err = s.Inbox.Receive(ctx, s.who, message)
-	}
+	reply, err := s.Inbox.Receive(ctx, s.who, message)
 
 	switch {
 	case err != nil:
-		return s.refuse(message, s.API.Explain(ctx, err))
+		return s.refuse(ctx, message, err)
 	case reply != nil:
 		reply.Payload.PingMs = s.stream.Ready.PingMs
 		return s.Send("", wire.Encode(reply))
@@ -113,14 +116,17 @@ func (s *session) handle(ctx context.Context, frame []byte, bind func(*streams.S
 
 func (s *session) open(ctx context.Context, register wire.Message) error {
 	tab, err := streams.ParseClientMessage(register)
-	if err == nil && tab.ClientID != "" {
-		s.stream, err = s.Hub.Open(ctx, s.who, streams.Options{ClientID: tab.ClientID, LoadID: tab.LoadID, Transport: s.transport})
+	if err != nil || tab.ClientID == "" {
+		return err
 	}
+	options := streams.Options{ClientID: tab.ClientID, LoadID: tab.LoadID, Transport: s.transport}
+	s.stream, err = s.Hub.Open(ctx, s.who, options)
 	return err
 }
 
 // refuse reports an error, and returns it if the socket is of no more use.
-func (s *session) refuse(message wire.Message, problem *fault.Error) error {
+func (s *session) refuse(ctx context.Context, message wire.Message, cause error) error {
+	problem := s.API.Explain(ctx, cause)
 	err := s.sendError(message.ID, problem)
 	shutOut := problem.Status == http.StatusUnauthorized || problem.Status == http.StatusForbidden
 	// A ShadowClaw tab registers again only on a new socket.
@@ -138,6 +144,7 @@ func (s *session) sendError(replyTo string, problem *fault.Error) error {
 	}{problem, problem.Status}))
 }
 
+// sendExtra sends a message that only our library understands, and so skips it for any other tab.
 func (s *session) sendExtra(envelope any) error {
 	if !s.extended {
 		return nil

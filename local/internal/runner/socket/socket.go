@@ -30,7 +30,7 @@ const (
 	closeUnauthorized websocket.StatusCode = 4001
 	closeForbidden    websocket.StatusCode = 4003
 
-	// registerWithin bounds a socket that no limit on streams counts yet.
+	// registerWithin is how long a socket may stay unregistered, since no limit on streams counts it yet.
 	registerWithin = 30 * time.Second
 )
 
@@ -63,7 +63,10 @@ func serve(d Deps, x *httpapi.Exchange) error {
 		return nil //nolint:nilerr // Accept has replied.
 	}
 	conn.SetReadLimit(-1) // Reading applies our own limit, which can be named in the refusal.
-	s := &session{Deps: d, channel: webSocket{conn, d.Limits}, transport: "websocket", who: who, extended: conn.Subprotocol() == subprotocol}
+	s := &session{
+		Deps: d, channel: webSocket{conn, d.Limits}, transport: "websocket", who: who,
+		extended: conn.Subprotocol() == subprotocol,
+	}
 	if refusal == nil {
 		refusal = s.run(context.WithoutCancel(x.Context()))
 	}
@@ -77,7 +80,7 @@ func withOfferedToken(r *http.Request) *http.Request {
 		if encoded, ok := strings.CutPrefix(strings.TrimSpace(offer), tokenPrefix); ok {
 			token, err := base64.RawURLEncoding.DecodeString(encoded)
 			if err != nil || len(token) == 0 {
-				token = []byte(offer) // A wrong token, rather than none.
+				token = []byte(offer) // This makes it a wrong token, rather than no token.
 			}
 			r = r.Clone(r.Context())
 			r.Header.Set("X-Control-Token", string(token))
@@ -119,10 +122,10 @@ func (s webSocket) read(ctx context.Context, share *httpapi.Reservation) ([]byte
 	if err != nil {
 		return nil, err
 	}
-	limits, start := s.limits, time.Now()
-	stalled := time.AfterFunc(limits.Stall, func() { _ = s.conn.CloseNow() })
+	start := time.Now()
+	stalled := time.AfterFunc(s.limits.Stall, func() { _ = s.conn.CloseNow() })
 	defer stalled.Stop()
-	frame, err := share.Read(ctx, reader, func(bytes int) { stalled.Reset(limits.Patience(start, bytes)) })
+	frame, err := share.Read(ctx, reader, func(bytes int) { stalled.Reset(s.limits.TimeLeftToRead(start, bytes)) })
 	if kind != websocket.MessageText {
 		return nil, err
 	}

@@ -30,8 +30,9 @@ const write = `-- name: Write :exec
 INSERT INTO audit (id, via, subject, client, acting_subject, acting_client, tool, command, target, command_id,
                    arguments_hash, outcome, latency_ms, size)
 SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[]), unnest($4::text[]),
-       unnest($5::text[]), unnest($6::text[]), unnest($7::text[]), unnest($8::text[]),
-       unnest($9::text[]), unnest($10::text[]), unnest($11::text[]), unnest($12::text[]),
+       unnest($5::text[]), unnest($6::text[]), unnest($7::text[]),
+       unnest($8::text[]), unnest($9::text[]), unnest($10::text[]),
+       unnest($11::text[]), unnest($12::text[]),
        unnest($13::bigint[]), unnest($14::bigint[])
 ON CONFLICT (id) DO UPDATE
 SET command = excluded.command, target = excluded.target, command_id = excluded.command_id,
@@ -56,7 +57,7 @@ type WriteParams struct {
 	Sizes           []int64
 }
 
-// Starts rows, and completes them.
+// Inserts rows, or completes those that were started.
 func (q *Queries) Write(ctx context.Context, arg WriteParams) error {
 	_, err := q.db.Exec(ctx, write,
 		arg.Ids,
