@@ -29,8 +29,8 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		status     int
 		cause      string
 	}{
-		{command, ``, 400, "clientId and action are required"},
-		{command, `{"clientId":"tab"}`, 400, "clientId and action are required"},
+		{command, ``, 400, "action is required"},
+		{command, `{"clientId":"tab"}`, 400, "action is required"},
 		{command, `{"clientId":"tab",`, 400, "Malformed JSON at byte 18"},
 		{command, `{"clientId":"tab","action":"x"} trailing`, 400, "Malformed JSON"},
 		{command, "{\"clientId\":\"tab\",\"action\":\"x\",\"args\":{\"a\":\"\xff\"}}", 400, "UTF-8"},

@@ -148,15 +148,15 @@ var exactNumbers = jsonv2.WithUnmarshalers(jsonv2.UnmarshalFromFunc(func(in *jso
 // TreeBytes estimates the memory that [Tree] and walking its result take, besides the text itself.
 func TreeBytes(data []byte) int {
 	const perValue, perObject, stackPerLevel = 64, 384, 2048
-	size := measure(data)
+	size := shapeOf(data)
 	return size.values*perValue + size.objects*perObject + size.depth*stackPerLevel
 }
 
 // shape is roughly how many values and objects some JSON has, and how deeply it nests.
 type shape struct{ values, objects, depth int }
 
-// measure only counts punctuation, so that it is cheap enough to run before deciding whether to parse.
-func measure(data []byte) shape {
+// shapeOf only counts punctuation, so that it is cheap enough to run before deciding whether to parse.
+func shapeOf(data []byte) shape {
 	var s shape
 	depth, inString := 0, false
 	for i := 0; i < len(data); i++ {
@@ -187,7 +187,7 @@ func measure(data []byte) shape {
 // stays as it is, since indenting multiplies size by depth.
 func Indent(raw json.RawMessage) string {
 	const bytesMax, depthMax = 256 << 10, 20
-	if len(raw) > bytesMax || measure(raw).depth > depthMax {
+	if len(raw) > bytesMax || shapeOf(raw).depth > depthMax {
 		return string(raw)
 	}
 	var indented bytes.Buffer
