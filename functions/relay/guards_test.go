@@ -18,7 +18,7 @@ func scriptedShop(t *testing.T, script map[string]http.HandlerFunc) *shop {
 	return serveShop(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { script[r.Header.Get("Last-Event-Id")](w, r) }))
 }
 
-func (a shopper) scene(name string) shopper { return a.with("Last-Event-Id", name) }
+func (a shopper) scenario(name string) shopper { return a.with("Last-Event-Id", name) }
 
 func shopSays(status int, contentType, body string, header ...string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
@@ -101,17 +101,17 @@ func TestRelayFiltersToolListsWhereverTheyTurnUp(t *testing.T) {
 	agent := launchShopper(s, "one", "shop", "search")
 
 	var replies []rig.Reply
-	for _, scene := range []string{"json", "mislabeled", "batch", "events"} {
-		replies = append(replies, agent.scene(scene).send("tools/list", nil))
+	for _, scenario := range []string{"json", "mislabeled", "batch", "events"} {
+		replies = append(replies, agent.scenario(scenario).send("tools/list", nil))
 	}
 	if s.Target != rig.TargetSAMLocal {
-		replies = append(replies, agent.scene("events").Get("").Want(200, "id: 7\n"))
+		replies = append(replies, agent.scenario("events").Get("").Want(200, "id: 7\n"))
 	}
 	for _, reply := range replies {
 		reply.Want(200, `"tools":[{"name":"search","x":9007199254740993}]`, `"nextCursor":"next"`, `"cacheScope":"private"`, `"more":true`)
 		rig.WantNoneIn(t, fmt.Sprint(reply.Header, reply.Body), "buy", "public")
 	}
-	agent.scene("broken").send("tools/list", nil).Want(502, "neither JSON nor events")
+	agent.scenario("broken").send("tools/list", nil).Want(502, "neither JSON nor events")
 }
 
 func TestRelayKeepsTheSecretFromTheAgentAndOtherOrigins(t *testing.T) {
@@ -137,9 +137,9 @@ func TestRelayKeepsTheSecretFromTheAgentAndOtherOrigins(t *testing.T) {
 	agent := launchShopper(s, "one", "shop")
 
 	for _, c := range []struct {
-		scene  string
-		status int
-		text   string
+		scenario string
+		status   int
+		text     string
 	}{
 		{"json", 200, `"a":"Bearer [REDACTED]","b":"[REDACTED]"`},
 		{"events", 200, `"a":"Bearer [REDACTED]","b":"[REDACTED]"`},
@@ -151,18 +151,18 @@ func TestRelayKeepsTheSecretFromTheAgentAndOtherOrigins(t *testing.T) {
 		{"large", 502, "TABWIRE_MAX_MESSAGE"},
 		{"large event", 200, "TABWIRE_MAX_MESSAGE"},
 	} {
-		reply := agent.scene(c.scene).call("search").Want(c.status, c.text)
+		reply := agent.scenario(c.scenario).call("search").Want(c.status, c.text)
 		rig.WantNoneIn(t, fmt.Sprint(reply.Header, reply.Body), "hush", "theirs", "html")
 	}
 	if s.Target != rig.TargetSAMLocal {
-		launchShopper(s, "two", "old").scene("endpoint").Get("").Want(502, "another origin")
+		launchShopper(s, "two", "old").scenario("endpoint").Get("").Want(502, "another origin")
 	}
 
 	// Neither the server nor its vault entry can be moved away from the other.
 	moved := rig.Object{"slug": "shop", "transport": "http", "endpoint": elsewhere.URL, "credential": "vault:shop-key"}
 	s.Admin().Post("/api/mcp/local", moved).Want(400, "shop-key")
 	s.Admin().Do("PUT", "/api/mcp/vault/shop-key", rig.Object{"origin": elsewhere.URL, "value": "for elsewhere"}).Want(200)
-	if reply := agent.scene("json").call("search"); reply.Status == 200 {
+	if reply := agent.scenario("json").call("search"); reply.Status == 200 {
 		t.Errorf("a server was called with another origin's entry: %s", reply.Body)
 	}
 	rig.WantNoneIn(t, upstream.heard(), "for elsewhere")

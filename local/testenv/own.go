@@ -56,25 +56,29 @@ func (p *Postgres) Stop() {
 // the next Start must recover from the write-ahead log.
 func (p *Postgres) Crash() {
 	p.t.Helper()
-	content, err := os.ReadFile(filepath.Join(p.dir, "postgres", "postmaster.pid"))
-	var pid int
-	if err == nil {
-		_, err = fmt.Sscan(string(content), &pid)
-	}
-	var postmaster *os.Process
-	if err == nil {
-		postmaster, err = os.FindProcess(pid)
-	}
-	if err == nil {
-		err = postmaster.Signal(syscall.SIGQUIT)
-	}
+	postmaster, err := p.postmaster()
 	if err != nil {
+		p.t.Fatalf("find PostgreSQL: %v", err)
+	}
+	if err := postmaster.Signal(syscall.SIGQUIT); err != nil {
 		p.t.Fatalf("crash PostgreSQL: %v", err)
 	}
 	for postmaster.Signal(syscall.Signal(0)) == nil { // Stop's own signal must not overtake ours.
 		time.Sleep(time.Millisecond)
 	}
 	p.Stop()
+}
+
+func (p *Postgres) postmaster() (*os.Process, error) {
+	content, err := os.ReadFile(filepath.Join(p.dir, "postgres", "postmaster.pid"))
+	if err != nil {
+		return nil, err
+	}
+	var pid int
+	if _, err := fmt.Sscan(string(content), &pid); err != nil {
+		return nil, err
+	}
+	return os.FindProcess(pid)
 }
 
 // Start brings a stopped server back, with the same port and data, and returns

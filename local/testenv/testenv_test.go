@@ -34,7 +34,7 @@ func TestDatabasesAreSeparate(t *testing.T) {
 	}
 }
 
-func TestOwnPostgresComesBackWithItsData(t *testing.T) {
+func TestOwnPostgresComesBackWithItsData_long(t *testing.T) {
 	t.Parallel()
 	pg := testenv.OwnPostgres(t)
 	url := pg.URL()

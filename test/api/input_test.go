@@ -214,7 +214,7 @@ func TestRefusalOfALargeBodyIsNotLostToAReset_long(t *testing.T) {
 	}
 }
 
-func TestStrangerWhoNeverReadsIsDropped_long(t *testing.T) {
+func TestAnonymousCallerThatNeverReadsIsDropped_long(t *testing.T) {
 	t.Parallel()
 	s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_MAX_STALL=1s"}})
 	for _, line := range []string{"GET /tabwire.js", "HEAD /console"} {

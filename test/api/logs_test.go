@@ -64,11 +64,11 @@ func TestNoCredentialIsLogged(t *testing.T) {
 		secrets = append(secrets, value)
 		return value
 	}
-	admin, stranger := s.Admin(), s.As(nil)
+	admin, anonymous := s.Admin(), s.As(nil)
 
 	code := secret(admin.Post("/api/control/pairings", rig.Object{}).Want(200).Get("code"))
-	device := secret(stranger.Post("/api/control/pair", rig.Object{"code": code}).Want(200).Get("token"))
-	stranger.Post("/api/control/pair", rig.Object{"code": code}).Want(401)
+	device := secret(anonymous.Post("/api/control/pair", rig.Object{"code": code}).Want(200).Get("token"))
+	anonymous.Post("/api/control/pair", rig.Object{"code": code}).Want(401)
 	tab := s.As(rig.Headers{"X-Control-Token": device}).Tab(rig.TabOptions{ID: "tab"})
 	backingUp := admin.Begin(rig.CommandTo("tab", "action", "trigger-backup"))
 	command := tab.Next()
@@ -80,7 +80,7 @@ func TestNoCredentialIsLogged(t *testing.T) {
 		s.As(rig.Headers{"Sec-WebSocket-Protocol": offer}).Tab(rig.TabOptions{ID: "socket", WebSocket: true}).Close()
 	}
 
-	client := stranger.Post("/oauth/register", rig.Object{"redirect_uris": []string{"https://host.example/cb"}}).Want(201)
+	client := anonymous.Post("/oauth/register", rig.Object{"redirect_uris": []string{"https://host.example/cb"}}).Want(201)
 	host, clientSecret := rig.RegisteredOAuthHost(t, s, client.Get("client_id"), "https://host.example/cb"), secret(client.Get("client_secret"))
 	host.Submit(rig.WithParams(host.Open().Form(), "password", wrong))
 	redeem := host.Code()
@@ -95,9 +95,9 @@ func TestNoCredentialIsLogged(t *testing.T) {
 	host.Token(rig.WithParams(redeem, "client_secret", clientSecret)).Want(400)
 
 	_, linkCode, _ := strings.Cut(s.ConsoleLink(), "#code=")
-	stranger.Post("/oauth/console", rig.Object{"password": wrong}).Want(401)
+	anonymous.Post("/oauth/console", rig.Object{"password": wrong}).Want(401)
 	for name, proof := range map[string]string{"code": secret(linkCode), "password": rig.OwnerPassword} {
-		secret(stranger.Post("/oauth/console", rig.Object{name: proof}).Want(200).Get("refresh_token"))
+		secret(anonymous.Post("/oauth/console", rig.Object{name: proof}).Want(200).Get("refresh_token"))
 	}
 
 	admin.Do("PUT", "/api/mcp/vault/key", rig.Object{"server": "files", "env": "KEY", "value": vaulted}).Want(200)
@@ -108,7 +108,7 @@ func TestNoCredentialIsLogged(t *testing.T) {
 	launch := s.LaunchConfig("one", "p")
 	agent := rig.AgentOf(t, s, launch, "tabs")
 	agent.RPC("tools/list", nil).Want(200)
-	stranger.Post("/api/mcp/sessions/one/secret", rig.Object{"ticket": secret(launch.Get("keys.ticket")), "server": "files"}).Want(200, vaulted)
+	anonymous.Post("/api/mcp/sessions/one/secret", rig.Object{"ticket": secret(launch.Get("keys.ticket")), "server": "files"}).Want(200, vaulted)
 	s.EndSession("one").Want(200)
 
 	rig.WantNoneIn(t, admin.Get("/api/audit?limit=500").Want(200, "POST /oauth/console").Body, secrets...)
@@ -119,9 +119,9 @@ func TestNoCredentialIsLogged(t *testing.T) {
 		for _, header := range []string{"X-Control-Token", "X-Auth-Token", "Cookie", "DPoP", "Referer"} {
 			s.As(rig.Headers{header: token}).Get("/api/control/clients")
 		}
-		stranger.Get("/api/control/clients?token=" + token)
-		stranger.Get("/api/control/clients?%zz&token=" + token)
-		stranger.Get("/nowhere/" + token)
+		anonymous.Get("/api/control/clients?token=" + token)
+		anonymous.Get("/api/control/clients?%zz&token=" + token)
+		anonymous.Get("/nowhere/" + token)
 		last = admin.Get(rig.CommandPath(token))
 	}
 

@@ -105,7 +105,7 @@ func withoutItsKey(t *testing.T, env ...string) (*rig.Server, holders) {
 	return s, held
 }
 
-func TestReplacingTheMasterKey(t *testing.T) {
+func TestReplacingTheMasterKey_long(t *testing.T) {
 	t.Parallel()
 	previous := strings.TrimSpace(readText(t, releasesDir, wire.Version, dataFolder, "master-key"))
 	keyOf := func(letter string) string {
@@ -147,7 +147,7 @@ func TestReplacingTheMasterKey(t *testing.T) {
 	checkRelease(t, s, held)
 }
 
-func TestRecipeForALostMasterKey(t *testing.T) {
+func TestRecipeForALostMasterKey_long(t *testing.T) {
 	t.Parallel()
 	s, held := withoutItsKey(t)
 	_, recipe, _ := strings.Cut(readText(t, "../../docs/upgrading.md"), "```sql")

@@ -16,9 +16,9 @@ import (
 func TestMain(m *testing.M) { rig.Main(m) }
 
 var (
-	crowd = workload{callers: 64, commands: 8000, bytes: 64}
-	alone = workload{callers: 1, commands: 2000, bytes: 64}
-	large = workload{callers: 1, commands: 30, bytes: 1_000_000}
+	manyCallers = workload{callers: 64, commands: 8000, bytes: 64}
+	alone       = workload{callers: 1, commands: 2000, bytes: 64}
+	large       = workload{callers: 1, commands: 30, bytes: 1_000_000}
 )
 
 // medians takes the measures in turn, five times after a warm-up, so that a drift of the machine touches all alike.
@@ -70,16 +70,16 @@ func Benchmark(b *testing.B) {
 }
 
 func (t *table) calls(b *testing.B) {
-	runner := rig.Runner(b, durably(b))
+	runner := rig.Runner(b, durableOptions(b))
 	ours, baseline, second, host := siteOf(runner), startBaseline(b), siteOf(runner.Another()), logIn(b, runner)
-	tabs, its := ours.connect(b, crowd.callers), baseline.connect(b, crowd.callers)
+	tabs, its := ours.connect(b, manyCallers.callers), baseline.connect(b, manyCallers.callers)
 
 	rates := medians(
-		perSecond(b, crowd, ours.overREST, tabs), perSecond(b, crowd, baseline.overREST, its),
-		perSecond(b, crowd, host.overMCP, tabs), perSecond(b, crowd, second.overREST, tabs),
+		perSecond(b, manyCallers, ours.overREST, tabs), perSecond(b, manyCallers, baseline.overREST, its),
+		perSecond(b, manyCallers, host.overMCP, tabs), perSecond(b, manyCallers, second.overREST, tabs),
 	)
 	t.add("64 callers, 64 tabs", "/s", "baseline", "0.5 or more", rates[:2])
-	bare := startBaseline(b, durably(b).DatabaseURL)
+	bare := startBaseline(b, durableOptions(b).DatabaseURL)
 	times := medians(p50(b, alone, ours.overREST, tabs[:1]), p50(b, alone, baseline.overREST, its[:1]), p50(b, alone, bare.overREST, bare.connect(b, 1)))
 	t.add("One caller, p50", " ms", "baseline", "3.0 or less", times[:2])
 	t.add("The same, for the baseline with two bare commits", " ms", "baseline", "", []float64{times[2], times[1]})
@@ -90,13 +90,13 @@ func (t *table) calls(b *testing.B) {
 
 // slowDisk has Postgres pause for a millisecond before each flush.
 func (t *table) slowDisk(b *testing.B) {
-	runner := rig.Runner(b, durably(b))
+	runner := rig.Runner(b, durableOptions(b))
 	runner.SQL(`ALTER SYSTEM SET commit_delay = 1000`)
 	runner.SQL(`ALTER SYSTEM SET commit_siblings = 0`)
 	runner.SQL(`SELECT pg_reload_conf()`)
-	slow, fast := siteOf(runner), siteOf(rig.Runner(b, durably(b)))
+	slow, fast := siteOf(runner), siteOf(rig.Runner(b, durableOptions(b)))
 	t.add("64 callers, with flushes 1 ms slower", "/s", "this disk", "",
-		medians(perSecond(b, crowd, slow.overREST, slow.connect(b, crowd.callers)), perSecond(b, crowd, fast.overREST, fast.connect(b, crowd.callers))))
+		medians(perSecond(b, manyCallers, slow.overREST, slow.connect(b, manyCallers.callers)), perSecond(b, manyCallers, fast.overREST, fast.connect(b, manyCallers.callers))))
 }
 
 // idleTabs takes the servers one after the other, so that this process holds only one's connections.
@@ -112,7 +112,7 @@ func (t *table) idleTabs(b *testing.B) {
 		p99 = append(p99, medians(func() float64 { return alone.run(b, s.overREST, tabs).p99Ms })...)
 		kilobytes = append(kilobytes, (s.residentKB(b)-before)/count)
 	}
-	b.Run("tabwire", func(b *testing.B) { measure(b, siteOf(rig.Runner(b, durably(b)))) })
+	b.Run("tabwire", func(b *testing.B) { measure(b, siteOf(rig.Runner(b, durableOptions(b)))) })
 	b.Run("baseline", func(b *testing.B) { measure(b, startBaseline(b)) })
 	if len(kilobytes) == 2 {
 		t.add("10,000 idle tabs, memory for each", " KB", "baseline", "35 KB or less", kilobytes)
@@ -121,7 +121,7 @@ func (t *table) idleTabs(b *testing.B) {
 }
 
 func (t *table) listings(b *testing.B) {
-	few, many := siteOf(rig.Runner(b, durably(b))), siteOf(rig.Runner(b, durably(b)))
+	few, many := siteOf(rig.Runner(b, durableOptions(b))), siteOf(rig.Runner(b, durableOptions(b)))
 	few.connect(b, 100)
 	many.connect(b, 1000)
 	compare := func(what string, list func(site) ([]byte, error)) {
@@ -135,8 +135,8 @@ func (t *table) listings(b *testing.B) {
 }
 
 func (t *table) lambda(b *testing.B) {
-	stack := rig.Lambda(b, durably(b))
-	double, runner := site{url: stack.URL, token: stack.Token}, siteOf(rig.Runner(b, durably(b)))
+	stack := rig.Lambda(b, durableOptions(b))
+	double, runner := site{url: stack.URL, token: stack.Token}, siteOf(rig.Runner(b, durableOptions(b)))
 	one, several := workload{callers: 1, commands: 100, bytes: 64}, workload{callers: 8, commands: 200, bytes: 64}
 	tabs, its := double.connect(b, several.callers), runner.connect(b, several.callers)
 	t.add("Lambda double: one caller, p50", " ms", "runner", "", medians(p50(b, one, double.overREST, tabs), p50(b, one, runner.overREST, its)))
@@ -145,16 +145,16 @@ func (t *table) lambda(b *testing.B) {
 
 // afterAMillion ages the first half of its commands, so that the sweep and autovacuum have work meanwhile.
 func (t *table) afterAMillion(b *testing.B) {
-	runner := rig.Runner(b, durably(b))
-	worn, half := siteOf(runner), workload{callers: crowd.callers, commands: 500_000, bytes: crowd.bytes}
-	tabs := worn.connect(b, crowd.callers)
-	half.run(b, worn.overREST, tabs)
+	runner := rig.Runner(b, durableOptions(b))
+	aged, half := siteOf(runner), workload{callers: manyCallers.callers, commands: 500_000, bytes: manyCallers.bytes}
+	tabs := aged.connect(b, manyCallers.callers)
+	half.run(b, aged.overREST, tabs)
 	runner.SQL(`UPDATE commands SET ended_at = ended_at - interval '1 hour'`)
-	half.run(b, worn.overREST, tabs)
+	half.run(b, aged.overREST, tabs)
 	if left := runner.SQL(`SELECT count(*) FROM commands`)[0]; left != fmt.Sprint(half.commands) {
 		b.Logf("the sweep is behind: %s commands are stored", left)
 	}
-	fresh := siteOf(rig.Runner(b, durably(b)))
+	fresh := siteOf(rig.Runner(b, durableOptions(b)))
 	t.add("64 callers after a million commands", "/s", "a new database", "0.85 or more",
-		medians(perSecond(b, crowd, worn.overREST, tabs), perSecond(b, crowd, fresh.overREST, fresh.connect(b, crowd.callers))))
+		medians(perSecond(b, manyCallers, aged.overREST, tabs), perSecond(b, manyCallers, fresh.overREST, fresh.connect(b, manyCallers.callers))))
 }

@@ -115,7 +115,8 @@ func (s site) heartbeat(ctx context.Context, id string, first time.Duration) {
 // echo reports no failure, since the caller whose answer is missing does.
 func (s site) echo(ctx context.Context, stream io.Reader) {
 	lines := bufio.NewScanner(stream)
-	for lines.Buffer(nil, 16<<20); lines.Scan(); {
+	lines.Buffer(nil, 16<<20)
+	for lines.Scan() {
 		var event struct {
 			Payload struct {
 				CommandID string

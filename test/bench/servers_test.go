@@ -24,8 +24,8 @@ import (
 
 const password = "the benchmark's password"
 
-// durably is the options for a Postgres of its own that flushes, as a user's does and the tests' shared one does not.
-func durably(b *testing.B) rig.Options {
+// durableOptions gives a server its own Postgres, which flushes to disk as a user's does. The tests' shared one does not.
+func durableOptions(b *testing.B) rig.Options {
 	testenv.NeedPostgres(b)
 	url, stop, err := testenv.Folder(testenv.DataDir(b)).StartPostgres(b.Context())
 	if err != nil {

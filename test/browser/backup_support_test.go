@@ -79,15 +79,15 @@ func (p *livePage) backUp() string {
 	return rig.Pick(run.Stdout, "data.backupId")
 }
 
-// turnstile is a proxy's URL. The requests whose path has a given end each wait there for a turn.
-type turnstile struct {
+// gatedProxy is a proxy that holds each request whose path has a given end, until the test lets it go.
+type gatedProxy struct {
 	t       *testing.T
 	url     string
 	waiting chan chan<- http.HandlerFunc
 }
 
-func (s *stage) turnstile(pathEnd string) turnstile {
-	gate := turnstile{t: s.t, waiting: make(chan chan<- http.HandlerFunc)}
+func (s *stage) gatedProxy(pathEnd string) gatedProxy {
+	gate := gatedProxy{t: s.t, waiting: make(chan chan<- http.HandlerFunc)}
 	gate.url = s.behind(func(w http.ResponseWriter, r *http.Request, runner http.Handler) {
 		if r.Method != http.MethodOptions && strings.HasSuffix(r.URL.Path, pathEnd) {
 			turn := make(chan http.HandlerFunc, 1)
@@ -108,7 +108,7 @@ func (s *stage) turnstile(pathEnd string) turnstile {
 }
 
 // next waits for a request. Send it a handler, or nil to let it through.
-func (g turnstile) next() chan<- http.HandlerFunc {
+func (g gatedProxy) next() chan<- http.HandlerFunc {
 	g.t.Helper()
 	turn := rig.Receive(g.t, "a request at the proxy", g.waiting)
 	g.t.Cleanup(func() { close(turn) })

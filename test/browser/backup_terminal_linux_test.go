@@ -11,7 +11,7 @@ import (
 func TestBackupOnATerminalShowsProgressAndAsks_long(t *testing.T) {
 	t.Parallel()
 	s := newKillableStage(t)
-	uploads := s.turnstile("/upload")
+	uploads := s.gatedProxy("/upload")
 	page := s.openWithBackups(uploads.url)
 	page.writeFiles(rig.Object{"clip\x1b": 4 << 20})
 	saved := page.files()

@@ -101,7 +101,7 @@ func TestOPFSOfATabWithoutACredential_long(t *testing.T) {
 	rig.WantFailure(t, s.CLI("backup", "--timeout", "30"), "TABWIRE_MAX_BACKUPS")
 }
 
-func TestOPFSOfAWebRTCTab(t *testing.T) {
+func TestOPFSOfAWebRTCTab_long(t *testing.T) {
 	t.Parallel()
 	s := newPeerStage(t)
 	options := dialsRunner()
@@ -138,7 +138,7 @@ func TestOPFSRestoreAndDownloadReadEveryPage_long(t *testing.T) {
 func TestOPFSBackupOutlastsFailuresAndARestart_long(t *testing.T) {
 	t.Parallel()
 	s := newKillableStage(t)
-	uploads := s.turnstile("/upload")
+	uploads := s.gatedProxy("/upload")
 	page := s.openWithBackups(uploads.url)
 	page.writeFiles(rig.Object{"file": threeParts})
 
@@ -160,7 +160,7 @@ func TestOPFSBackupOutlastsFailuresAndARestart_long(t *testing.T) {
 func TestOPFSBackupThatStopsIsNotListed_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
-	uploads := s.turnstile("/upload")
+	uploads := s.gatedProxy("/upload")
 	page := s.openWithBackups(uploads.url)
 	page.writeFiles(rig.Object{"logs/busy": threeParts})
 	trigger := func(fields ...any) string {
@@ -197,7 +197,7 @@ func TestOPFSBackupThatStopsIsNotListed_long(t *testing.T) {
 func TestOPFSRestoreKeepsAFileThatItCannotReplace_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
-	downloads := s.turnstile("/file")
+	downloads := s.gatedProxy("/file")
 	page := s.openWithBackups(downloads.url)
 	page.writeFiles(rig.Object{"file": "saved"})
 	id := page.backUp()

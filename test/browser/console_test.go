@@ -33,7 +33,7 @@ func TestBrowserConsoleLogins_long(t *testing.T) {
 	c.sees("main", "No tab has connected yet")
 	c.holds(`!location.href.includes("code") && !document.cookie && !localStorage.length && !sessionStorage.length`)
 	c.Run(`location.href = %s`, onHost(s.ConsoleLink(), "localhost"))
-	rig.Eventually(t, "a second link to be spent, in place of the first login", func() bool {
+	rig.Eventually(t, "a second link to be used, in place of the first login", func() bool {
 		return strings.Join(s.SQL(`SELECT (used_at IS NOT NULL)::text FROM oauth_grants`), " ") == "true"
 	})
 	c.Reload()

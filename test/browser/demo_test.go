@@ -76,7 +76,7 @@ func TestBrowserDemoIsDrivenByTheCLIAndByMCP(t *testing.T) {
 	s.wantCLI([]string{"send", "<i>hello</i>"})
 	demo.want(`document.querySelector("#log span").textContent`, `"Message: <i>hello</i>"`)
 
-	// The link is spent, so a reload shows that the credential was kept.
+	// The link is used up, so a reload shows that the credential was kept.
 	demo.Reload()
 	awaitDemoState(demo.Page, "connected")
 	demo.call("list_items", nil).Want(200, "bread")
@@ -91,7 +91,7 @@ func TestBrowserDemoIsDrivenByTheCLIAndByMCP(t *testing.T) {
 	demo.call("list_items", nil).Want(200, "bread")
 }
 
-func TestBrowserDemoAsksTheUser(t *testing.T) {
+func TestBrowserDemoAsksTheUser_long(t *testing.T) {
 	t.Parallel()
 	s := stageFor(t, rig.StartAlsoPolling(t))
 	demo := s.openDemo(s.DemoURL)

@@ -20,7 +20,7 @@ import (
 	"github.com/tabwire/tabwire/test/rig"
 )
 
-func TestBrowserToolsThroughTheGoSDK(t *testing.T) {
+func TestBrowserToolsThroughTheGoSDK_long(t *testing.T) {
 	t.Parallel()
 	driveTabWith(t, goHost)
 }

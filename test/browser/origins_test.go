@@ -11,12 +11,12 @@ import (
 	"github.com/tabwire/tabwire/test/rig"
 )
 
-func (s *stage) wantExplained(options rig.Object, code, cure string) {
+func (s *stage) wantExplained(options rig.Object, code, advice string) {
 	s.t.Helper()
 	page := s.profile.Open(s.pageURL(options))
 	defer page.Close()
-	if got := outcomeOf(page); got.Code != code || !strings.Contains(got.Message, cure) {
-		s.t.Errorf("got %+v, want code %s and a message with %q", got, code, cure)
+	if got := outcomeOf(page); got.Code != code || !strings.Contains(got.Message, advice) {
+		s.t.Errorf("got %+v, want code %s and a message with %q", got, code, advice)
 	}
 }
 

@@ -79,7 +79,7 @@ func callsOverALostNetwork(t *testing.T, transport string) (*heldCalls, *rig.Pro
 	return calls, proxy
 }
 
-func TestBrowserCallsOutliveACutStream(t *testing.T) {
+func TestBrowserCallsOutliveACutStream_long(t *testing.T) {
 	t.Parallel()
 	overBothTransports(t, func(t *testing.T, transport string) {
 		calls, proxy := callsOverALostNetwork(t, transport)
@@ -127,12 +127,12 @@ func TestBrowserResultGetsPastStalledIdleConnections_long(t *testing.T) {
 	page.want(`[runs, states]`, `[["a"],[]]`)
 }
 
-func TestBrowserReloadInMidCallIsUnknownAndNotRunAgain(t *testing.T) {
+func TestBrowserReloadInMidCallIsUnknownAndNotRunAgain_long(t *testing.T) {
 	t.Parallel()
 	overBothTransports(t, func(t *testing.T, transport string) {
 		s := newStage(t)
 		page := s.openPaired(transport)
-		// The deadline is beyond the test's patience, so only the reload can end the wait.
+		// The deadline is later than the test's timeout, so only the reload can end the wait.
 		reply := s.Admin().Begin(page.invocation("hold", rig.Object{"key": "a"}, "timeoutMs", 600_000))
 		page.Wait(`runs.length === 1`)
 		page.Reload()
@@ -216,11 +216,13 @@ func (s *stage) delayFirstRegister(onItsWayBack bool) (proxy string, held <-chan
 	var seen atomic.Bool
 	wait := func() { close(arrived); <-gate }
 	proxy = s.behind(func(w http.ResponseWriter, r *http.Request, runner http.Handler) {
-		switch {
-		case r.Method != http.MethodPost || seen.Swap(true):
-		case onItsWayBack:
+		isFirst := false
+		if r.Method == http.MethodPost {
+			isFirst = !seen.Swap(true)
+		}
+		if isFirst && onItsWayBack {
 			w = delayedWriter{w, wait}
-		default:
+		} else if isFirst {
 			wait()
 		}
 		runner.ServeHTTP(w, r)

@@ -128,10 +128,10 @@ func TestBrowserSurvivesTheServersLimits_long(t *testing.T) {
 		// A catalog that is over the limit from the start does not keep a tab from connecting.
 		page.Run(`import(library).then(async ({connect}) => {
 			const tools = [..."abcde"].map((name) => ({name, execute() {}}));
-			window.crowded = await connect({...options, label: "crowded", tools});
-			crowded.addEventListener("error", (event) => errors.push(event.error));
+			window.oversized = await connect({...options, label: "oversized", tools});
+			oversized.addEventListener("error", (event) => errors.push(event.error));
 		})`)
-		page.Wait(`errors[2].code === "catalog_refused" && crowded.state === "connected"`)
+		page.Wait(`errors[2].code === "catalog_refused" && oversized.state === "connected"`)
 	})
 }
 

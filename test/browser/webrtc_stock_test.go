@@ -36,7 +36,7 @@ func TestCLIDialsAStockTab_long(t *testing.T) {
 	rig.WantSuccess(t, rig.Receive(t, "the large call", rig.Spawn(t, upload)), "5000000")
 
 	rig.WantFailure(t, s.webrtc("call", "absent", "--client", "shop"), "No tool absent")
-	rig.WantFailure(t, s.webrtc("state", "--client", "shop", "--peer-id", "cli-stranger"), "the peer closed the connection")
+	rig.WantFailure(t, s.webrtc("state", "--client", "shop", "--peer-id", "cli-untrusted"), "the peer closed the connection")
 }
 
 func TestCLIOverWebRTCExplainsWhatCannotWork_long(t *testing.T) {
@@ -67,14 +67,14 @@ func TestListenerServesTrustedTabsToOtherRuns_long(t *testing.T) {
 	t.Parallel()
 	s := newDirectStage(t)
 	listener := s.listen("--trusted-peer", "tab-*")
-	s.stockTab("stranger").Run(`dial("cli-test")`)
-	listener.prints(`"refused a peer" peer=stranger`)
+	s.stockTab("untrusted").Run(`dial("cli-test")`)
+	listener.prints(`"refused a peer" peer=untrusted`)
 	page := s.stockTab("tab-1")
 	page.Run(`dial("cli-test")`)
 	page.Wait(`seen.cards.includes("Tabwire")`)
 	listener.prints("peer=tab-1")
-	if got := rig.WantSuccess(t, s.webrtc("clients"), "tab-1", "webrtc"); strings.Contains(got, "stranger") {
-		t.Errorf("a stranger is listed:\n%s", got)
+	if got := rig.WantSuccess(t, s.webrtc("clients"), "tab-1", "webrtc"); strings.Contains(got, "untrusted") {
+		t.Errorf("an untrusted peer is listed:\n%s", got)
 	}
 
 	hanging := s.command(withWebRTC("call", "hang")...)

@@ -92,7 +92,7 @@ func TestWebRTCTabClosedInMidCall_long(t *testing.T) {
 	t.Logf("the caller heard after %s", time.Since(closed))
 }
 
-func TestWebRTCRunnerRefusesStrangers_long(t *testing.T) {
+func TestWebRTCRunnerRefusesUntrustedPeers_long(t *testing.T) {
 	t.Parallel()
 	s := newPeerStage(t)
 	for id, code := range map[string]string{"notes-2": "no_peer", "tabwire": "peer_id_taken"} {

@@ -56,10 +56,10 @@ func (c caller) call(ctx context.Context, n, slowOneIn int, random *rand.Rand) h
 	if r.Status == http.StatusAccepted {
 		path := "/api/control/commands/" + r.CommandID
 		if h.Cancelled {
-			r = c.insist(ctx, "DELETE", path, "", nil)
+			r = c.retry(ctx, "DELETE", path, "", nil)
 		}
 		for r.State == "queued" || r.State == "delivered" {
-			r = c.insist(ctx, "GET", path+"?waitMs=3000", "", nil)
+			r = c.retry(ctx, "GET", path+"?waitMs=3000", "", nil)
 		}
 	}
 	h.Told = r.outcome()
@@ -71,7 +71,7 @@ func (c caller) call(ctx context.Context, n, slowOneIn int, random *rand.Rand) h
 // the tab is offline is not enough: an earlier try may yet be stored.
 func (c caller) submit(ctx context.Context, key string, request rig.Object) reply {
 	for {
-		r := c.insist(ctx, "POST", "/api/control/command", key, request)
+		r := c.retry(ctx, "POST", "/api/control/command", key, request)
 		if r.Code != "client_offline" || r.CommandID != "" || !sleep(ctx, retryPause) {
 			return r
 		}

@@ -37,9 +37,9 @@ func TestMain(m *testing.M) { rig.Main(m) }
 
 func TestPromisesHoldUnderFaults(t *testing.T) {
 	histories := play(t, scenario{commands: *commandsFlag, slowOneIn: 50, faults: allFaults})
-	counts := map[breach]int{}
+	counts := map[violation]int{}
 	for n, h := range histories {
-		for _, b := range h.breaches() {
+		for _, b := range h.violations() {
 			if counts[b]++; counts[b] <= 5 {
 				t.Errorf("command %d %s: %+v", n, b, h)
 			}
@@ -55,7 +55,7 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 
 func TestCheckerCatchesTabsThatRunRepeats(t *testing.T) {
 	histories := play(t, scenario{commands: 600, slowOneIn: 1, faults: []fault{cutStreams}, forgetful: true})
-	if !slices.ContainsFunc(histories, func(h history) bool { return slices.Contains(h.breaches(), ranTwice) }) {
+	if !slices.ContainsFunc(histories, func(h history) bool { return slices.Contains(h.violations(), ranTwice) }) {
 		t.Error("the checker found no command that ran twice")
 	}
 }
@@ -67,8 +67,8 @@ type scenario struct {
 	forgetful bool
 }
 
-// world is the system under test, with its tabs. Only the test's goroutine changes it.
-type world struct {
+// system is the system under test, with its tabs. Only the test's goroutine changes it.
+type system struct {
 	t        *testing.T
 	ctx      context.Context
 	random   *rand.Rand
@@ -76,7 +76,7 @@ type world struct {
 	runners  []*rig.Server
 	urls     []string
 	tabs     []*tab
-	ledger   *ledger
+	runLog   *runLog
 	freezes  int
 }
 
@@ -84,7 +84,7 @@ type world struct {
 func play(t *testing.T, s scenario) []history {
 	seed := cmp.Or(*seedFlag, rand.Uint64N(1e9)+1)
 	t.Logf("seed %d, %d commands", seed, s.commands)
-	w := &world{t: t, random: rand.New(rand.NewPCG(seed, 0)), ledger: &ledger{runs: map[int][]run{}}}
+	w := &system{t: t, random: rand.New(rand.NewPCG(seed, 0)), runLog: &runLog{runs: map[int][]run{}}}
 	w.startServers()
 	limit := timeBase + time.Duration(s.commands)*timePerCommand
 	ctx, cancel := context.WithTimeout(t.Context(), limit)
@@ -97,7 +97,7 @@ func play(t *testing.T, s scenario) []history {
 	wait := w.startCallers(numbers, func(c caller, n int) {
 		histories[n] = c.call(ctx, n, s.slowOneIn, rand.New(rand.NewPCG(seed, uint64(n)+1)))
 	})
-	hits := w.deal(numbers, s)
+	hits := w.distribute(numbers, s)
 	wait()
 	took := time.Since(start)
 	w.closeTabs()
@@ -109,7 +109,7 @@ func play(t *testing.T, s scenario) []history {
 		states[h.Told.State]++
 	}
 	t.Logf("took %v, and %v to fetch it all again\nfaults: %v\ncallers were told: %v\nrepeats that tabs dropped: %d",
-		took.Round(time.Second), fetching.Round(time.Second), hits, states, w.ledger.repeats.Load())
+		took.Round(time.Second), fetching.Round(time.Second), hits, states, w.runLog.repeats.Load())
 	if ctx.Err() != nil {
 		t.Fatalf("the run did not end within %v", limit)
 	}
@@ -121,7 +121,7 @@ func play(t *testing.T, s scenario) []history {
 	return histories
 }
 
-func (w *world) startServers() {
+func (w *system) startServers() {
 	w.postgres = testenv.DurablePostgres(w.t)
 	for range runnerCount {
 		runner := rig.Runner(w.t, rig.Options{Production: true, DatabaseURL: w.postgres.URL()})
@@ -133,9 +133,9 @@ func (w *world) startServers() {
 }
 
 // openTabs makes three in five resuming, and puts one in three on a WebSocket. Each is a device of its own.
-func (w *world) openTabs(forgetful bool) {
+func (w *system) openTabs(forgetful bool) {
 	for i := range tabCount {
-		t := &tab{id: fmt.Sprint("tab-", i), resuming: i%5 < 3, onSocket: i%3 == 0, forgetful: forgetful, ledger: w.ledger, proxies: map[string]*rig.Proxy{}}
+		t := &tab{id: fmt.Sprint("tab-", i), resuming: i%5 < 3, onSocket: i%3 == 0, forgetful: forgetful, runLog: w.runLog, proxies: map[string]*rig.Proxy{}}
 		var proxied []string
 		for _, url := range w.urls {
 			proxy := rig.NewProxy(w.t, url)
@@ -151,7 +151,7 @@ func (w *world) openTabs(forgetful bool) {
 	}
 }
 
-func (w *world) closeTabs() {
+func (w *system) closeTabs() {
 	for _, t := range w.tabs {
 		t.page.Load().unload()
 		t.working.Wait()
@@ -159,7 +159,7 @@ func (w *world) closeTabs() {
 }
 
 // startCallers has all the callers share some work. wait returns once numbers is closed and done.
-func (w *world) startCallers(numbers <-chan int, work func(c caller, n int)) (wait func()) {
+func (w *system) startCallers(numbers <-chan int, work func(c caller, n int)) (wait func()) {
 	var callers sync.WaitGroup
 	for i := range tabCount * callersPerTab {
 		c := caller{newLine(w.urls, w.runners[0].Token, i), w.tabs[i%tabCount]}
@@ -172,9 +172,9 @@ func (w *world) startCallers(numbers <-chan int, work func(c caller, n int)) (wa
 	return callers.Wait
 }
 
-// deal hands out the commands, and strikes after each gap of them, with every fault in turn in a shuffled order.
+// distribute hands out the commands, and strikes after each gap of them, with every fault in turn in a shuffled order.
 // Counting commands rather than seconds gives a slow machine the same faults, and every fault work to disturb.
-func (w *world) deal(numbers chan<- int, s scenario) (hits map[string]int) {
+func (w *system) distribute(numbers chan<- int, s scenario) (hits map[string]int) {
 	defer close(numbers)
 	hits = map[string]int{}
 	gap, dealt := max(1, min(gapMax, s.commands/(2*len(s.faults)+2))), 0
@@ -202,12 +202,12 @@ func (w *world) deal(numbers chan<- int, s scenario) (hits map[string]int) {
 }
 
 // complete adds what the tabs ran, and what is stored now.
-func (w *world) complete(histories []history) {
+func (w *system) complete(histories []history) {
 	numbers := make(chan int)
 	wait := w.startCallers(numbers, func(c caller, n int) {
 		h := &histories[n]
-		h.Runs = w.ledger.runs[n]
-		h.Stored = c.insist(w.ctx, "GET", "/api/control/commands/"+h.CommandID, "", nil).outcome()
+		h.Runs = w.runLog.runs[n]
+		h.Stored = c.retry(w.ctx, "GET", "/api/control/commands/"+h.CommandID, "", nil).outcome()
 	})
 	for n := range histories {
 		numbers <- n

@@ -35,24 +35,24 @@ type history struct {
 	Runs         []run
 }
 
-type breach string
+type violation string
 
 const (
-	ranTwice      breach = "ran twice"
-	storedTwice   breach = "became two commands"
-	ranAfterAll   breach = "ran, but was reported as never started"
-	ranElsewhere  breach = "ran in another tab"
-	foreignResult breach = "has a result that is not its own"
-	lostResult    breach = "lost a result that was acknowledged to the tab"
-	changedEnd    breach = "is not stored as the caller was told"
-	unanswered    breach = "was not answered by a resuming tab that stayed loaded"
-	neverEnded    breach = "never ended"
-	falseCancel   breach = "was cancelled unasked"
+	ranTwice      violation = "ran twice"
+	storedTwice   violation = "became two commands"
+	ranAfterAll   violation = "ran, but was reported as never started"
+	ranElsewhere  violation = "ran in another tab"
+	foreignResult violation = "has a result that is not its own"
+	lostResult    violation = "lost a result that was acknowledged to the tab"
+	changedEnd    violation = "is not stored as the caller was told"
+	unanswered    violation = "was not answered by a resuming tab that stayed loaded"
+	neverEnded    violation = "never ended"
+	falseCancel   violation = "was cancelled unasked"
 )
 
-// breaches returns the promises that were broken.
-func (h history) breaches() (found []breach) {
-	note := func(b breach, broken bool) {
+// violations returns the promises that were broken.
+func (h history) violations() (found []violation) {
+	note := func(b violation, broken bool) {
 		if broken && !slices.Contains(found, b) {
 			found = append(found, b)
 		}
@@ -84,28 +84,28 @@ func TestCheckerRules(t *testing.T) {
 	)
 	for name, test := range map[string]struct {
 		history history
-		want    []breach
+		want    []violation
 	}{
 		"answered":                {history{Owed: true, Told: mine, Stored: mine, Runs: acked}, nil},
 		"settled late":            {history{Told: unknown, Stored: mine, Runs: acked}, nil},
 		"lost on the way there":   {history{Told: unknown, Stored: unknown}, nil},
 		"lost on the way back":    {history{Told: unknown, Stored: unknown, Runs: ran}, nil},
 		"cancelled in time":       {history{Cancelled: true, Told: cancelled, Stored: cancelled}, nil},
-		"two runs":                {history{Told: mine, Stored: mine, Runs: []run{{Result: mine}, {Result: other}}}, []breach{ranTwice}},
-		"two ids":                 {history{CommandID: "another", Told: mine, Stored: mine, Runs: ran}, []breach{storedTwice}},
-		"ran though expired":      {history{Told: expired, Stored: expired, Runs: ran}, []breach{ranAfterAll}},
-		"ran though cancelled":    {history{Cancelled: true, Told: unknown, Stored: cancelled, Runs: ran}, []breach{ranAfterAll}},
-		"wrong tab":               {history{Tab: "another", Told: mine, Stored: mine, Runs: ran}, []breach{ranElsewhere}},
-		"another's result":        {history{Told: other, Stored: other, Runs: ran}, []breach{foreignResult}},
-		"a result with no run":    {history{Told: mine, Stored: mine}, []breach{foreignResult}},
-		"acknowledged, then lost": {history{Told: unknown, Stored: unknown, Runs: acked}, []breach{lostResult}},
-		"told, then lost":         {history{Told: mine, Stored: unknown, Runs: ran}, []breach{changedEnd}},
-		"owed":                    {history{Owed: true, Told: unknown, Stored: mine, Runs: ran}, []breach{unanswered}},
-		"stuck":                   {history{Told: unknown, Stored: outcome{State: "delivered"}}, []breach{neverEnded}},
-		"no reply":                {history{Stored: expired}, []breach{neverEnded}},
-		"nobody cancelled":        {history{Told: cancelled, Stored: cancelled}, []breach{falseCancel}},
+		"two runs":                {history{Told: mine, Stored: mine, Runs: []run{{Result: mine}, {Result: other}}}, []violation{ranTwice}},
+		"two ids":                 {history{CommandID: "another", Told: mine, Stored: mine, Runs: ran}, []violation{storedTwice}},
+		"ran though expired":      {history{Told: expired, Stored: expired, Runs: ran}, []violation{ranAfterAll}},
+		"ran though cancelled":    {history{Cancelled: true, Told: unknown, Stored: cancelled, Runs: ran}, []violation{ranAfterAll}},
+		"wrong tab":               {history{Tab: "another", Told: mine, Stored: mine, Runs: ran}, []violation{ranElsewhere}},
+		"another's result":        {history{Told: other, Stored: other, Runs: ran}, []violation{foreignResult}},
+		"a result with no run":    {history{Told: mine, Stored: mine}, []violation{foreignResult}},
+		"acknowledged, then lost": {history{Told: unknown, Stored: unknown, Runs: acked}, []violation{lostResult}},
+		"told, then lost":         {history{Told: mine, Stored: unknown, Runs: ran}, []violation{changedEnd}},
+		"owed":                    {history{Owed: true, Told: unknown, Stored: mine, Runs: ran}, []violation{unanswered}},
+		"stuck":                   {history{Told: unknown, Stored: outcome{State: "delivered"}}, []violation{neverEnded}},
+		"no reply":                {history{Stored: expired}, []violation{neverEnded}},
+		"nobody cancelled":        {history{Told: cancelled, Stored: cancelled}, []violation{falseCancel}},
 	} {
-		if got := test.history.breaches(); !slices.Equal(got, test.want) {
+		if got := test.history.violations(); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}

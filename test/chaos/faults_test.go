@@ -13,23 +13,23 @@ import (
 // are back, while tabs may suffer for longer. It reports whether it hit anything.
 type fault struct {
 	name   string
-	strike func(*world) bool
+	strike func(*system) bool
 }
 
 var (
-	cutStreams = fault{"cut streams", func(w *world) bool { return w.hitTabs(20, (*tab).cut) }}
+	cutStreams = fault{"cut streams", func(w *system) bool { return w.hitTabs(20, (*tab).cut) }}
 	allFaults  = []fault{
 		cutStreams,
-		{"stall streams", func(w *world) bool { return w.hitTabs(4, (*tab).stall) }},
-		{"reload pages", (*world).reloadPages},
-		{"kill a runner", (*world).killRunner},
-		{"freeze a runner", (*world).freezeRunner},
-		{"end LISTEN", (*world).endListening},
-		{"crash Postgres", (*world).crashPostgres},
+		{"stall streams", func(w *system) bool { return w.hitTabs(4, (*tab).stall) }},
+		{"reload pages", (*system).reloadPages},
+		{"kill a runner", (*system).killRunner},
+		{"freeze a runner", (*system).freezeRunner},
+		{"end LISTEN", (*system).endListening},
+		{"crash Postgres", (*system).crashPostgres},
 	}
 )
 
-func (w *world) hitTabs(count int, hit func(*tab) bool) (streaming bool) {
+func (w *system) hitTabs(count int, hit func(*tab) bool) (streaming bool) {
 	for _, i := range w.random.Perm(len(w.tabs))[:count] {
 		streaming = hit(w.tabs[i]) || streaming
 	}
@@ -37,7 +37,7 @@ func (w *world) hitTabs(count int, hit func(*tab) bool) (streaming bool) {
 }
 
 // reloadPages spares the first half of the tabs, which stay loaded throughout.
-func (w *world) reloadPages() bool {
+func (w *system) reloadPages() bool {
 	reloading := w.tabs[len(w.tabs)/2:]
 	for _, i := range w.random.Perm(len(reloading))[:5] {
 		reloading[i].reload(w.ctx, w.random.IntN(2) == 0)
@@ -45,13 +45,13 @@ func (w *world) reloadPages() bool {
 	return true
 }
 
-func (w *world) anyRunner() *rig.Server { return w.runners[w.random.IntN(len(w.runners))] }
+func (w *system) anyRunner() *rig.Server { return w.runners[w.random.IntN(len(w.runners))] }
 
-func (w *world) between(least, most time.Duration) time.Duration {
+func (w *system) between(least, most time.Duration) time.Duration {
 	return least + time.Duration(w.random.Int64N(int64(most-least)))
 }
 
-func (w *world) killRunner() bool {
+func (w *system) killRunner() bool {
 	runner := w.anyRunner()
 	runner.Kill()
 	time.Sleep(w.between(0, time.Second))
@@ -59,8 +59,8 @@ func (w *world) killRunner() bool {
 	return true
 }
 
-// freezeRunner lets every fourth freeze, from the first, outlast the runner's lease and the tabs' patience.
-func (w *world) freezeRunner() bool {
+// freezeRunner lets every fourth freeze, from the first, outlast the runner's lease and the tabs' request timeout.
+func (w *system) freezeRunner() bool {
 	runner, length := w.anyRunner(), w.between(200*time.Millisecond, 2*time.Second)
 	if w.freezes++; w.freezes%4 == 1 {
 		length += 13 * time.Second
@@ -71,14 +71,14 @@ func (w *world) freezeRunner() bool {
 	return true
 }
 
-func (w *world) endListening() bool {
+func (w *system) endListening() bool {
 	const terminate = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query LIKE 'LISTEN %'`
 	rig.Eventually(w.t, "a LISTEN connection to end", func() bool { return len(w.runners[0].SQL(terminate)) > 0 })
 	return true
 }
 
 // crashPostgres knows a crash by the statistics, which only recovery resets.
-func (w *world) crashPostgres() bool {
+func (w *system) crashPostgres() bool {
 	const lastReset = `SELECT stats_reset FROM pg_stat_bgwriter`
 	before := w.runners[0].SQL(lastReset)[0]
 	w.postgres.Crash()

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// patience is how long a request waits for its reply, as in the browser library.
-	patience   = 5 * time.Second
-	retryPause = 200 * time.Millisecond
+	// requestTimeout is how long a request waits for its reply, as in the browser library.
+	requestTimeout = 5 * time.Second
+	retryPause     = 200 * time.Millisecond
 )
 
 // Unlike the rig's client this one keeps its connections, or a long run would use up the ports.
@@ -65,7 +65,7 @@ func (l *line) open(ctx context.Context, method, path, key string, body any) (*h
 
 // try makes one request.
 func (l *line) try(ctx context.Context, method, path, key string, body any) (r reply) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	response, err := l.open(ctx, method, path, key, body)
 	if err != nil {
@@ -79,8 +79,8 @@ func (l *line) try(ctx context.Context, method, path, key string, body any) (r r
 	return r
 }
 
-// insist repeats a request until a runner can serve it, or ctx ends.
-func (l *line) insist(ctx context.Context, method, path, key string, body any) reply {
+// retry repeats a request until a runner can serve it, or ctx ends.
+func (l *line) retry(ctx context.Context, method, path, key string, body any) reply {
 	for {
 		r := l.try(ctx, method, path, key, body)
 		if (r.Status != 0 && r.Status != http.StatusServiceUnavailable) || !sleep(ctx, retryPause) {

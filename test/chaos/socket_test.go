@@ -34,7 +34,7 @@ type frame struct {
 func (p *page) listenOnSocket() {
 	ctx, hangUp := context.WithCancel(p.ctx)
 	defer hangUp()
-	watchdog, silence := time.AfterFunc(patience, hangUp), patience
+	watchdog, silence := time.AfterFunc(requestTimeout, hangUp), requestTimeout
 	defer watchdog.Stop()
 	options := &websocket.DialOptions{HTTPHeader: http.Header{"X-Control-Token": {p.streams.token}}}
 	if p.resuming {

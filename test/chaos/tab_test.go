@@ -34,7 +34,7 @@ type tab struct {
 	resuming  bool
 	onSocket  bool // rather than on an event stream
 	forgetful bool // It breaks the protocol, and runs repeats.
-	ledger    *ledger
+	runLog    *runLog
 	proxies   map[string]*rig.Proxy // by address: one to each runner, for its streams
 	streams   *line
 	messages  *line
@@ -109,7 +109,7 @@ func (t *tab) stall() bool {
 	}
 	proxy.Stall()
 	if !t.resuming { // It waits for TCP to give up.
-		time.AfterFunc(patience, proxy.Cut)
+		time.AfterFunc(requestTimeout, proxy.Cut)
 	}
 	return true
 }
@@ -125,7 +125,7 @@ func (p *page) send(kind string, payload rig.Object) bool {
 	}
 	post := p.messages.try
 	if p.resuming {
-		post = p.messages.insist
+		post = p.messages.retry
 	}
 	return post(p.ctx, "POST", "/api/control/messages", "", envelope(kind, payload)).Status == http.StatusOK
 }
@@ -155,7 +155,7 @@ type command struct {
 func (p *page) listen() {
 	ctx, hangUp := context.WithCancel(p.ctx)
 	defer hangUp()
-	watchdog, silence := time.AfterFunc(patience, hangUp), patience
+	watchdog, silence := time.AfterFunc(requestTimeout, hangUp), requestTimeout
 	defer watchdog.Stop()
 	query := url.Values{"clientId": {p.id}, "loadId": {p.loadID}}
 	response, err := p.streams.open(ctx, "GET", "/api/control/events?"+query.Encode(), "", nil)
@@ -193,7 +193,7 @@ func (p *page) connected(response *http.Response, pingMs int) time.Duration {
 
 func (p *page) receive(kind string, c command) {
 	if p.resuming && !p.forgetful && p.seen[c.CommandID] {
-		p.ledger.repeats.Add(1)
+		p.runLog.repeats.Add(1)
 		return
 	}
 	p.seen[c.CommandID] = true
@@ -220,22 +220,22 @@ func (p *page) run(c command) {
 	if c.Args.Fails {
 		state, field = "failed", "error"
 	}
-	acknowledge := p.ledger.started(c.Args.N, run{Tab: p.id, CommandID: c.CommandID, Result: outcome{state, answer}})
+	acknowledge := p.runLog.started(c.Args.N, run{Tab: p.id, CommandID: c.CommandID, Result: outcome{state, answer}})
 	if sleep(p.ctx, time.Duration(c.Args.WorkMs)*time.Millisecond) &&
 		p.send("command:result", rig.Object{"commandId": c.CommandID, "success": !c.Args.Fails, field: answer}) {
 		acknowledge()
 	}
 }
 
-// ledger is the tabs' own record of what they ran.
-type ledger struct {
+// runLog is the tabs' own record of what they ran.
+type runLog struct {
 	repeats atomic.Int64 // commands that came again, and were dropped
 
 	mu   sync.Mutex    // guards runs
 	runs map[int][]run // by the task's number
 }
 
-func (l *ledger) started(n int, r run) (acknowledge func()) {
+func (l *runLog) started(n int, r run) (acknowledge func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	i := len(l.runs[n])

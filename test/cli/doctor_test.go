@@ -84,7 +84,7 @@ func TestDoctorAndReadinessFollowTheDatabase_long(t *testing.T) {
 	rig.Eventually(t, "the reason to be logged", func() bool { return strings.Contains(s.Output(), "The schema is at version 5") })
 }
 
-func TestDoctorFindsWrongSettings(t *testing.T) {
+func TestDoctorFindsWrongSettings_long(t *testing.T) {
 	t.Parallel()
 	nowhere := fmt.Sprint("http://127.0.0.1:", rig.FreePort(t))
 	s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_PUBLIC_URL=" + nowhere, "TABWIRE_LISTEN_DATABASE_URL=" + testenv.Database(t)}})
@@ -107,26 +107,26 @@ func TestDoctorFindsWrongSettings(t *testing.T) {
 	rig.Eventually(t, "the server to reconnect", func() bool { return strings.Contains(s.Admin().Get("/api/diagnostics").Body, "read-only") })
 }
 
-func TestDoctorFindsAMeddlingProxy_long(t *testing.T) {
+func TestDoctorFindsAProxyThatAltersReplies_long(t *testing.T) {
 	t.Parallel()
 	front := httptest.NewUnstartedServer(nil)
 	defer front.Close()
 	public := "http://" + front.Listener.Addr().String()
 	s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_PUBLIC_URL=" + public}})
 	behind, _ := url.Parse(s.URL)
-	meddling := make(chan func(*http.Response), 1)
+	alterations := make(chan func(*http.Response), 1)
 	proxy := httputil.NewSingleHostReverseProxy(behind)
 	proxy.ModifyResponse = func(reply *http.Response) error {
-		meddle := <-meddling
-		meddle(reply)
-		meddling <- meddle
+		alter := <-alterations
+		alter(reply)
+		alterations <- alter
 		return nil
 	}
 	front.Config.Handler = proxy
 	front.Start()
-	through := func(meddle func(*http.Response)) rig.Checkup {
-		meddling <- meddle
-		defer func() { <-meddling }()
+	through := func(alter func(*http.Response)) rig.Checkup {
+		alterations <- alter
+		defer func() { <-alterations }()
 		return s.Doctor("--url", public, "--origin", "https://me.github.io")
 	}
 	hiding := func(prefix string) rig.Checkup {

@@ -109,7 +109,7 @@ func TestLaunchTearsDownWhenTheReplyNeverComes(t *testing.T) {
 	wantTornDown(t, s, 2)
 }
 
-func TestLaunchOfClaudeCodeCarriesThePolicy(t *testing.T) {
+func TestLaunchOfClaudeCodeCarriesThePolicy_long(t *testing.T) {
 	t.Parallel()
 	s := withShopper(t, rig.Start(t))
 	// It prints its arguments, with the content of each file but the config.
@@ -151,7 +151,7 @@ done`
 	wantTornDown(t, s, launches)
 }
 
-func TestKilledLaunchLapsesWhileALiveOneGoesOn(t *testing.T) {
+func TestKilledLaunchLapsesWhileALiveOneGoesOn_long(t *testing.T) {
 	t.Parallel()
 	s := withShopper(t, rig.Start(t, "TABWIRE_BROKER_LEASE=3s"))
 	live, killed := launchWaiting(t, s), launchWaiting(t, s)

@@ -52,7 +52,7 @@ func TestLaunchedHostReachesATabWithDPoP(t *testing.T) {
 	wantOnlyTheBoundTool(t, launchWaiting(t, s))
 }
 
-func TestLaunchedHostReachesATabWithMTLS(t *testing.T) {
+func TestLaunchedHostReachesATabWithMTLS_long(t *testing.T) {
 	t.Parallel()
 	donor := httptest.NewTLSServer(nil) // For its certificate, and a client that trusts it.
 	defer donor.Close()
@@ -69,7 +69,7 @@ func TestLaunchedHostReachesATabWithMTLS(t *testing.T) {
 	wantOnlyTheBoundTool(t, launchWaiting(t, s, func(c *exec.Cmd) { c.Env = append(c.Env, trust) }))
 }
 
-func TestLaunchedHostReachesOtherServers(t *testing.T) {
+func TestLaunchedHostReachesOtherServers_long(t *testing.T) {
 	t.Parallel()
 	for mode, want := range map[string]string{"gateway": "Bearer s3cret", "broker": "DPoP ey"} {
 		t.Run(mode, func(t *testing.T) {

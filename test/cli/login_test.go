@@ -45,10 +45,10 @@ func (u cliUser) login(password string, untick []string, args ...string) string 
 	var stdout strings.Builder
 	command.Stdout = &stdout
 	stderr, err := command.StderrPipe()
-	if err == nil {
-		err = command.Start()
-	}
 	if err != nil {
+		u.t.Fatal(err)
+	}
+	if err := command.Start(); err != nil {
 		u.t.Fatal(err)
 	}
 	u.t.Cleanup(func() { _ = command.Process.Kill() })
@@ -182,7 +182,7 @@ func TestCLILogsInWorksAndLogsOut(t *testing.T) {
 	rig.WantSuccess(t, user.run("logout"), "Not logged in")
 }
 
-func TestCLIRenewsALoginUntilItIsRevoked(t *testing.T) {
+func TestCLIRenewsALoginUntilItIsRevoked_long(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t)
 	user := newCLIUser(t, s)
@@ -215,7 +215,7 @@ func TestCLIRenewsALoginUntilItIsRevoked(t *testing.T) {
 	rig.WantSuccess(t, user.run("logout"), "Logged out")
 }
 
-func TestCLILogsInWithFewerScopes(t *testing.T) {
+func TestCLILogsInWithFewerScopes_long(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t)
 	s.Admin().SelfNamingTab("tab", "Shop", "add")
@@ -235,7 +235,7 @@ func TestCLILogsInWithFewerScopes(t *testing.T) {
 	}
 }
 
-func TestCLISetsThePassword(t *testing.T) {
+func TestCLISetsThePassword_long(t *testing.T) {
 	t.Parallel()
 	set := func(s *rig.Server, input string) rig.Run {
 		command := s.CLICommand("password")

@@ -119,7 +119,7 @@ func TestRelayFollowsARunnerThatIsKilledInMidCall(t *testing.T) {
 	})
 }
 
-func TestRelayDoesNotRepeatACallOnAnotherDatabase(t *testing.T) {
+func TestRelayDoesNotRepeatACallOnAnotherDatabase_long(t *testing.T) {
 	t.Parallel()
 	s, other := rig.Runner(t, rig.Options{Process: true}), rig.Runner(t, rig.Options{Process: true})
 	tab, otherTab := slowTab(s), slowTab(other)
@@ -128,11 +128,8 @@ func TestRelayDoesNotRepeatACallOnAnotherDatabase(t *testing.T) {
 	tab.Next()
 
 	// Discovery now leads to the other runner, with its token.
-	file, err := os.ReadFile(filepath.Join(other.DataDir, "control-token.json"))
-	if err == nil {
-		err = os.WriteFile(filepath.Join(s.DataDir, "control-token.json"), file, 0o600)
-	}
-	if err != nil {
+	file := rig.FileText(t, filepath.Join(other.DataDir, "control-token.json"))
+	if err := os.WriteFile(filepath.Join(s.DataDir, "control-token.json"), []byte(file), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	s.Kill()
@@ -190,7 +187,8 @@ func startRawRelay(t *testing.T, s *rig.Server, args ...string) *rawRelay {
 	go func() {
 		defer close(r.lines)
 		lines := bufio.NewScanner(out)
-		for lines.Buffer(nil, 1<<20); lines.Scan(); {
+		lines.Buffer(nil, 1<<20)
+		for lines.Scan() {
 			r.lines <- lines.Text()
 		}
 	}()
@@ -297,7 +295,7 @@ func TestRelayRejoinsACallWhoseConnectionBroke(t *testing.T) {
 	relay.ends()
 }
 
-func TestRelayAnswersBadLinesAndGoesOn(t *testing.T) {
+func TestRelayAnswersBadLinesAndGoesOn_long(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t)
 	relay := startRawRelay(t, s, "--mcp-transport", "stdio", "--relay-client-tools")
@@ -335,7 +333,7 @@ func TestRelayAnswersBadLinesAndGoesOn(t *testing.T) {
 	relay.ends()
 }
 
-func TestRelayNamesTheCure(t *testing.T) {
+func TestRelaySaysHowToFixAProblem(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t)
 	relay := startRawRelay(t, s, "--url", s.URL, "--token", "wrong")

@@ -70,7 +70,7 @@ func TestRefusalsToStartNameTheirCause(t *testing.T) {
 	}
 }
 
-func TestSeveralRunnersStartAndMigrateAtOnce(t *testing.T) {
+func TestSeveralRunnersStartAndMigrateAtOnce_long(t *testing.T) {
 	t.Parallel()
 	// They share a data folder, and so the master key that one of them generates.
 	options := rig.Options{Production: true, DatabaseURL: testenv.Database(t), Env: []string{"TABWIRE_MASTER_KEY="}}

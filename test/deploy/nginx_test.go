@@ -58,7 +58,7 @@ func startNginx(t *testing.T, dir string, runnerPort, securePort int, buffering 
 		}
 		example = strings.ReplaceAll(example, from, to)
 	}
-	// The runner's own plea not to buffer would hide a fault in the example.
+	// The runner's X-Accel-Buffering header would hide a fault in the example.
 	example += "proxy_ignore_headers X-Accel-Buffering;\n"
 	for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
 		example += fmt.Sprintf("%s_temp_path %s/%s;\n", kind, dir, kind)

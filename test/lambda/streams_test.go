@@ -24,7 +24,7 @@ func TestLambdaCallReachesAWebSocketTabOnARunner(t *testing.T) {
 	s.Admin().Get("/api/control/clients").Want(200, `"transport":"websocket"`)
 }
 
-func TestLambdaStreamEndsBeforeItsLimitAndTheGapLosesNothing(t *testing.T) {
+func TestLambdaStreamEndsBeforeItsLimitAndTheGapLosesNothing_long(t *testing.T) {
 	t.Parallel()
 	for name, loadID := range map[string]string{"stock": "", "resuming": "load"} {
 		t.Run(name, func(t *testing.T) {

@@ -30,41 +30,41 @@ func message(kind, payload string) request {
 var taken = outcome{200, "taken"}
 
 // sink connects a tab that takes anything, and answers briefly.
-func (s *siege) sink() string {
+func (s *loadedRunner) sink() string {
 	return s.Admin().Tab(rig.TabOptions{
 		ID: "sink", LoadID: "load", Tools: []rig.Object{{"name": "take", "inputSchema": rig.Object{"type": "object"}}},
 		Handle: func(rig.Command) (any, error) { return taken.text, nil },
 	}).ID
 }
 
-func oversized(s *siege) {
+func oversized(s *loadedRunner) {
 	s.watched(func() { s.flood(command("nobody", text(s.messageMax)), overMessage) })
 }
 
-func oversizedChunked(s *siege) {
+func oversizedChunked(s *loadedRunner) {
 	r := command("nobody", text(2*s.messageMax))
 	r.chunked = true
 	s.watched(func() { s.flood(r, overMessage, overInFlight) })
 }
 
-// crowd floods with a request that is within the limits, and so must work once the crowd has gone.
-func (s *siege) crowd(r request) {
+// floodWithValid floods with a request that is within the limits, and so must work once the flood has ended.
+func (s *loadedRunner) floodWithValid(r request) {
 	s.watched(func() {
 		s.flood(r, overInFlight, taken)
 		s.once(r, taken)
 	})
 }
 
-func largestREST(s *siege) { s.crowd(command(s.sink(), text(s.largest()))) }
+func largestREST(s *loadedRunner) { s.floodWithValid(command(s.sink(), text(s.largest()))) }
 
-func largestMCP(s *siege) {
+func largestMCP(s *loadedRunner) {
 	s.sink()
-	s.crowd(toolCall(text(s.largest())))
+	s.floodWithValid(toolCall(text(s.largest())))
 }
 
-func wideREST(s *siege) { s.crowd(command(s.sink(), wide(s.largest()))) }
+func wideREST(s *loadedRunner) { s.floodWithValid(command(s.sink(), wide(s.largest()))) }
 
-func wideMCP(s *siege) {
+func wideMCP(s *loadedRunner) {
 	s.sink()
 	s.watched(func() {
 		s.flood(toolCall(wide(s.largest())), outcome{413, overInFlight.text}, overInFlight)
@@ -72,7 +72,7 @@ func wideMCP(s *siege) {
 	})
 }
 
-func deep(s *siege) {
+func deep(s *loadedRunner) {
 	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 	tab, tooDeep := s.sink(), outcome{400, "max depth"}
 	s.watched(func() {

@@ -12,7 +12,7 @@ import (
 
 var formField = regexp.MustCompile(`name="(request|seal|scope)" value="([^"]*)"`)
 
-func loginFlood(s *siege) {
+func loginFlood(s *loadedRunner) {
 	const redirect = "http://localhost/callback"
 	id := s.As(nil).Post("/oauth/register", rig.Object{"redirect_uris": []string{redirect}, "token_endpoint_auth_method": "none"}).Want(201).Get("client_id")
 	page := s.As(nil).Get("/oauth/authorize?" + url.Values{

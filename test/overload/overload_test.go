@@ -30,7 +30,7 @@ func TestMain(m *testing.M) { rig.Main(m) }
 
 var scenarios = []struct {
 	name string
-	run  func(*siege)
+	run  func(*loadedRunner)
 	env  []string
 }{
 	{"oversized", oversized, nil},
@@ -40,9 +40,9 @@ var scenarios = []struct {
 	{"deep", deep, nil},
 	{"wide-rest", wideREST, nil},
 	{"wide-mcp", wideMCP, nil},
-	{"deaf-tab", deafTab, nil},
-	{"deaf-callers", deafCallers, []string{"TABWIRE_MAX_MESSAGE=16MB", "TABWIRE_MAX_STALL=5m"}},
-	{"deaf-fetchers", deafFetchers, nil},
+	{"deaf-tab", tabThatNeverReads, nil},
+	{"deaf-callers", callersThatNeverRead, []string{"TABWIRE_MAX_MESSAGE=16MB", "TABWIRE_MAX_STALL=5m"}},
+	{"deaf-fetchers", fetchersThatStopReading, nil},
 	{"result-flood", resultFlood, nil},
 	{"catalog-flood", catalogFlood, nil},
 	{"login-flood", loginFlood, []string{"TABWIRE_MAX_LOGIN_ATTEMPTS=100"}}, // Hashing that many at once would take 2 GB.
@@ -51,16 +51,16 @@ var scenarios = []struct {
 
 func TestOverload(t *testing.T) {
 	for _, scenario := range scenarios {
-		t.Run(scenario.name, func(t *testing.T) { scenario.run(newSiege(t, quickMessageMax, scenario.env)) })
+		t.Run(scenario.name, func(t *testing.T) { scenario.run(newLoadedRunner(t, quickMessageMax, scenario.env)) })
 	}
 }
 
 func BenchmarkOverload(b *testing.B) {
 	for _, scenario := range scenarios {
 		b.Run(scenario.name, func(b *testing.B) {
-			var s *siege
+			var s *loadedRunner
 			for b.Loop() {
-				s = newSiege(b, defaultMessageMax, scenario.env)
+				s = newLoadedRunner(b, defaultMessageMax, scenario.env)
 				scenario.run(s)
 			}
 			b.ReportMetric(peakMB(b, s.PID()), "peak-MB")

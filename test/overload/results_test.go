@@ -9,8 +9,8 @@ import (
 	"github.com/tabwire/tabwire/test/rig"
 )
 
-// deafCallers has a tab answer at length, one call after another, to callers that never read.
-func deafCallers(s *siege) {
+// callersThatNeverRead has a tab answer at length, one call after another, to callers that never read.
+func callersThatNeverRead(s *loadedRunner) {
 	tab, data := s.Admin().Tab(rig.TabOptions{ID: "loud", LoadID: "load"}), text(defaultMessageMax-1024)
 	s.watched(func() {
 		for range 5 * s.messageMax >> 20 { // Five times what may be in flight.
@@ -25,8 +25,8 @@ func deafCallers(s *siege) {
 	})
 }
 
-// deafFetchers has callers ask for large stored results, in each of the three ways, and read only the start.
-func deafFetchers(s *siege) {
+// fetchersThatStopReading has callers ask for large stored results, in each of the three ways, and read only the start.
+func fetchersThatStopReading(s *loadedRunner) {
 	const stored = 40
 	tab, data := s.Admin().Tab(rig.TabOptions{ID: "loud", LoadID: "load"}), text(s.largest())
 	var fetches, repeats, toolCalls [stored]request
@@ -46,7 +46,7 @@ func deafFetchers(s *siege) {
 			return s.post(r)
 		}, refused, served)
 		close(hangUp)
-		rig.Eventually(s.t, "a result once the crowd has gone", func() bool { return served.is(s.post(requests[0])) })
+		rig.Eventually(s.t, "a result once the flood has ended", func() bool { return served.is(s.post(requests[0])) })
 	}
 	s.watched(func() {
 		flood(fetches, overInFlight, outcome{200, "xxxx"})

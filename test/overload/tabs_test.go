@@ -16,11 +16,11 @@ import (
 	"github.com/tabwire/tabwire/test/rig"
 )
 
-// noTurn refuses a tab that has waited a minute in line. It tries again, as real ones do.
-const noTurn = "Too many tabs are connecting at once"
+// waitedTooLong refuses a tab that has waited a minute in line. It tries again, as real ones do.
+const waitedTooLong = "Too many tabs are connecting at once"
 
 // openStream returns once the stream's header has come, and reads no further.
-func (s *siege) openStream(clientID string) (net.Conn, error) {
+func (s *loadedRunner) openStream(clientID string) (net.Conn, error) {
 	out, _ := http.NewRequest(http.MethodGet, s.URL+"/api/control/events?loadId=load&clientId="+clientID, nil)
 	conn, err := s.dial(out)
 	if err != nil {
@@ -29,7 +29,7 @@ func (s *siege) openStream(clientID string) (net.Conn, error) {
 	s.t.Cleanup(func() { _ = conn.Close() })
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil) //nolint:bodyclose // It ends with the connection.
 	if err == nil && response.StatusCode == http.StatusServiceUnavailable {
-		if refusal, _ := io.ReadAll(response.Body); strings.Contains(string(refusal), noTurn) {
+		if refusal, _ := io.ReadAll(response.Body); strings.Contains(string(refusal), waitedTooLong) {
 			_ = conn.Close()
 			return s.openStream(clientID)
 		}
@@ -40,11 +40,11 @@ func (s *siege) openStream(clientID string) (net.Conn, error) {
 	return conn, err
 }
 
-func (s *siege) register(clientID string) rig.Reply {
+func (s *loadedRunner) register(clientID string) rig.Reply {
 	return s.Admin().Message("client:register", rig.Object{"clientId": clientID, "loadId": "load", "tools": []rig.Object{{"name": "greet"}}})
 }
 
-func deafTab(s *siege) {
+func tabThatNeverReads(s *loadedRunner) {
 	if _, err := s.openStream("deaf"); err != nil {
 		s.t.Fatal(err)
 	}
@@ -70,14 +70,14 @@ func result(commandID, data string) request {
 
 var received = outcome{200, "received"}
 
-func resultFlood(s *siege) {
+func resultFlood(s *loadedRunner) {
 	s.watched(func() {
 		s.flood(result("unasked", text(s.largest())), overInFlight, received)
 		s.flood(result("unasked", text(s.messageMax)), overMessage)
 	})
 }
 
-func catalogFlood(s *siege) {
+func catalogFlood(s *loadedRunner) {
 	tab, overCatalogs := s.sink(), outcome{429, "catalogs being stored at once"}
 	catalog := func(kind string, tools, bytesEach int) request {
 		definitions := make([]string, tools)
@@ -99,7 +99,7 @@ func catalogFlood(s *siege) {
 }
 
 // storm connects every tab in the same instant. They send heartbeats until they leave.
-func (s *siege) storm() (leave func()) {
+func (s *loadedRunner) storm() (leave func()) {
 	here, cancel := context.WithCancel(context.Background())
 	var beating sync.WaitGroup
 	posting := make(chan struct{}, 2000) // With the streams, this is what 20,000 descriptors allow.
@@ -107,7 +107,7 @@ func (s *siege) storm() (leave func()) {
 		posting <- struct{}{}
 		defer func() { <-posting }()
 		reply := send()
-		for strings.Contains(reply.Body, noTurn) {
+		for strings.Contains(reply.Body, waitedTooLong) {
 			reply = send()
 		}
 		if reply.Status != http.StatusOK {
@@ -138,7 +138,7 @@ func (s *siege) storm() (leave func()) {
 }
 
 // reconnectStorm has a runner that has just restarted meet all the tabs that it knew.
-func reconnectStorm(s *siege) {
+func reconnectStorm(s *loadedRunner) {
 	s.storm()()
 	s.Kill()
 	s.Restart()

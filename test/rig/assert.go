@@ -9,6 +9,7 @@ import (
 	"testing"
 )
 
+// WantNoFile fails the test if anything is at the path.
 func WantNoFile(t testing.TB, path string) {
 	t.Helper()
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
@@ -16,6 +17,7 @@ func WantNoFile(t testing.TB, path string) {
 	}
 }
 
+// WantNoneIn fails the test for each part that is in the text.
 func WantNoneIn(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
@@ -25,6 +27,7 @@ func WantNoneIn(t testing.TB, text string, parts ...string) {
 	}
 }
 
+// FileText returns a file's content, without the space around it.
 func FileText(t testing.TB, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
@@ -34,6 +37,7 @@ func FileText(t testing.TB, path string) string {
 	return strings.TrimSpace(string(content))
 }
 
+// WantIn stops the test unless the text has every part. It returns the text.
 func WantIn(t testing.TB, text string, parts ...string) string {
 	t.Helper()
 	if !ContainsAll(text, parts...) {
@@ -42,10 +46,12 @@ func WantIn(t testing.TB, text string, parts ...string) string {
 	return text
 }
 
+// ContainsAll reports whether the text has every part.
 func ContainsAll(text string, parts ...string) bool {
 	return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(text, part) })
 }
 
+// ContainsAny reports whether the text has one of the parts.
 func ContainsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

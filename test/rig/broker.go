@@ -15,10 +15,12 @@ func Binding(slug string, tools ...string) Object {
 	return Object{"server_slug": slug, "tool_allow": tools}
 }
 
+// LaunchConfig launches a persona, or renews its session.
 func (s *Server) LaunchConfig(sessionID, personaID string) Reply {
 	return s.Admin().Post("/api/mcp/sessions/"+sessionID+"/launch-config", Object{"personaId": personaID})
 }
 
+// EndSession tears a launch down.
 func (s *Server) EndSession(sessionID string) Reply {
 	return s.Admin().Do("DELETE", "/api/mcp/sessions/"+sessionID, nil)
 }
@@ -44,6 +46,7 @@ func DeclaredServer(slug string, changes ...any) Object {
 	return server
 }
 
+// StdioServer is a catalog entry for a server that the command starts.
 func StdioServer(slug string, command ...string) Object {
 	return Object{"slug": slug, "transport": "stdio", "command": command[0], "args": command[1:]}
 }

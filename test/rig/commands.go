@@ -15,17 +15,19 @@ func CommandTo(clientID string, fields ...any) Object {
 	return body
 }
 
+// CommandPath is the route of a stored command.
 func CommandPath(id string) string { return "/api/control/commands/" + id }
 
+// AwaitReply returns the reply to a [Client.Begin].
 func AwaitReply(t testing.TB, reply <-chan Reply) Reply {
 	t.Helper()
 	return Receive(t, "the caller's reply", reply)
 }
 
 // WantNoCommand shows that nothing is on its way to the tab, by sending a marker after it.
-func WantNoCommand(t testing.TB, admin Client, tab *Tab) {
+func WantNoCommand(t testing.TB, c Client, tab *Tab) {
 	t.Helper()
-	marker := admin.Command(CommandTo(tab.ID, "wait", false)).Want(202).Get("commandId")
+	marker := c.Command(CommandTo(tab.ID, "wait", false)).Want(202).Get("commandId")
 	got := tab.Next()
 	if got.CommandID != marker {
 		t.Fatalf("the tab got an unexpected %s: %+v", got.Type, got)
@@ -33,6 +35,7 @@ func WantNoCommand(t testing.TB, admin Client, tab *Tab) {
 	tab.Answer(got, nil)
 }
 
+// Question is the payload of a command:ask.
 func Question(command Command, seq int) Object {
 	return Object{"commandId": command.CommandID, "seq": seq, "message": "Which one?", "requestedSchema": Object{"type": "object"}}
 }
@@ -60,6 +63,6 @@ func (c Client) SelfNamingTab(id, label string, tools ...string) *Tab {
 }
 
 // ManualTab offers the tool "work", and leaves its commands to the test.
-func (admin Client) ManualTab() *Tab {
-	return admin.Tab(TabOptions{ID: "tab", LoadID: "load", Tools: []Object{{"name": "work"}}})
+func (c Client) ManualTab() *Tab {
+	return c.Tab(TabOptions{ID: "tab", LoadID: "load", Tools: []Object{{"name": "work"}}})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
+// PrivatePostgresProbe returns a function that reports whether the data folder's current Postgres still answers.
 func PrivatePostgresProbe(t testing.TB, dataDir string) func() bool {
 	t.Helper()
 	pidFile, err := os.ReadFile(filepath.Join(dataDir, "postgres", "postmaster.pid"))

@@ -21,7 +21,7 @@ func (s *Server) Doctor(args ...string) Checkup {
 	return CheckupOf(s.t, s.CLI(append([]string{"doctor", "--json"}, args...)...))
 }
 
-// CheckupOf reads a report, and holds it to what is true of all: each failure has a cure, and sets the exit status.
+// CheckupOf reads a report, and checks what holds for all: each failure comes with advice, and sets the exit status.
 func CheckupOf(t testing.TB, run Run) Checkup {
 	t.Helper()
 	var report struct {
@@ -35,7 +35,7 @@ func CheckupOf(t testing.TB, run Run) Checkup {
 	for _, found := range report.Checks {
 		c.left[found.Name], failed = found, failed || found.Status == "failed"
 		if found.Cure == "" && (found.Status == "failed" || found.Status == "warning") {
-			t.Errorf("%s has no cure: %s", found.Name, run.Stdout)
+			t.Errorf("%s comes with no advice: %s", found.Name, run.Stdout)
 		}
 	}
 	if report.OK == failed || (run.Code != 0) != failed {
@@ -44,7 +44,7 @@ func CheckupOf(t testing.TB, run Run) Checkup {
 	return c
 }
 
-// Want stops the test unless a check has the status, and each text in its detail or cure.
+// Want stops the test unless a check has the status, and each text in its detail or advice.
 func (c Checkup) Want(name, status string, texts ...string) Checkup {
 	c.t.Helper()
 	found := c.left[name]

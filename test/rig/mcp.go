@@ -10,6 +10,7 @@ import (
 	"testing"
 )
 
+// A protocol version of each era of MCP, and the default prefix of the names of tabs' tools.
 const (
 	ModernMCP = "2026-07-28"
 	LegacyMCP = "2025-11-25"
@@ -42,8 +43,10 @@ func StreamCall(t testing.TB, c Client, params Object) (next func() string, hang
 	return func() string { t.Helper(); return Receive(t, "a message from /mcp", messages) }, cancel
 }
 
+// BearerTransport is a transport that sends itself as the bearer token.
 type BearerTransport string
 
+// RoundTrip implements [http.RoundTripper].
 func (token BearerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
 	r.Header.Set("Authorization", "Bearer "+string(token))
@@ -68,14 +71,15 @@ func (c Client) withDefaultVersion() Client {
 	return c.With("MCP-Protocol-Version", "2026-07-28")
 }
 
+// CallTool makes a tools/call request.
 func (c Client) CallTool(name string, arguments Object) Reply {
 	return c.RPC("tools/call", Object{"name": name, "arguments": arguments})
 }
 
 // ToolText is the first text of a call's result, after "error: " if it failed.
-func (reply Reply) ToolText() string {
-	text := reply.Want(200).Get("result.content.0.text")
-	if reply.Get("result.isError") == "true" {
+func (r Reply) ToolText() string {
+	text := r.Want(200).Get("result.content.0.text")
+	if r.Get("result.isError") == "true" {
 		return "error: " + text
 	}
 	return text

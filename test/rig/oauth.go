@@ -31,6 +31,7 @@ type OAuthHost struct {
 	browser      *http.Client
 }
 
+// RegisteredOAuthHost is a host whose client is registered already, with a browser of its own.
 func RegisteredOAuthHost(t testing.TB, s *Server, id, redirect string) *OAuthHost {
 	jar, _ := cookiejar.New(nil)
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -74,6 +75,7 @@ func (h *OAuthHost) visit(response *http.Response, err error) LoginPage {
 	return LoginPage{Status: response.StatusCode, Header: response.Header, Body: string(page)}
 }
 
+// Open gets the login page. changes alter the request, as in [WithParams].
 func (h *OAuthHost) Open(changes ...string) LoginPage {
 	h.t.Helper()
 	verifier := rand.Text() + rand.Text()
@@ -102,6 +104,7 @@ func (a LoginPage) RedirectParam(name string) string {
 	return to.Query().Get(name)
 }
 
+// Submit posts the login form.
 func (h *OAuthHost) Submit(form url.Values) LoginPage {
 	h.t.Helper()
 	return h.visit(h.browser.PostForm(h.url+"/oauth/authorize", form))
@@ -118,6 +121,7 @@ func (h *OAuthHost) Code(changes ...string) url.Values {
 	return WithParams(url.Values{}, "grant_type", "authorization_code", "code", done.RedirectParam("code"), "code_verifier", page.Verifier, "redirect_uri", h.Redirect)
 }
 
+// Post posts a form, with the host's client id unless the form has one.
 func (h *OAuthHost) Post(path string, form url.Values) Reply {
 	if form.Get("client_id") == "" {
 		form = WithParams(form, "client_id", h.ID)
@@ -125,33 +129,41 @@ func (h *OAuthHost) Post(path string, form url.Values) Reply {
 	return h.server.As(Headers{"Content-Type": "application/x-www-form-urlencoded"}).At(h.url).Post(path, form.Encode())
 }
 
+// Token posts to the token endpoint.
 func (h *OAuthHost) Token(form url.Values) Reply { return h.Post("/oauth/token", form) }
 
+// Login logs in, and returns the tokens.
 func (h *OAuthHost) Login(changes ...string) Reply {
 	h.t.Helper()
 	return h.Token(h.Code(changes...)).Want(200)
 }
 
+// Refresh exchanges the refresh token of an earlier reply.
 func (h *OAuthHost) Refresh(tokens Reply, changes ...string) Reply {
 	return h.Token(WithParams(url.Values{"grant_type": {"refresh_token"}, "refresh_token": {tokens.Get("refresh_token")}}, changes...))
 }
 
+// At returns the same host, talking to another server.
 func (h *OAuthHost) At(s *Server) *OAuthHost {
 	moved := *h
 	moved.url = s.URL
 	return &moved
 }
 
+// AsBearerOf returns a client that holds the access token of a reply.
 func (s *Server) AsBearerOf(tokens Reply) Client {
 	return s.As(Headers{"Authorization": "Bearer " + tokens.Get("access_token")})
 }
 
+// RenamedChallenge is the name under which API Gateway passes on WWW-Authenticate.
 const RenamedChallenge = "X-Amzn-Remapped-WWW-Authenticate"
 
+// ConsoleLink returns a new link that logs in to the console.
 func (s *Server) ConsoleLink() string {
 	return s.Admin().Post("/api/oauth/console-links", nil).Want(200).Get("url")
 }
 
+// WithBearer adds a bearer token.
 func (c Client) WithBearer(token string) Client {
 	return c.With("Authorization", "Bearer "+token)
 }

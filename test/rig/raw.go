@@ -28,6 +28,7 @@ func RawRequest(t testing.TB, s *Server, line, rest string) net.Conn {
 	return conn
 }
 
+// WriteCertificate writes a certificate and its key to files.
 func WriteCertificate(t testing.TB, certificate tls.Certificate) (certPath, keyPath string) {
 	t.Helper()
 	key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
@@ -44,4 +45,5 @@ func WriteCertificate(t testing.TB, certificate tls.Certificate) (certPath, keyP
 	return write("CERTIFICATE", certificate.Certificate[0]), write("PRIVATE KEY", key)
 }
 
+// PageAt returns a client with no token, as a page at that origin is.
 func (s *Server) PageAt(origin string) Client { return s.As(Headers{"Origin": origin}) }

@@ -18,7 +18,7 @@ import (
 // Replies fails a test in which a server answers a [Client] otherwise than openapi.json says.
 type Replies struct {
 	API *described.API
-	// AlsoRequests holds the requests to it too, for a test that sends only proper ones.
+	// AlsoRequests checks the requests too, for a test that sends only proper ones.
 	AlsoRequests bool
 
 	mu        sync.Mutex // guards what follows
@@ -26,28 +26,29 @@ type Replies struct {
 	problems  map[string]error // the last of each operation
 }
 
-var description struct {
-	once sync.Once
-	api  *described.API
-	err  error
-}
+var description = sync.OnceValues(func() (*described.API, error) {
+	root, err := findRoot()
+	if err != nil {
+		return nil, err
+	}
+	document, err := os.ReadFile(filepath.Join(root, "functions/web/openapi.json"))
+	if err != nil {
+		return nil, err
+	}
+	return described.Parse(document)
+})
 
-// watchReplies is nil in a benchmark, which would measure the checking.
+// watchReplies returns nil in a benchmark, which would measure the checking.
 func watchReplies(t testing.TB) *Replies {
 	t.Helper()
 	if _, isBenchmark := t.(*testing.B); isBenchmark {
 		return nil
 	}
-	description.once.Do(func() {
-		var document []byte
-		if document, description.err = os.ReadFile(filepath.Join(Root(t), "functions/web/openapi.json")); description.err == nil {
-			description.api, description.err = described.Parse(document)
-		}
-	})
-	if description.err != nil {
-		t.Fatal(description.err)
+	api, err := description()
+	if err != nil {
+		t.Fatal(err)
 	}
-	r := &Replies{API: description.api, succeeded: map[string]bool{}, problems: map[string]error{}}
+	r := &Replies{API: api, succeeded: map[string]bool{}, problems: map[string]error{}}
 	t.Cleanup(func() { // Not at once, since a tab's goroutine may outlive its test.
 		for _, problem := range r.TakeProblems() {
 			t.Errorf("%v\nMend the handler or infra/generate/operations.go, and run make generate.", problem)

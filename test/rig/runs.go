@@ -19,6 +19,7 @@ func WantFailure(t testing.TB, run Run, texts ...string) Run {
 	return run
 }
 
+// WantExit stops the test unless the run had the exit code, and the output has each text.
 func WantExit(t testing.TB, run Run, code int, output string, texts []string) {
 	t.Helper()
 	if run.Code != code {
@@ -39,18 +40,21 @@ func CLIWithEnv(t testing.TB, s *Server, env []string, args ...string) Run {
 	return Receive(t, "the CLI to exit", Spawn(t, command))
 }
 
+// WantText fails the test unless the two texts are equal.
 func WantText(t testing.TB, got, want string) {
 	t.Helper()
 	if got != want {
-		t.Errorf("the CLI printed\n%s\nwant\n%s", got, want)
+		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
 
+// AwaitOutput waits for the server to print a text.
 func AwaitOutput(t testing.TB, s *Server, text string) {
 	t.Helper()
 	Eventually(t, "the server to print "+text, func() bool { return strings.Contains(s.Output(), text) })
 }
 
+// WantRefusalToStart starts the runner, which must exit at once and name each cause.
 func WantRefusalToStart(t testing.TB, s *Server, causes ...string) Run {
 	t.Helper()
 	run := Receive(t, "the runner to exit", Spawn(t, s.Command()))

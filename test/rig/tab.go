@@ -152,6 +152,7 @@ func (tab *Tab) receive(data []byte) {
 		default:
 		}
 	case !strings.HasPrefix(message.Type, "command:"):
+		return
 	case command.Action == "list-tools" && string(command.Args) == "{}":
 		go tab.Answer(command, Object{"tools": append([]Object{}, tab.Tools...)})
 	case tab.Handle != nil && message.Type == "command:execute":

@@ -163,7 +163,7 @@ func TestFreshServerIsDurableAndPrivate(t *testing.T) {
 	}
 }
 
-func TestRestartKeepsDataInAnAwkwardFolder(t *testing.T) {
+func TestRestartKeepsDataInAnAwkwardFolder_long(t *testing.T) {
 	opts := setup(t)
 	opts.DataDir = filepath.Join(opts.DataDir, "Zoë's données 数据")
 	server := start(t, opts)
@@ -197,7 +197,7 @@ func TestFolderBelowAClosedOne_long(t *testing.T) {
 }
 
 // The cases share a cluster, which must come through all of them unharmed.
-func TestRefusalsLeaveTheDataAlone(t *testing.T) {
+func TestRefusalsLeaveTheDataAlone_long(t *testing.T) {
 	opts := setup(t)
 	server := start(t, opts)
 	writeNote(t, server.URL())
@@ -329,7 +329,7 @@ func TestCrashedServerIsRestarted_long(t *testing.T) {
 	must(t, server.Stop())
 }
 
-func TestWithoutInstalledPrograms(t *testing.T) {
+func TestWithoutInstalledPrograms_long(t *testing.T) {
 	testenv.NeedPostgres(t)
 	opts := options(testenv.DataDir(t))
 	var (

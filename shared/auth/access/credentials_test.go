@@ -124,13 +124,13 @@ func TestDeviceIsConfinedToItsOwnClients(t *testing.T) {
 	reply := admin.Begin(rig.CommandTo("mine"))
 	command := tab.Next()
 
-	for _, stranger := range []rig.Client{theirs, admin} {
-		stranger.Get("/api/control/events?clientId=mine").Want(403, "client_taken")
-		stranger.Post("/api/control/register", rig.Object{"clientId": "mine"}).Want(403)
+	for _, other := range []rig.Client{theirs, admin} {
+		other.Get("/api/control/events?clientId=mine").Want(403, "client_taken")
+		other.Post("/api/control/register", rig.Object{"clientId": "mine"}).Want(403)
 		for _, kind := range []string{"client:register", "client:heartbeat", "client:tools", "client:leave", "client:unregister"} {
-			stranger.Message(kind, rig.Object{"clientId": "mine", "deviceLabel": "Theirs", "loadId": "load", "tools": []any{}}).Want(403)
+			other.Message(kind, rig.Object{"clientId": "mine", "deviceLabel": "Theirs", "loadId": "load", "tools": []any{}}).Want(403)
 		}
-		stranger.Message("command:result", rig.Success(command, "forged")).Want(200)
+		other.Message("command:result", rig.Success(command, "forged")).Want(200)
 	}
 	theirs.Command(rig.CommandTo("mine")).Want(403)
 	mine.Command(rig.CommandTo("mine")).Want(403)

@@ -87,13 +87,13 @@ func TestWhoGetsInWithoutAToken(t *testing.T) {
 	}
 }
 
-func TestStrangersPageIsPendingUntilApproved(t *testing.T) {
+func TestUnknownSitesPageIsPendingUntilApproved(t *testing.T) {
 	t.Parallel()
 	a := rig.Start(t, "TABWIRE_TOKENLESS=approve")
-	admin, stranger, friend := a.Another().Admin(), a.PageAt("https://stranger.github.io"), a.PageAt("https://friend.github.io")
+	admin, unapproved, friend := a.Another().Admin(), a.PageAt("https://stranger.github.io"), a.PageAt("https://friend.github.io")
 	victim := friend.Tab(rig.TabOptions{ID: "victim"})
 	admin.Post("/api/control/clients/approve", rig.Object{"clientId": "victim"}).Want(200, `"state":"connected"`)
-	tab := stranger.Tab(rig.TabOptions{ID: "newcomer", Tools: []rig.Object{{"name": "lure"}}, Handle: rig.Echo})
+	tab := unapproved.Tab(rig.TabOptions{ID: "newcomer", Tools: []rig.Object{{"name": "lure"}}, Handle: rig.Echo})
 
 	if listed := admin.Get("/api/control/clients").Want(200); listed.Get("clients.1") != "" || admin.State("newcomer") != "pending" {
 		t.Fatalf("the page is listed, or not pending: %s", listed.Body)
@@ -101,12 +101,12 @@ func TestStrangersPageIsPendingUntilApproved(t *testing.T) {
 	admin.Command(rig.CommandTo("newcomer")).Want(404)
 	admin.Command(rig.CommandTo("newcomer", "queue", true)).Want(404)
 	admin.Get("/api/control/tools?clientId=newcomer").Want(200, `"tools":[]`)
-	stranger.Get("/api/control/events?clientId=victim").Want(403)
-	stranger.Message("client:register", rig.Object{"clientId": "victim"}).Want(403)
+	unapproved.Get("/api/control/events?clientId=victim").Want(403)
+	unapproved.Message("client:register", rig.Object{"clientId": "victim"}).Want(403)
 
 	reply := admin.Begin(rig.CommandTo("victim"))
 	command := victim.Next()
-	stranger.Message("command:result", rig.Success(command, "forged")).Want(200)
+	unapproved.Message("command:result", rig.Success(command, "forged")).Want(200)
 	victim.Answer(command, "real")
 	rig.AwaitReply(t, reply).Want(200, `"data":"real"`)
 
@@ -118,7 +118,7 @@ func TestStrangersPageIsPendingUntilApproved(t *testing.T) {
 
 	admin.Post("/api/control/clients/revoke", rig.Object{"clientId": "newcomer"}).Want(200)
 	rig.Receive(t, "the stream to end on the other server", tab.Ended)
-	stranger.Get("/api/control/events?clientId=newcomer").Want(403, "client_revoked")
+	unapproved.Get("/api/control/events?clientId=newcomer").Want(403, "client_revoked")
 	admin.Post("/api/control/clients/approve", rig.Object{"clientId": "nobody"}).Want(404)
 }
 
@@ -130,7 +130,7 @@ func TestRunnerSaysHowToApprove(t *testing.T) {
 	page.Tab(rig.TabOptions{ID: "client-01k"})
 	rig.AwaitOutput(t, s, "tabwire clients approve client-01k\n")
 	if rig.ContainsAny(s.Output(), "rm -rf", "\x1b") {
-		t.Errorf("the runner printed a stranger's id: %q", s.Output())
+		t.Errorf("the runner printed an unsafe id: %q", s.Output())
 	}
 }
 

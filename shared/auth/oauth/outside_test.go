@@ -58,7 +58,7 @@ func (o outsideIssuer) keyFetches() int {
 	return count
 }
 
-func TestOutsideIssuersTokensAreTheOnlyOnes(t *testing.T) {
+func TestOutsideIssuersTokensAreTheOnlyOnes_long(t *testing.T) {
 	t.Parallel()
 	issuer := startOutsideIssuer(t)
 	s := issuer.server

@@ -76,7 +76,7 @@ func TestRefreshTokensRotate(t *testing.T) {
 func TestRevocationIntrospectionAndGrants(t *testing.T) {
 	t.Parallel()
 	a := rig.Start(t, "TABWIRE_TOKEN_CACHE=500ms") // A revocation that did not wait would show.
-	b, h, stranger := a.AnotherAtSameURL(), rig.NewOAuthHost(t, a), rig.NewOAuthHost(t, a)
+	b, h, otherApp := a.AnotherAtSameURL(), rig.NewOAuthHost(t, a), rig.NewOAuthHost(t, a)
 	tokens := h.Login()
 	about := func(field string) url.Values { return url.Values{"token": {tokens.Get(field)}} }
 	const inactive = `{"active":false}`
@@ -84,8 +84,8 @@ func TestRevocationIntrospectionAndGrants(t *testing.T) {
 		h.Post("/oauth/introspect", about(field)).Want(200, `"active":true`, `"client_id":"`+h.ID, `"aud":"`+a.URL+`/mcp"`, "tabs:call")
 		a.Admin().Post("/oauth/introspect", about(field).Encode()).Want(200, `"active":true`)
 		a.As(nil).Post("/oauth/introspect", about(field).Encode()).Want(401, "invalid_client")
-		stranger.Post("/oauth/introspect", about(field)).Want(200, inactive)
-		stranger.Post("/oauth/revoke", about(field)).Want(200)
+		otherApp.Post("/oauth/introspect", about(field)).Want(200, inactive)
+		otherApp.Post("/oauth/revoke", about(field)).Want(200)
 	}
 	h.Post("/oauth/revoke", url.Values{"token": {"made-up"}}).Want(200)
 	b.AsBearerOf(tokens).RPC("tools/list", nil).Want(200)

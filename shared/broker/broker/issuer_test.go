@@ -91,21 +91,21 @@ func TestIssuerGivesOtherClientsNothing(t *testing.T) {
 	s := rig.Start(t, withBrokerSecret)
 	broker := brokerClient{s.As(nil)}
 	app := broker.token(appGrant).Want(200)
-	stranger := rig.NewOAuthHost(t, s)
+	otherApp := rig.NewOAuthHost(t, s)
 	for _, form := range []url.Values{appGrant, exchangeOf(app)} {
-		stranger.Token(form).Want(400, "unauthorized_client")
-		stranger.Token(rig.WithParams(form, "client_secret", brokerSecret)).Want(400, "unauthorized_client")
-		stranger.Token(rig.WithParams(form, "client_id", "tabwire-cli")).Want(400, "unauthorized_client")
-		stranger.Token(rig.WithParams(form, "client_id", "tabwire-broker")).Want(401, "invalid_client")
-		stranger.Token(rig.WithParams(form, "client_id", "tabwire-broker", "client_secret", "wrong")).Want(401, "invalid_client")
+		otherApp.Token(form).Want(400, "unauthorized_client")
+		otherApp.Token(rig.WithParams(form, "client_secret", brokerSecret)).Want(400, "unauthorized_client")
+		otherApp.Token(rig.WithParams(form, "client_id", "tabwire-cli")).Want(400, "unauthorized_client")
+		otherApp.Token(rig.WithParams(form, "client_id", "tabwire-broker")).Want(401, "invalid_client")
+		otherApp.Token(rig.WithParams(form, "client_id", "tabwire-broker", "client_secret", "wrong")).Want(401, "invalid_client")
 	}
 	held := url.Values{"token": {app.Get("access_token")}}
-	stranger.Post("/oauth/introspect", held).Want(200, `{"active":false}`)
-	stranger.Post("/oauth/revoke", held).Want(200)
+	otherApp.Post("/oauth/introspect", held).Want(200, `{"active":false}`)
+	otherApp.Post("/oauth/revoke", held).Want(200)
 	broker.about("introspect", app).Want(200, `"active":true`)
-	broker.token(exchangeOf(stranger.Login())).Want(400, "subject_token must be")
+	broker.token(exchangeOf(otherApp.Login())).Want(400, "subject_token must be")
 
-	stranger.At(s.Another("TABWIRE_BROKER_CLIENT_SECRET=")).Token(rig.WithParams(appGrant, "client_id", "tabwire-broker")).Want(401, "invalid_client")
+	otherApp.At(s.Another("TABWIRE_BROKER_CLIENT_SECRET=")).Token(rig.WithParams(appGrant, "client_id", "tabwire-broker")).Want(401, "invalid_client")
 	// This secret is then the other issuer's to check, and opens nothing here.
 	elsewhere := s.Another("TABWIRE_BROKER_ISSUER=http://127.0.0.1:" + strconv.Itoa(rig.FreePort(t)))
 	brokerClient{elsewhere.As(nil)}.token(appGrant).Want(401, "invalid_client")

@@ -75,7 +75,7 @@ func TestPushIsClosedToPendingAndRevokedTabs(t *testing.T) {
 	}
 	wantShutOut("awaits approval")
 	if rows := s.SQL(`SELECT 1 FROM audit a WHERE a::text LIKE '%/push/%'`); len(rows) > 0 {
-		t.Error("a stranger wrote to the audit log")
+		t.Error("a pending page wrote to the audit log")
 	}
 
 	admin.Post("/api/control/clients/approve", rig.Object{"clientId": "guest"}).Want(200)

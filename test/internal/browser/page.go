@@ -12,8 +12,8 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// patience bounds every step. It is long because it only matters when a test fails.
-const patience = 45 * time.Second
+// stepTimeout bounds every step. It is long because it only matters when a test fails.
+const stepTimeout = 45 * time.Second
 
 // Page is one tab. Its methods end the test when they fail, and so does an uncaught exception in the page.
 type Page struct {
@@ -62,7 +62,7 @@ func (p *Page) Close() { p.close() }
 // Do runs chromedp's steps.
 func (p *Page) Do(steps ...chromedp.Action[chromedp.Void]) {
 	p.profile.t.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	ctx, cancel := context.WithTimeout(p.ctx, stepTimeout)
 	defer cancel()
 	if err := chromedp.Do(ctx, steps...); err != nil {
 		p.profile.t.Fatalf("in the browser: %v", err)
@@ -103,7 +103,7 @@ func (p *Page) Duplicate() *Page {
 	select {
 	case id := <-opened:
 		return p.profile.attach(chromedp.WithTargetID(id))
-	case <-time.After(patience):
+	case <-time.After(stepTimeout):
 		t.Fatal("the duplicate did not open")
 		return nil
 	}
@@ -156,20 +156,20 @@ func Eval[T any](p *Page, script string, args ...any) T {
 func (p *Page) Wait(expression string, args ...any) {
 	p.profile.t.Helper()
 	expression = p.fill(expression, args)
-	for end := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+	for end := time.Now().Add(stepTimeout); ; time.Sleep(20 * time.Millisecond) {
 		// The catch keeps a page that is still loading from counting as one that threw.
 		met, err := evaluate[bool](p, "(async () => Boolean(await ("+expression+")))().catch(() => false)")
 		if met {
 			return
 		}
 		if time.Now().After(end) {
-			p.profile.t.Fatalf("still false after %v: %s (last error: %v)", patience, expression, err)
+			p.profile.t.Fatalf("still false after %v: %s (last error: %v)", stepTimeout, expression, err)
 		}
 	}
 }
 
 func evaluate[T any](p *Page, script string) (T, error) {
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	ctx, cancel := context.WithTimeout(p.ctx, stepTimeout)
 	defer cancel()
 	return chromedp.Run(ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
 }

@@ -22,7 +22,7 @@ func (p *Page) Screen(width, height int64, scheme string) {
 // Screenshot is a PNG of the whole page.
 func (p *Page) Screenshot() []byte {
 	p.profile.t.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	ctx, cancel := context.WithTimeout(p.ctx, stepTimeout)
 	defer cancel()
 	image, err := chromedp.Run(ctx, chromedp.FullScreenshot(100))
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package described holds real requests and replies to an OpenAPI description.
+// Package described checks real requests and replies against an OpenAPI description.
 // It is stricter than the description: a field that is not declared is an error.
 package described
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 )
 
-// vault stands in for Secrets Manager, and holds each function to its role.
+// vault stands in for Secrets Manager, and lets each function read only what its role allows.
 type vault struct {
 	// readable lists ARNs by access key id, which is the function's name.
 	readable map[string][]string

@@ -1,3 +1,4 @@
+// Package mcphost plays an MCP host that starts its server as a program, with the official Go SDK.
 package mcphost
 
 import (
@@ -12,11 +13,13 @@ import (
 	"github.com/tabwire/tabwire/test/rig"
 )
 
+// A protocol version of each era of MCP.
 const (
 	Modern = "2026-07-28"
 	Legacy = "2025-06-18"
 )
 
+// InBothEras runs a subtest for each of the two versions.
 func InBothEras(t *testing.T, test func(t *testing.T, version string)) {
 	t.Helper()
 	for _, version := range []string{Modern, Legacy} {
@@ -35,6 +38,7 @@ type Host struct {
 	Progress chan string
 }
 
+// Start connects the SDK's client to a command, which speaks MCP on its standard streams.
 func Start(t testing.TB, command *exec.Cmd, version string) *Host {
 	t.Helper()
 	h := &Host{t: t, Changed: make(chan struct{}, 100), Progress: make(chan string, 100)}
@@ -63,6 +67,7 @@ func Start(t testing.TB, command *exec.Cmd, version string) *Host {
 	return h
 }
 
+// Lists reports whether a tool is listed now.
 func (h *Host) Lists(name string) bool {
 	h.t.Helper()
 	list, err := h.ListTools(h.t.Context(), nil)

@@ -18,25 +18,27 @@ import (
 // TABWIRE_TEST_NODE takes the place of the one on the PATH.
 func Find(t testing.TB, oldest int) string {
 	t.Helper()
-	const cure = "install it (micromamba install -c conda-forge nodejs), and put it on the PATH or name it in TABWIRE_TEST_NODE"
+	const howToGet = "install it (micromamba install -c conda-forge nodejs), and put it on the PATH or name it in TABWIRE_TEST_NODE"
 	path, major, err := probe(cmp.Or(os.Getenv("TABWIRE_TEST_NODE"), "node"))
 	if err == nil && major < oldest {
 		err = fmt.Errorf("%s is version %d", path, major)
 	}
 	if err != nil {
-		testenv.Missing(t, fmt.Sprintf("Node.js %d or later", oldest), fmt.Sprintf("%s (%v)", cure, err))
+		testenv.Missing(t, fmt.Sprintf("Node.js %d or later", oldest), fmt.Sprintf("%s (%v)", howToGet, err))
 	}
 	return path
 }
 
 func probe(name string) (path string, major int, err error) {
-	if path, err = exec.LookPath(name); err != nil {
+	path, err = exec.LookPath(name)
+	if err != nil {
 		return "", 0, err
 	}
 	version, err := exec.Command(path, "--version").Output()
-	if err == nil {
-		_, err = fmt.Sscanf(string(version), "v%d.", &major)
+	if err != nil {
+		return "", 0, err
 	}
+	_, err = fmt.Sscanf(string(version), "v%d.", &major)
 	return path, major, err
 }
 
@@ -63,8 +65,9 @@ type manifest struct {
 
 func readManifest(folder string) (m manifest, err error) {
 	content, err := os.ReadFile(filepath.Join(folder, "package.json"))
-	if err == nil {
-		err = json.Unmarshal(content, &m)
+	if err != nil {
+		return manifest{}, err
 	}
+	err = json.Unmarshal(content, &m)
 	return m, err
 }

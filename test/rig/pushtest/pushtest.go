@@ -1,3 +1,4 @@
+// Package pushtest plays a Web Push service on loopback, and reads what Tabwire sends to it.
 package pushtest
 
 import (
@@ -45,11 +46,13 @@ type Inbox struct {
 	pushes   chan Push
 }
 
+// Push is a request that reached the push service.
 type Push struct {
 	header http.Header
 	body   []byte
 }
 
+// NewInbox returns a subscription that no push service knows.
 func NewInbox() *Inbox {
 	key, _ := ecdh.P256().GenerateKey(rand.Reader)
 	in := &Inbox{Endpoint: Origin + "/" + rand.Text(), Key: key, Auth: base64url([]byte(rand.Text()[:16])), pushes: make(chan Push, 100)}
@@ -75,6 +78,7 @@ type Service struct {
 	Inboxes sync.Map // by endpoint
 }
 
+// New starts the push service and the second instance.
 func New(t testing.TB, s *rig.Server) *Service {
 	t.Helper()
 	node.Package(t, "http_ece")
@@ -142,12 +146,14 @@ func (p *Service) servePush(w http.ResponseWriter, r *http.Request) {
 	panic(http.ErrAbortHandler) // Returning would send a 200, which could still reach the sender.
 }
 
+// Inbox returns a subscription that the push service knows.
 func (p *Service) Inbox() *Inbox {
 	in := NewInbox()
 	p.Inboxes.Store(in.Endpoint, in)
 	return in
 }
 
+// Subscribe subscribes a new inbox with a tab's credential.
 func (p *Service) Subscribe(tab rig.Client, clientID string) *Inbox {
 	p.t.Helper()
 	in := p.Inbox()
@@ -185,6 +191,7 @@ func (p *Service) Read(in *Inbox) (payload string, header http.Header) {
 	return run.Stdout, got.header
 }
 
+// Want is [Service.Read] for a push that must have this payload.
 func (p *Service) Want(in *Inbox, payload string) {
 	p.t.Helper()
 	if got, _ := p.Read(in); got != payload {
@@ -200,6 +207,7 @@ func (p *Service) SenderCLI(args ...string) rig.Run {
 	return rig.Receive(p.t, "the CLI to exit", rig.Spawn(p.t, command))
 }
 
+// WantSubscriptions stops the test unless the client can list that many subscriptions.
 func WantSubscriptions(t testing.TB, c rig.Client, count int) rig.Reply {
 	t.Helper()
 	var list []rig.Object

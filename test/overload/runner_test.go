@@ -20,12 +20,12 @@ import (
 
 const (
 	callers = 200
-	// serviceToken makes the bystander another caller than the crowd.
+	// serviceToken makes the bystander another caller than those of the flood.
 	serviceToken = "the-service-token-of-the-bystander"
 )
 
-// siege is a runner under load, and what was seen of it.
-type siege struct {
+// loadedRunner is a runner under load, and what was seen of it.
+type loadedRunner struct {
 	*rig.Server
 	t          testing.TB
 	messageMax int
@@ -35,17 +35,17 @@ type siege struct {
 	refusals []time.Duration
 }
 
-func newSiege(t testing.TB, messageMax int, env []string) *siege {
+func newLoadedRunner(t testing.TB, messageMax int, env []string) *loadedRunner {
 	limits := []string{fmt.Sprint("TABWIRE_MAX_MESSAGE=", messageMax), fmt.Sprint("TABWIRE_MAX_BODIES_IN_FLIGHT=", 16*messageMax)}
-	return &siege{Server: rig.Runner(t, rig.Options{Production: true, Env: slices.Concat(limits, env, []string{"TABWIRE_SERVICE_TOKEN=" + serviceToken})}), t: t, messageMax: messageMax}
+	return &loadedRunner{Server: rig.Runner(t, rig.Options{Production: true, Env: slices.Concat(limits, env, []string{"TABWIRE_SERVICE_TOKEN=" + serviceToken})}), t: t, messageMax: messageMax}
 }
 
 // largest is the size of a value that just fits in a message.
-func (s *siege) largest() int { return s.messageMax - 1024 }
+func (s *loadedRunner) largest() int { return s.messageMax - 1024 }
 
 // watched runs a load while a bystander calls its own tab, and fails if any of those calls does.
 // The tab never resends a result, and changes its catalog. Call and result are too large to pass uncounted.
-func (s *siege) watched(load func()) {
+func (s *loadedRunner) watched(load func()) {
 	tab := s.Device().Tab(rig.TabOptions{ID: "bystander", Handle: rig.Echo})
 	caller, padding := s.As(rig.Headers{"X-Auth-Token": serviceToken}), strings.Repeat("x", 32<<10)
 	over, done := make(chan struct{}), make(chan struct{})
@@ -99,17 +99,17 @@ var (
 	overInFlight = outcome{429, "TABWIRE_MAX_BODIES_IN_FLIGHT"}
 )
 
-// flood has every caller post a request. See [siege.expect] for the outcomes.
-func (s *siege) flood(r request, needed outcome, allowed ...outcome) {
+// flood has every caller post a request. See [loadedRunner.expect] for the outcomes.
+func (s *loadedRunner) flood(r request, needed outcome, allowed ...outcome) {
 	s.expect(callers, func(int) rig.Reply { return s.post(r) }, needed, allowed...)
 }
 
-func (s *siege) once(r request, needed outcome) {
+func (s *loadedRunner) once(r request, needed outcome) {
 	s.expect(1, func(int) rig.Reply { return s.post(r) }, needed)
 }
 
 // expect makes requests at once. At least one must have the needed outcome, and the rest an allowed one.
-func (s *siege) expect(count int, ask func(i int) rig.Reply, needed outcome, allowed ...outcome) {
+func (s *loadedRunner) expect(count int, ask func(i int) rig.Reply, needed outcome, allowed ...outcome) {
 	seen, unexpected := map[outcome]int{}, map[string]int{}
 	atOnce(count, func(i int) {
 		start := time.Now()
@@ -142,7 +142,7 @@ type request struct {
 
 // post reads the reply while it writes. net/http's client may report only the
 // failed write when a server refuses a body early.
-func (s *siege) post(r request) rig.Reply {
+func (s *loadedRunner) post(r request) rig.Reply {
 	conn, err := s.send(r)
 	if err != nil {
 		return rig.Reply{Body: err.Error()}
@@ -160,7 +160,7 @@ func (s *siege) post(r request) rig.Reply {
 	return rig.Reply{Status: response.StatusCode, Body: string(start)}
 }
 
-func (s *siege) send(r request) (net.Conn, error) {
+func (s *loadedRunner) send(r request) (net.Conn, error) {
 	out, _ := http.NewRequest(cmp.Or(r.method, http.MethodPost), s.URL+r.path, strings.NewReader(r.body))
 	out.Header.Set("Content-Type", "application/json")
 	out.Header.Set("Mcp-Protocol-Version", "2026-07-28")
@@ -172,7 +172,7 @@ func (s *siege) send(r request) (net.Conn, error) {
 }
 
 // dial starts to write a request, and leaves the reading to its caller.
-func (s *siege) dial(out *http.Request) (net.Conn, error) {
+func (s *loadedRunner) dial(out *http.Request) (net.Conn, error) {
 	conn, err := net.Dial("tcp", out.URL.Host)
 	if err != nil {
 		return nil, err
