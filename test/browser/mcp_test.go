@@ -139,19 +139,40 @@ func TestBrowserTurnsBlobsIntoContent_long(t *testing.T) {
 	t.Parallel()
 	s := newStageWithFlags(t, []string{"enable-features=WebMCP"})
 	page := s.openPaired("sse")
-	for script, want := range map[string]string{
-		`new Blob(["abc"], {type: "audio/webm;codecs=opus"})`: `{"content":[{"type":"audio","data":"YWJj","mimeType":"audio/webm"}]}`,
-		`new Blob([])`: `{"content":[{"type":"resource","resource":{"uri":"tabwire://blob/0","mimeType":"application/octet-stream","blob":""}}]}`,
-		`new File(["é"], "a b.svg", {type: "image/svg+xml"})`:     `{"content":[{"type":"resource","resource":{"uri":"tabwire://blob/a%20b.svg","mimeType":"image/svg+xml","text":"é"}}]}`,
-		`new Blob([new Uint8Array([255])], {type: "text/plain"})`: `{"content":[{"type":"resource","resource":{"uri":"tabwire://blob/0","mimeType":"text/plain","blob":"/w=="}}]}`,
-		`{content: ["a", new Blob(["abc"], {type: "image/gif"}), {type: "text", text: "b"}], isError: true}`: `{"content":[{"type":"text","text":"a"},` +
-			`{"type":"image","data":"YWJj","mimeType":"image/gif"},{"type":"text","text":"b"}],"isError":true}`,
-		`new Blob(["abc".repeat(100_000)], {type: "image/png"})`: `{"content":[{"type":"image","data":"` + strings.Repeat("YWJj", 100_000) + `","mimeType":"image/png"}]}`,
-		`{content: ["plain", "data"]}`:                           `{"content":["plain","data"]}`,
+	for _, c := range []struct{ script, want string }{
+		{
+			`new Blob(["abc"], {type: "audio/webm;codecs=opus"})`,
+			`{"content":[{"type":"audio","data":"YWJj","mimeType":"audio/webm"}]}`,
+		},
+		{
+			`new Blob([])`,
+			`{"content":[{"type":"resource","resource":` +
+				`{"uri":"tabwire://blob/0","mimeType":"application/octet-stream","blob":""}}]}`,
+		},
+		{
+			`new File(["é"], "a b.svg", {type: "image/svg+xml"})`,
+			`{"content":[{"type":"resource","resource":` +
+				`{"uri":"tabwire://blob/a%20b.svg","mimeType":"image/svg+xml","text":"é"}}]}`,
+		},
+		{
+			`new Blob([new Uint8Array([255])], {type: "text/plain"})`,
+			`{"content":[{"type":"resource","resource":` +
+				`{"uri":"tabwire://blob/0","mimeType":"text/plain","blob":"/w=="}}]}`,
+		},
+		{
+			`{content: ["a", new Blob(["abc"], {type: "image/gif"}), {type: "text", text: "b"}], isError: true}`,
+			`{"content":[{"type":"text","text":"a"},` +
+				`{"type":"image","data":"YWJj","mimeType":"image/gif"},{"type":"text","text":"b"}],"isError":true}`,
+		},
+		{
+			`new Blob(["abc".repeat(100_000)], {type: "image/png"})`,
+			`{"content":[{"type":"image","data":"` + strings.Repeat("YWJj", 100_000) + `","mimeType":"image/png"}]}`,
+		},
+		{`{content: ["plain", "data"]}`, `{"content":["plain","data"]}`},
 	} {
-		page.Run(`void tab.registerTool({name: "make", execute: () => (` + script + `)})`)
-		if got := page.call("make", nil).Want(200).Get("data.result"); got != want {
-			t.Errorf("%s became %.300s, want %.300s", script, got, want)
+		page.Run(`void tab.registerTool({name: "make", execute: () => (` + c.script + `)})`)
+		if got := page.call("make", nil).Want(200).Get("data.result"); got != c.want {
+			t.Errorf("%s became %.300s, want %.300s", c.script, got, c.want)
 		}
 	}
 

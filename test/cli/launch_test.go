@@ -115,7 +115,9 @@ func TestLaunchOfClaudeCodeCarriesThePolicy_long(t *testing.T) {
 	// It prints its arguments, with the content of each file but the config.
 	const fake = `#!/bin/sh
 for word; do
-  if [ "$word" = "$TABWIRE_MCP_CONFIG" ]; then printf CONFIG; elif [ -f "$word" ]; then printf '<%s>' "$(cat "$word")"; else printf %s "$word"; fi
+  if [ "$word" = "$TABWIRE_MCP_CONFIG" ]; then printf CONFIG
+  elif [ -f "$word" ]; then printf '<%s>' "$(cat "$word")"
+  else printf %s "$word"; fi
   printf '|'
 done`
 	claude := writeProgram(t, "claude", fake)

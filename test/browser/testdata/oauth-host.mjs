@@ -1,4 +1,4 @@
-// An MCP host that knows only a URL, and leaves logging in to the official TypeScript client. browser_oauth_test.go has the other end.
+// An MCP host that knows only a URL, and leaves logging in to the official TypeScript client. oauth_test.go has the other end.
 //
 // It reads lines of JSON: {modern, url, redirect}, which prints {login}; {callback}, the URL that the browser came back to,
 // which prints {connected}; and {call, arguments}, which prints {result}. A failure prints {error}.
