@@ -16,9 +16,10 @@ func TestServerToolsAndTheActiveClient(t *testing.T) {
 	admin, elsewhere := a.Admin(), a.Another().Admin()
 	rig.WantIn(t, admin.CallTool("shadowclaw_server_read_state", nil).ToolText(), "error: No tab is connected")
 	for _, id := range []string{"first", "second"} {
-		admin.Tab(rig.TabOptions{ID: id, LoadID: "load", Tools: []rig.Object{{"name": "both"}, {"name": "only_" + id}}, Handle: func(c rig.Command) (any, error) {
-			return fmt.Sprint(id, " ", c.Action, " ", strings.ReplaceAll(string(c.Args), `"`, "")), nil
-		}})
+		admin.Tab(rig.TabOptions{ID: id, LoadID: "load", Tools: []rig.Object{{"name": "both"}, {"name": "only_" + id}},
+			Handle: func(c rig.Command) (any, error) {
+				return fmt.Sprint(id, " ", c.Action, " ", strings.ReplaceAll(string(c.Args), `"`, "")), nil
+			}})
 	}
 	server := func(c rig.Client, name string, arguments rig.Object) string {
 		return c.CallTool("shadowclaw_server_"+name, arguments).ToolText()
@@ -26,16 +27,20 @@ func TestServerToolsAndTheActiveClient(t *testing.T) {
 	rig.WantIn(t, server(admin, "status", nil), `"connectedClients": 2`, `"status": "healthy"`)
 	rig.WantIn(t, server(admin, "list_clients", nil), `"clientId": "first"`, `"clientId": "second"`)
 	rig.WantIn(t, server(admin, "read_state", nil), "first read-state {}")
-	rig.WantIn(t, server(admin, "list_tasks", rig.Object{"clientId": 1, "groupId": "g"}), "second list-tasks {groupId:g}")
-	rig.WantIn(t, admin.CallTool("shadowclaw_server_send_message", rig.Object{"text": "hi", "groupId": nil}).ToolText(), "first send-message {text:hi}")
+	rig.WantIn(t, server(admin, "list_tasks", rig.Object{"clientId": 1, "groupId": "g"}),
+		"second list-tasks {groupId:g}")
+	rig.WantIn(t, admin.CallTool("shadowclaw_server_send_message", rig.Object{"text": "hi", "groupId": nil}).ToolText(),
+		"first send-message {text:hi}")
 	rig.WantIn(t, server(admin, "send_message", rig.Object{"text": " "}), "error: text is blank")
 	rig.WantIn(t, server(admin, "send_message", rig.Object{"txt": "hi"}), "error: Invalid arguments", "text", "txt")
-	rig.WantIn(t, server(admin, "set_active_client", rig.Object{"clientId": "nobody"}), "error: Client not connected: nobody")
+	rig.WantIn(t, server(admin, "set_active_client", rig.Object{"clientId": "nobody"}),
+		"error: Client not connected: nobody")
 
 	before := admin.RPC("tools/list", nil).Want(200).Body
 	rig.WantIn(t, server(admin, "set_active_client", rig.Object{"clientId": "sec"}), "second")
 	rig.WantIn(t, server(elsewhere, "read_state", nil), "second read-state")
-	elsewhere.CallTool("shadowclaw_client_both", nil).Want(200, "second invoke-tool", `"text":"Tab: second"`, `"tabwire/clientId":"second"`)
+	elsewhere.CallTool("shadowclaw_client_both", nil).
+		Want(200, "second invoke-tool", `"text":"Tab: second"`, `"tabwire/clientId":"second"`)
 	elsewhere.CallTool("only_first", nil).Want(200, "first invoke-tool", `"tabwire/clientId":"first"`)
 	if after := admin.RPC("tools/list", nil).Body; after != before {
 		t.Errorf("choosing a tab changed the list from %s to %s", before, after)
@@ -43,9 +48,11 @@ func TestServerToolsAndTheActiveClient(t *testing.T) {
 
 	admin.RPC("resources/list", nil).Want(200, "tabwire://clients")
 	admin.RPC("resources/templates/list", nil).Want(200, "tabwire://clients/{clientId}/tools")
-	rig.WantIn(t, admin.RPC("resources/read", rig.Object{"uri": "tabwire://clients"}).Get("result.contents.0.text"), `"activeClientId": "second"`)
+	rig.WantIn(t, admin.RPC("resources/read", rig.Object{"uri": "tabwire://clients"}).Get("result.contents.0.text"),
+		`"activeClientId": "second"`)
 	admin.RPC("resources/read", rig.Object{"uri": "tabwire://clients/second/tools"}).Want(200, "only_second")
-	admin.RPC("resources/read", rig.Object{"uri": "tabwire://clients/nobody/tools"}).Want(400, "-32602", `"uri":"tabwire://clients/nobody/tools"`)
+	admin.RPC("resources/read", rig.Object{"uri": "tabwire://clients/nobody/tools"}).
+		Want(400, "-32602", `"uri":"tabwire://clients/nobody/tools"`)
 }
 
 func TestAwkwardNamesAndSchemas(t *testing.T) {
@@ -57,8 +64,11 @@ func TestAwkwardNamesAndSchemas(t *testing.T) {
 		{"properties": rig.Object{"id": rig.Object{"type": "integer"}}, "required": []string{"id"}},
 		{"properties": rig.Object{"name": rig.Object{"type": "string"}}, "required": []string{"name"}},
 	}}
-	admin.Tab(rig.ToolTab("tab", rig.Object{"name": "cart.add"}, rig.Object{"name": "cart/add"}, rig.Object{"name": long + "1"}, rig.Object{"name": long + "2"},
-		rig.Object{"name": "tabs"}, rig.Object{"name": "either", "inputSchema": either}, rig.Object{"name": "sloppy", "inputSchema": rig.Object{"required": true}}))
+	admin.Tab(rig.ToolTab("tab", rig.Object{"name": "cart.add"}, rig.Object{"name": "cart/add"},
+		rig.Object{"name": long + "1"}, rig.Object{"name": long + "2"},
+		rig.Object{"name": "tabs"}, rig.Object{"name": "either", "inputSchema": either}, rig.Object{
+			"name": "sloppy", "inputSchema": rig.Object{"required": true},
+		}))
 
 	public := func() map[string]string { // by description, which is the tab's own name for it
 		var list struct {
@@ -84,22 +94,29 @@ func TestAwkwardNamesAndSchemas(t *testing.T) {
 		}
 	}
 
-	rig.WantIn(t, admin.CallTool("tabs", rig.Object{"command": "call", "tool": names["cart.add"]}).ToolText(), "tab cart.add")
+	rig.WantIn(t, admin.CallTool("tabs", rig.Object{"command": "call", "tool": names["cart.add"]}).ToolText(),
+		"tab cart.add")
 	if list := admin.RPC("tools/list", nil).Body; rig.ContainsAny(list, "oneOf", "sloppy") {
 		t.Errorf("the list is %s", list)
 	}
 	rig.WantIn(t, admin.CallTool("either", rig.Object{"name": "milk"}).ToolText(), `tab either {"name":"milk"}`)
 	rig.WantIn(t, admin.CallTool("either", rig.Object{"name": "milk", "id": 1}).ToolText(), "error: Invalid arguments")
-	rig.WantIn(t, admin.CallTool("tabs", rig.Object{"command": "list_tools", "clientId": "tab"}).ToolText(), `"unlisted": "its input schema is not valid`)
-	rig.WantIn(t, admin.CallTool("tabs", rig.Object{"command": "call", "tool": "sloppy", "input": rig.Object{"a": 1}}).ToolText(), `tab sloppy {"a":1}`)
-	rig.WantIn(t, admin.CallTool("tabs", rig.Object{"command": "call", "tool": "departed"}).ToolText(), "error: No connected tab offers")
-	rig.WantIn(t, admin.CallTool("tabs", rig.Object{"command": "explode"}).ToolText(), "error: command must be one of: list_tools, call, result, cancel")
+	rig.WantIn(t, admin.CallTool("tabs", rig.Object{"command": "list_tools", "clientId": "tab"}).ToolText(),
+		`"unlisted": "its input schema is not valid`)
+	rig.WantIn(t, admin.CallTool("tabs", rig.Object{"command": "call", "tool": "sloppy", "input": rig.Object{"a": 1}}).
+		ToolText(), `tab sloppy {"a":1}`)
+	rig.WantIn(t, admin.CallTool("tabs", rig.Object{"command": "call", "tool": "departed"}).ToolText(),
+		"error: No connected tab offers")
+	rig.WantIn(t, admin.CallTool("tabs", rig.Object{"command": "explode"}).ToolText(),
+		"error: command must be one of: list_tools, call, result, cancel")
 }
 
 func TestCallThatOutlastsItsWaitReturnsAHandle(t *testing.T) {
 	t.Parallel()
 	admin := rig.Start(t, "TABWIRE_MCP_GATEWAY_CALL_WAIT=50ms").Admin()
-	tab := admin.Tab(rig.TabOptions{ID: "tab", LoadID: "load", Tools: []rig.Object{{"name": "work"}, {"name": "ask_user"}}})
+	tab := admin.Tab(rig.TabOptions{
+		ID: "tab", LoadID: "load", Tools: []rig.Object{{"name": "work"}, {"name": "ask_user"}},
+	})
 	tabs := func(command, id string) string {
 		return admin.CallTool("tabs", rig.Object{"command": command, "commandId": id}).ToolText()
 	}
@@ -120,7 +137,10 @@ func TestCallThatOutlastsItsWaitReturnsAHandle(t *testing.T) {
 	tab.Answer(command, rig.Object{"result": "from the tab"})
 	rig.WantIn(t, next(), "from the tab")
 	for _, response := range []any{"blue", rig.Object{"action": "accept", "content": rig.Object{"response": "blue"}}} {
-		if got := admin.RPC("tools/call", rig.Object{"name": "ask_user", "inputResponses": rig.Object{"response": response}}).ToolText(); got != "blue" {
+		got := admin.RPC("tools/call", rig.Object{
+			"name": "ask_user", "inputResponses": rig.Object{"response": response},
+		}).ToolText()
+		if got != "blue" {
 			t.Errorf("the answer %v gave %s", response, got)
 		}
 	}
@@ -141,18 +161,27 @@ func TestResultsAreCleaned(t *testing.T) {
 		return answered(rig.Object{"success": true, "data": rig.Object{"result": value}})
 	}
 	image := func(bytes int) rig.Object {
-		return rig.Object{"type": "image", "mimeType": "image/png", "data": base64.StdEncoding.EncodeToString(make([]byte, bytes))}
+		return rig.Object{
+			"type": "image", "mimeType": "image/png", "data": base64.StdEncoding.EncodeToString(make([]byte, bytes)),
+		}
 	}
 
-	rig.WantIn(t, returning("\x1b[31m"+s.Token+" "+deviceToken+" 01K5ZC2M0V8Q4T7X9B3N6R1W2Y"), `"text":"[REDACTED] [REDACTED] 01K5ZC2M0V8Q4T7X9B3N6R1W2Y"`)
-	rig.WantIn(t, returning(rig.Object{"structuredContent": rig.Object{"key": s.Token, "n": uint64(1<<64 - 1)}}), `"structuredContent":{"key":"[REDACTED]","n":18446744073709551615}`)
-	rig.WantIn(t, returning(rig.Object{"content": []any{image(3000), image(6000)}}), image(3000)["data"].(string), "image of 8000 bytes left out")
-	rig.WantIn(t, returning(rig.Object{"content": []any{rig.Object{"type": "text", "text": "no"}}, "isError": true}), `"text":"no"`, `"isError":true`)
-	rig.WantIn(t, rig.Pick(returning(rig.Object{"content": []any{rig.Object{"type": "paragraph"}}}), "content.0.text"), `"type": "paragraph"`)
-	rig.WantIn(t, answered(rig.Object{"success": false, "error": "Oops\n    at add (app.js:1:2)"}), `"text":"Tool execution error: Oops"`)
+	rig.WantIn(t, returning("\x1b[31m"+s.Token+" "+deviceToken+" 01K5ZC2M0V8Q4T7X9B3N6R1W2Y"),
+		`"text":"[REDACTED] [REDACTED] 01K5ZC2M0V8Q4T7X9B3N6R1W2Y"`)
+	rig.WantIn(t, returning(rig.Object{"structuredContent": rig.Object{"key": s.Token, "n": uint64(1<<64 - 1)}}),
+		`"structuredContent":{"key":"[REDACTED]","n":18446744073709551615}`)
+	rig.WantIn(t, returning(rig.Object{"content": []any{image(3000), image(6000)}}), image(3000)["data"].(string),
+		"image of 8000 bytes left out")
+	rig.WantIn(t, returning(rig.Object{"content": []any{rig.Object{"type": "text", "text": "no"}}, "isError": true}),
+		`"text":"no"`, `"isError":true`)
+	rig.WantIn(t, rig.Pick(returning(rig.Object{"content": []any{rig.Object{"type": "paragraph"}}}), "content.0.text"),
+		`"type": "paragraph"`)
+	rig.WantIn(t, answered(rig.Object{"success": false, "error": "Oops\n    at add (app.js:1:2)"}),
+		`"text":"Tool execution error: Oops"`)
 
 	long := rig.Pick(returning("x"+strings.Repeat("🛒", 1000)), "content.0.text")
-	if rig.WantIn(t, long, "[truncated: 1021 of 4001 bytes shown", "mcp_gateway_max_text"); strings.ContainsRune(long, utf8.RuneError) {
+	rig.WantIn(t, long, "[truncated: 1021 of 4001 bytes shown", "mcp_gateway_max_text")
+	if strings.ContainsRune(long, utf8.RuneError) {
 		t.Errorf("the cut broke a character: %s", long)
 	}
 	for _, before := range []string{strings.Repeat("x", 1000), strings.Repeat("\x1b[0m", 1275)} {
@@ -160,7 +189,9 @@ func TestResultsAreCleaned(t *testing.T) {
 			t.Errorf("the cut left the start of a secret: %s", cut)
 		}
 	}
-	tab.Send("client:tools", rig.Object{"clientId": "tab", "tools": []rig.Object{{"name": "x", "description": s.Token, "inputSchema": rig.Object{"title": s.Token}}}}).Want(200)
+	tab.Send("client:tools", rig.Object{"clientId": "tab", "tools": []rig.Object{
+		{"name": "x", "description": s.Token, "inputSchema": rig.Object{"title": s.Token}},
+	}}).Want(200)
 	admin.RPC("tools/list", nil).Want(200, `"description":"[REDACTED]"`, `"title":"[REDACTED]"`)
 }
 
@@ -175,7 +206,8 @@ func TestHelloSuggestsByTheMatch(t *testing.T) {
 		"bake bread":                      `  0`,
 	} {
 		hello := admin.CallTool("_hello", rig.Object{"intent": intent}).ToolText()
-		got := fmt.Sprint(rig.Pick(hello, "suggestion.chain.0.tool"), " ", rig.Pick(hello, "suggestion.chain.1.tool"), " ", rig.Pick(hello, "suggestion.confidence"))
+		got := fmt.Sprint(rig.Pick(hello, "suggestion.chain.0.tool"), " ", rig.Pick(hello, "suggestion.chain.1.tool"),
+			" ", rig.Pick(hello, "suggestion.confidence"))
 		if got != want {
 			t.Errorf("%q gave %q, want %q", intent, got, want)
 		}

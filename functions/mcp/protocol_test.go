@@ -11,13 +11,17 @@ func TestModernEraChecks(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t)
 	admin := s.Admin()
-	meta := rig.Object{"_meta": rig.Object{"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": rig.Object{}}}
+	meta := rig.Object{"_meta": rig.Object{"io.modelcontextprotocol/protocolVersion": "2026-07-28",
+		"io.modelcontextprotocol/clientCapabilities": rig.Object{}}}
 
-	admin.RPC("tools/list", nil).Want(200, `"resultType":"complete"`, `"ttlMs":0`, `"cacheScope":"private"`, "io.modelcontextprotocol/serverInfo")
-	admin.With("Mcp-Method", "server/discover").RPC("server/discover", meta).Want(200, `"supportedVersions":["2026-07-28",`)
+	admin.RPC("tools/list", nil).Want(200, `"resultType":"complete"`, `"ttlMs":0`, `"cacheScope":"private"`,
+		"io.modelcontextprotocol/serverInfo")
+	admin.With("Mcp-Method", "server/discover").RPC("server/discover", meta).
+		Want(200, `"supportedVersions":["2026-07-28",`)
 	admin.With("Mcp-Name", "=?base64?X2hlbGxv?=").RPC("tools/call", rig.Object{"name": "_hello"}).Want(200)
 	admin.With("Mcp-Name", "other").RPC("tools/call", rig.Object{"name": "_hello"}).Want(400, "-32020")
-	admin.With("MCP-Protocol-Version", "2099-01-01").RPC("tools/list", nil).Want(400, "-32022", `"requested":"2099-01-01"`)
+	admin.With("MCP-Protocol-Version", "2099-01-01").RPC("tools/list", nil).
+		Want(400, "-32022", `"requested":"2099-01-01"`)
 	admin.RPC("ping", nil).Want(404, "-32601")
 	admin.CallTool("nonesuch", nil).Want(400, "-32602")
 	admin.RPC("tools/call", rig.Object{"name": "_hello", "arguments": 1}).Want(400, "must be an object")
@@ -36,9 +40,12 @@ func TestModernEraChecks(t *testing.T) {
 
 	for accept, want := range map[string]string{
 		"": "application/json", "*/*": "application/json", "application/json": "application/json",
-		"text/event-stream": "text/event-stream", "text/event-stream, application/json": "application/json", "text/html": "application/json",
+		"text/event-stream": "text/event-stream", "text/event-stream, application/json": "application/json",
+		"text/html": "application/json",
 	} {
-		if got := admin.With("Accept", accept).RPC("prompts/list", nil).Want(200, `"prompts":[]`).Header.Get("Content-Type"); got != want {
+		got := admin.With("Accept", accept).RPC("prompts/list", nil).
+			Want(200, `"prompts":[]`).Header.Get("Content-Type")
+		if got != want {
 			t.Errorf("Accept %q was answered with %s", accept, got)
 		}
 	}
@@ -48,8 +55,11 @@ func TestSessionsHoldAcrossServers(t *testing.T) {
 	t.Parallel()
 	a := rig.Start(t, "TABWIRE_MCP_GATEWAY_MAX_SESSIONS=2")
 	other := a.Another().URL
-	for asked, given := range map[string]string{"2025-03-26": "2025-03-26", "2025-06-18": "2025-06-18", "1999": "2025-11-25"} {
-		a.Admin().With("MCP-Protocol-Version", "").RPC("initialize", rig.Object{"protocolVersion": asked}).Want(200, `"protocolVersion":"`+given)
+	for asked, given := range map[string]string{
+		"2025-03-26": "2025-03-26", "2025-06-18": "2025-06-18", "1999": "2025-11-25",
+	} {
+		a.Admin().With("MCP-Protocol-Version", "").RPC("initialize", rig.Object{"protocolVersion": asked}).
+			Want(200, `"protocolVersion":"`+given)
 	}
 	if kept := a.SQL(`SELECT id FROM mcp_sessions`); len(kept) != 2 {
 		t.Errorf("%d sessions are kept, with a limit of 2", len(kept))
@@ -65,7 +75,8 @@ func TestSessionsHoldAcrossServers(t *testing.T) {
 	host.RPC("ping", nil).Want(404, "initialize")
 
 	host = a.Admin().InSession("2025-03-26", nil)
-	host.Post("/mcp", `[{"jsonrpc":"2.0","id":1,"method":"ping"},{"jsonrpc":"2.0","method":"notifications/x"},{"jsonrpc":"2.0","id":2,"method":"x"}]`).
+	host.Post("/mcp", `[{"jsonrpc":"2.0","id":1,"method":"ping"},{"jsonrpc":"2.0","method":"notifications/x"},`+
+		`{"jsonrpc":"2.0","id":2,"method":"x"}]`).
 		Want(200, `[{"jsonrpc":"2.0","id":1,"result":{}},{"jsonrpc":"2.0","id":2,"error"`)
 	a.SQL(`UPDATE mcp_sessions SET principal = 'someone else'`)
 	host.RPC("ping", nil).Want(403)
@@ -84,15 +95,20 @@ func TestLegacyProgressQuestionAndCancelAcrossServers(t *testing.T) {
 	command := tab.Next()
 	rig.WantIn(t, string(command.Args), `"wantsProgress":true`, `"canAsk":true`)
 	a.Device().Message("command:progress", rig.Object{"commandId": command.CommandID, "progress": 99}).Want(200)
-	tab.Send("command:progress", rig.Object{"commandId": command.CommandID, "progress": 1, "total": 2, "message": "\x1b[1mhalf"}).Want(200)
+	tab.Send("command:progress", rig.Object{
+		"commandId": command.CommandID, "progress": 1, "total": 2, "message": "\x1b[1mhalf",
+	}).Want(200)
 	rig.WantIn(t, next(), `"params":{"progressToken":7,"progress":1,"total":2,"message":"half"}`)
 
 	tab.Send("command:ask", rig.Question(command, 1)).Want(200)
 	id := rig.Pick(rig.WantIn(t, next(), `"method":"elicitation/create"`, "Which one?"), "id")
 	reply := func(action string) rig.Object {
-		return rig.Object{"jsonrpc": "2.0", "id": id, "result": rig.Object{"action": action, "content": rig.Object{"n": 2}}}
+		return rig.Object{
+			"jsonrpc": "2.0", "id": id, "result": rig.Object{"action": action, "content": rig.Object{"n": 2}},
+		}
 	}
-	b.Admin().InSession("2025-11-25", nil).Post("/mcp", reply("decline")).Want(202) // Another session's counts for nothing.
+	// Another session's counts for nothing.
+	b.Admin().InSession("2025-11-25", nil).Post("/mcp", reply("decline")).Want(202)
 	host.At(b.URL).Post("/mcp", reply("accept")).Want(202)
 	if got := tab.Next(); got.Type != "command:answer" {
 		t.Fatalf("the tab got %+v", got)
@@ -105,7 +121,8 @@ func TestLegacyProgressQuestionAndCancelAcrossServers(t *testing.T) {
 	command = tab.Next()
 	tab.Send("command:ask", rig.Question(command, 1)).Want(200)
 	rig.WantIn(t, next(), "elicitation/create")
-	host.At(b.URL).Post("/mcp", `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"call"}}`).Want(202)
+	host.At(b.URL).Post("/mcp", `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"call"}}`).
+		Want(202)
 	if got := tab.Next(); got.Type != "command:cancel" || got.CommandID != command.CommandID {
 		t.Fatalf("the tab got %+v", got)
 	}
@@ -118,14 +135,16 @@ func TestModernQuestionIsASecondRoundOfTheSameCommand(t *testing.T) {
 	b := a.Another()
 	tab := b.Admin().ManualTab()
 	params := rig.Object{"name": "work", "arguments": rig.Object{"n": 1}, "_meta": rig.Object{
-		"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": rig.Object{"elicitation": rig.Object{}},
+		"io.modelcontextprotocol/protocolVersion":    "2026-07-28",
+		"io.modelcontextprotocol/clientCapabilities": rig.Object{"elicitation": rig.Object{}},
 	}}
 	host := a.Admin().With("Mcp-Method", "tools/call").With("Mcp-Name", "work")
 
 	next, _ := rig.StreamCall(t, host, params)
 	command := tab.Next()
 	tab.Send("command:ask", rig.Question(command, 1)).Want(200)
-	state := rig.Pick(rig.WantIn(t, next(), `"resultType":"input_required"`, `"question_1":{"method":"elicitation/create"`), "result.requestState")
+	state := rig.Pick(rig.WantIn(t, next(), `"resultType":"input_required"`,
+		`"question_1":{"method":"elicitation/create"`), "result.requestState")
 
 	params["requestState"] = state + "x"
 	host.RPC("tools/call", params).Want(400, "-32602", "requestState")
@@ -160,7 +179,8 @@ func TestQuestionToAHostThatCannotAskIsCancelled(t *testing.T) {
 	}
 	tab.Send("command:ask", rig.Question(command, 0)).Want(400, "seq")
 	tab.Send("command:ask", rig.Question(command, 1)).Want(200)
-	rig.WantIn(t, fmt.Sprint(tab.Next().Type, s.SQL(`SELECT convert_from(answer, 'utf8') FROM commands`)), "command:answer", `"action":"cancel"`)
+	rig.WantIn(t, fmt.Sprint(tab.Next().Type, s.SQL(`SELECT convert_from(answer, 'utf8') FROM commands`)),
+		"command:answer", `"action":"cancel"`)
 	tab.Answer(command, nil)
 	rig.WantIn(t, next(), `"resultType":"complete"`)
 }

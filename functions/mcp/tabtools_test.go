@@ -13,8 +13,11 @@ import (
 
 func sdkSession(t *testing.T, s *rig.Server) *mcp.ClientSession {
 	t.Helper()
-	transport := &mcp.StreamableClientTransport{Endpoint: s.URL + "/mcp", HTTPClient: &http.Client{Transport: rig.BearerTransport(s.Token)}}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(), transport, nil)
+	transport := &mcp.StreamableClientTransport{
+		Endpoint: s.URL + "/mcp", HTTPClient: &http.Client{Transport: rig.BearerTransport(s.Token)},
+	}
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).
+		Connect(t.Context(), transport, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,8 +30,12 @@ func TestMCPClientListsAndCallsTabTools(t *testing.T) {
 	s := rig.StartAlsoPolling(t)
 	add := rig.Object{"name": "add", "description": "Adds.", "annotations": rig.Object{"readOnlyHint": true},
 		"inputSchema": rig.Object{"type": "object", "properties": rig.Object{"n": rig.Object{"type": "integer"}}}}
-	own := rig.Object{"name": "own", "inputSchema": rig.Object{"properties": rig.Object{"clientId": rig.Object{"type": "string"}}}}
-	s.Admin().Tab(rig.ToolTab("first", add, own, rig.Object{"name": "fail"}, rig.Object{"name": "bad", "inputSchema": rig.Object{"type": "string"}}))
+	own := rig.Object{
+		"name": "own", "inputSchema": rig.Object{"properties": rig.Object{"clientId": rig.Object{"type": "string"}}},
+	}
+	s.Admin().Tab(rig.ToolTab("first", add, own, rig.Object{"name": "fail"}, rig.Object{
+		"name": "bad", "inputSchema": rig.Object{"type": "string"},
+	}))
 	s.Admin().Tab(rig.ToolTab("second", add, rig.Object{"name": "cart.add"}))
 	session := sdkSession(t, s)
 
@@ -48,7 +55,8 @@ func TestMCPClientListsAndCallsTabTools(t *testing.T) {
 	if len(names) != 4 || names[0] != "add" || !strings.HasPrefix(names[1], "cart_add_") {
 		t.Fatalf("the tools are %v", names)
 	}
-	s.Admin().RPC("tools/list", nil).Want(200, `"enum":["first","second"]`, `"enum":["second"]`, `"n":{"type":"integer"}`, `"description":"Adds.","inputSchema"`)
+	s.Admin().RPC("tools/list", nil).Want(200, `"enum":["first","second"]`, `"enum":["second"]`,
+		`"n":{"type":"integer"}`, `"description":"Adds.","inputSchema"`)
 
 	for _, c := range []struct {
 		tool      string
@@ -64,9 +72,12 @@ func TestMCPClientListsAndCallsTabTools(t *testing.T) {
 		{"add", rig.Object{"n": "one"}, "error: Invalid arguments for add: at '/n': got string, want integer"},
 		{"fail", nil, "error: Tool execution error: out of milk"},
 		{"fail", rig.Object{"clientId": "second"}, "error: Client second does not offer fail; these do: first"},
-		{"departed", nil, "error: No connected tab offers the tool shadowclaw_client_departed now: check its name, and that its page is open"},
+		{"departed", nil, "error: No connected tab offers the tool shadowclaw_client_departed now: " +
+			"check its name, and that its page is open"},
 	} {
-		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "shadowclaw_client_" + c.tool, Arguments: c.arguments})
+		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{
+			Name: "shadowclaw_client_" + c.tool, Arguments: c.arguments,
+		})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -74,7 +85,8 @@ func TestMCPClientListsAndCallsTabTools(t *testing.T) {
 		if result.IsError {
 			got = "error: " + got
 		}
-		if got, _, _ = strings.Cut(got, " (commandId"); got != c.want {
+		got, _, _ = strings.Cut(got, " (commandId")
+		if got != c.want {
 			t.Errorf("%s %v gave %q, want %q", c.tool, c.arguments, got, c.want)
 		}
 	}
@@ -118,7 +130,8 @@ func TestListingDoesNotWaitForTabsThatNeverAnswer(t *testing.T) {
 		admin.RPC("tools/list", nil).Want(200)
 	}
 	// The listings came back with the questions still open, and shared them: a new one is due each half minute.
-	open := s.SQL(`SELECT client_id FROM commands WHERE client_id ~ '^tab.$' AND state = 'delivered' GROUP BY 1 HAVING count(*) <= 2`)
+	open := s.SQL(`SELECT client_id FROM commands WHERE client_id ~ '^tab.$'
+		AND state = 'delivered' GROUP BY 1 HAVING count(*) <= 2`)
 	if len(open) != 10 {
 		t.Errorf("the frozen tabs with one or two open questions are %v", open)
 	}

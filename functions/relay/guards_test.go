@@ -15,7 +15,9 @@ const emptyResult = `{"jsonrpc":"2.0","id":1,"result":{}}`
 
 // scriptedShop replies as the header Last-Event-Id says, which the passthrough lets up.
 func scriptedShop(t *testing.T, script map[string]http.HandlerFunc) *shop {
-	return serveShop(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { script[r.Header.Get("Last-Event-Id")](w, r) }))
+	return serveShop(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		script[r.Header.Get("Last-Event-Id")](w, r)
+	}))
 }
 
 func (a shopper) scenario(name string) shopper { return a.with("Last-Event-Id", name) }
@@ -62,7 +64,8 @@ func TestRelaySendsOnlyWhatItChecked(t *testing.T) {
 		{`{"jsonrpc":"2.0","id":null,"method":"ping"}`, 400, ""},
 		{`{"jsonrpc":"2.0","id":1,"method":"Tools/Call","params":{"name":"buy"}}`, 200, ""},
 		{`{"jsonrpc":"2.0","method":"tools/buy"}`, 403, ""},
-		{`{"jsonrpc":"2.0","id":1,"method":"subscriptions/listen","params":{"notifications":{"resourceSubscriptions":["buy"]}}}`, 200, ""},
+		{`{"jsonrpc":"2.0","id":1,"method":"subscriptions/listen",` +
+			`"params":{"notifications":{"resourceSubscriptions":["buy"]}}}`, 200, ""},
 		{` [{` + call + `,"params":{"name":"buy"}}]`, 400, "buy denied"},
 		{emptyResult + `{` + call + `,"params":{"name":"buy"}}`, 400, ""},
 	} {
@@ -79,7 +82,8 @@ func TestRelaySendsOnlyWhatItChecked(t *testing.T) {
 	agent.with("Mcp-Name", "buy").send("ping", nil).Want(200)
 	awaitRelayAudit(t, s, append(audited, "search denied", "buy denied")...)
 
-	private := agent.With("Cookie", "mine").With("DPoP", "mine").With("X-Acting-Subject", "mine").With("Mcp-Param-Region", "north")
+	private := agent.With("Cookie", "mine").With("DPoP", "mine").With("X-Acting-Subject", "mine").
+		With("Mcp-Param-Region", "north")
 	private.Post("?note=mine", `{`+call+`,"params":{"name":"search"}}`).Want(200)
 	rig.WantIn(t, upstream.heard(), "Mcp-Param-Region:[north]")
 	rig.WantNoneIn(t, upstream.heard(), "buy", "mine", agent.token)
@@ -87,7 +91,8 @@ func TestRelaySendsOnlyWhatItChecked(t *testing.T) {
 
 func TestRelayFiltersToolListsWhereverTheyTurnUp(t *testing.T) {
 	t.Parallel()
-	const list = `{"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":"buy"},{"name":"search","x":9007199254740993}],` + "\n" +
+	const list = `{"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":"buy"},{"name":"search","x":9007199254740993}],` +
+		"\n" +
 		`"nextCursor":"next","cacheScope":"public","more":true}}`
 	asEvent := "id: 7\r\ndata: " + strings.ReplaceAll(list, "\n", "\r\ndata: ") + "\r\n\r\n"
 	s := rig.StartAlsoPolling(t)
@@ -108,7 +113,8 @@ func TestRelayFiltersToolListsWhereverTheyTurnUp(t *testing.T) {
 		replies = append(replies, agent.scenario("events").Get("").Want(200, "id: 7\n"))
 	}
 	for _, reply := range replies {
-		reply.Want(200, `"tools":[{"name":"search","x":9007199254740993}]`, `"nextCursor":"next"`, `"cacheScope":"private"`, `"more":true`)
+		reply.Want(200, `"tools":[{"name":"search","x":9007199254740993}]`, `"nextCursor":"next"`,
+			`"cacheScope":"private"`, `"more":true`)
 		rig.WantNoneIn(t, fmt.Sprint(reply.Header, reply.Body), "buy", "public")
 	}
 	agent.scenario("broken").send("tools/list", nil).Want(502, "neither JSON nor events")
@@ -116,12 +122,15 @@ func TestRelayFiltersToolListsWhereverTheyTurnUp(t *testing.T) {
 
 func TestRelayKeepsTheSecretFromTheAgentAndOtherOrigins(t *testing.T) {
 	t.Parallel()
-	s, elsewhere := rig.StartAlsoPolling(t, "TABWIRE_MAX_MESSAGE=64KB"), serveShop(t, shopSays(200, "application/json", emptyResult))
+	s := rig.StartAlsoPolling(t, "TABWIRE_MAX_MESSAGE=64KB")
+	elsewhere := serveShop(t, shopSays(200, "application/json", emptyResult))
 	spelled, _ := json.Marshal(shopSecret)
-	echo := `{"jsonrpc":"2.0","id":1,"result":{"a":"Bearer ` + shopSecret + `","b":` + strings.ReplaceAll(string(spelled), "/", `\/`) + `}}`
+	echo := `{"jsonrpc":"2.0","id":1,"result":{"a":"Bearer ` + shopSecret + `","b":` +
+		strings.ReplaceAll(string(spelled), "/", `\/`) + `}}`
 	large := `{"jsonrpc":"2.0","id":1,"result":{"a":"` + strings.Repeat("x", 64<<10) + `"}}`
 	upstream := scriptedShop(t, map[string]http.HandlerFunc{
-		"json":        shopSays(200, "application/json", echo, "Mcp-Session-Id", shopSecret, "Retry-After", shopSecret, "Set-Cookie", "theirs"),
+		"json": shopSays(200, "application/json", echo, "Mcp-Session-Id", shopSecret, "Retry-After", shopSecret,
+			"Set-Cookie", "theirs"),
 		"events":      shopSays(200, "text/event-stream", ": "+shopSecret+"\nid: "+shopSecret+"\ndata: "+echo+"\n\n"),
 		"error":       shopSays(500, "text/html", "<p>"+shopSecret),
 		"refusal":     shopSays(401, "text/plain", shopSecret, "WWW-Authenticate", "Bearer theirs"),
@@ -161,7 +170,8 @@ func TestRelayKeepsTheSecretFromTheAgentAndOtherOrigins(t *testing.T) {
 	// Neither the server nor its vault entry can be moved away from the other.
 	moved := rig.Object{"slug": "shop", "transport": "http", "endpoint": elsewhere.URL, "credential": "vault:shop-key"}
 	s.Admin().Post("/api/mcp/local", moved).Want(400, "shop-key")
-	s.Admin().Do("PUT", "/api/mcp/vault/shop-key", rig.Object{"origin": elsewhere.URL, "value": "for elsewhere"}).Want(200)
+	s.Admin().Do("PUT", "/api/mcp/vault/shop-key", rig.Object{"origin": elsewhere.URL, "value": "for elsewhere"}).
+		Want(200)
 	if reply := agent.scenario("json").call("search"); reply.Status == 200 {
 		t.Errorf("a server was called with another origin's entry: %s", reply.Body)
 	}

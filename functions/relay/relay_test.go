@@ -24,9 +24,15 @@ func TestRelayJoinsTheSDKsClientAndServer(t *testing.T) {
 		options                  mcp.StreamableHTTPOptions
 		audit                    []string
 	}{
-		{"stateless", "http", "2026-07-28", mcp.StreamableHTTPOptions{Stateless: true}, []string{"buy denied", "search ok", "slow ok", "ask input_required", "ask ok"}},
-		{"sessions", "http", "2025-11-25", mcp.StreamableHTTPOptions{}, []string{"buy denied", "search ok", "slow ok", "ask ok"}},
-		{"sse", "sse", "2025-11-25", mcp.StreamableHTTPOptions{}, []string{"buy denied", "search running", "slow running", "ask running"}},
+		{"stateless", "http", "2026-07-28", mcp.StreamableHTTPOptions{Stateless: true}, []string{
+			"buy denied", "search ok", "slow ok", "ask input_required", "ask ok",
+		}},
+		{"sessions", "http", "2025-11-25", mcp.StreamableHTTPOptions{}, []string{
+			"buy denied", "search ok", "slow ok", "ask ok",
+		}},
+		{"sse", "sse", "2025-11-25", mcp.StreamableHTTPOptions{}, []string{
+			"buy denied", "search running", "slow running", "ask running",
+		}},
 	} {
 		t.Run(kind.name, func(t *testing.T) {
 			t.Parallel()
@@ -37,15 +43,18 @@ func TestRelayJoinsTheSDKsClientAndServer(t *testing.T) {
 			}
 			upstream := serveShop(t, handler)
 			rig.WantIn(t, registerShop(s, "shop", kind.transport, upstream).Body, `"toolCount":5`, `{"name":"cancel"}`,
-				`{"name":"search","annotations":{"readOnlyHint":true}}`, `{"name":"buy","annotations":{"destructiveHint":true}}`)
+				`{"name":"search","annotations":{"readOnlyHint":true}}`,
+				`{"name":"buy","annotations":{"destructiveHint":true}}`)
 			agent := launchShopper(s, "one", "shop", "search", "slow", "ask")
 			if kind.transport == "sse" && s.Target == rig.TargetSAMLocal {
 				agent.Get("").Want(501, "sam local")
 				return
 			}
 			session := agent.connect(t, kind.transport, &mcp.ClientOptions{
-				ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { close(progressed) },
-				ToolListChangedHandler:      func(context.Context, *mcp.ToolListChangedRequest) {},
+				ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) {
+					close(progressed)
+				},
+				ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {},
 				ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 					return &mcp.ElicitResult{Action: "decline"}, nil
 				},
@@ -68,7 +77,9 @@ func TestRelayJoinsTheSDKsClientAndServer(t *testing.T) {
 			_, err := session.ReadResource(ctx, &mcp.ReadResourceParams{URI: "shop://orders"})
 			rig.WantIn(t, fmt.Sprint(err), "may use only tools")
 			rig.WantIn(t, shopCall(ctx, session, &mcp.CallToolParams{Name: "buy"}), "error: ", "may not use the tool")
-			rig.WantIn(t, shopCall(ctx, session, &mcp.CallToolParams{Name: "search", Arguments: json.RawMessage(`{"n":9007199254740993}`)}), `{"n":9007199254740993}`)
+			rig.WantIn(t, shopCall(ctx, session, &mcp.CallToolParams{
+				Name: "search", Arguments: json.RawMessage(`{"n":9007199254740993}`),
+			}), `{"n":9007199254740993}`)
 			rig.WantIn(t, upstream.heard(), "Bearer "+shopSecret)
 			rig.WantNoneIn(t, upstream.heard(), agent.token, `"name":"buy"`, "shop://orders")
 
@@ -76,7 +87,9 @@ func TestRelayJoinsTheSDKsClientAndServer(t *testing.T) {
 				return
 			}
 			// This call ends only once its progress has reached the client.
-			rig.WantIn(t, shopCall(ctx, session, &mcp.CallToolParams{Name: "slow", Meta: mcp.Meta{"progressToken": "p"}}), "done")
+			rig.WantIn(t, shopCall(ctx, session, &mcp.CallToolParams{
+				Name: "slow", Meta: mcp.Meta{"progressToken": "p"},
+			}), "done")
 			rig.WantIn(t, shopCall(ctx, session, &mcp.CallToolParams{Name: "ask"}), "decline")
 			awaitRelayAudit(t, s, kind.audit...)
 		})
@@ -86,7 +99,8 @@ func TestRelayJoinsTheSDKsClientAndServer(t *testing.T) {
 func TestRelayTakesOnlyItsOwnServersTokenWhileTheLaunchLasts(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t)
-	upstream := serveShop(t, streamableShop(sdkShop(nil), mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}))
+	upstream := serveShop(t,
+		streamableShop(sdkShop(nil), mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}))
 	registerShop(s, "shop", "http", upstream)
 	registerShop(s, "other", "http", upstream)
 	agent, other := launchShopper(s, "one", "shop"), launchShopper(s, "two", "other")
@@ -95,7 +109,8 @@ func TestRelayTakesOnlyItsOwnServersTokenWhileTheLaunchLasts(t *testing.T) {
 	agent.send("resources/read", rig.Object{"uri": "shop://orders"}).Want(200, `"none"`)
 	agent.send("Tools/Call", rig.Object{"name": "buy"}).Want(200, "may use only")
 	for _, authorization := range []string{"Bearer " + other.token, "Bearer " + s.Token, ""} {
-		if reply := agent.with("Authorization", authorization).call("search"); reply.Status != 401 && reply.Status != 403 {
+		reply := agent.with("Authorization", authorization).call("search")
+		if reply.Status != 401 && reply.Status != 403 {
 			t.Errorf("another credential got %d: %s", reply.Status, reply.Body)
 		}
 	}
@@ -113,7 +128,9 @@ func TestRelayTiesSessionsToTheLaunchAndEndsItsStreams(t *testing.T) {
 	registerShop(s, "shop", "http", upstream)
 	agent, other := launchShopper(s, "one", "shop"), launchShopper(s, "two", "shop")
 	initialize := func(a shopper) shopper {
-		reply := a.send("initialize", rig.Object{"protocolVersion": "2025-11-25", "capabilities": rig.Object{}, "clientInfo": rig.Object{"name": "a"}})
+		reply := a.send("initialize", rig.Object{
+			"protocolVersion": "2025-11-25", "capabilities": rig.Object{}, "clientInfo": rig.Object{"name": "a"},
+		})
 		return a.with("Mcp-Session-Id", reply.Want(200).Header.Get("Mcp-Session-Id"))
 	}
 	agent, other = initialize(agent), initialize(other)
@@ -157,16 +174,20 @@ func TestRelayTiesAnSSEEndpointToTheLaunch(t *testing.T) {
 
 	// A refusal reaches the stream from any instance.
 	anotherInstance := strings.Replace(endpoint, s.URL, s.Another("TABWIRE_PUBLIC_URL="+s.URL).URL, 1)
-	agent.At(anotherInstance).Post("", rig.Object{"jsonrpc": "2.0", "id": 8, "method": "tools/call", "params": rig.Object{"name": "buy"}}).Want(202)
+	agent.At(anotherInstance).Post("", rig.Object{
+		"jsonrpc": "2.0", "id": 8, "method": "tools/call", "params": rig.Object{"name": "buy"},
+	}).Want(202)
 	rig.WantIn(t, rig.Receive(t, "the refusal", events), `"id":8`, "may not use the tool")
 }
 
 func TestRelayKeepsASlowJSONReplyAlive_long(t *testing.T) {
 	t.Parallel()
 	s, released := rig.Start(t), make(chan struct{})
-	registerShop(s, "shop", "http", serveShop(t, streamableShop(sdkShop(released), mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})))
+	registerShop(s, "shop", "http",
+		serveShop(t, streamableShop(sdkShop(released), mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})))
 	// The reply's headers come with the first keep-alive, while the server has yet to say anything.
-	events := launchShopper(s, "one", "shop").listen(t, "POST", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"slow"}}`)
+	events := launchShopper(s, "one", "shop").listen(t, "POST",
+		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"slow"}}`)
 	close(released)
 	rig.WantIn(t, rig.Receive(t, "the result", events), `"id":1`, "done")
 }
@@ -182,7 +203,8 @@ func TestBrokerModeServerVerifiesTheTokenThroughJWKS(t *testing.T) {
 			Scope string `json:"scope"`
 		}
 		parsed, err := jwt.ParseSigned(token, []jose.SignatureAlgorithm{jose.ES256, jose.RS256})
-		if err != nil || parsed.Claims(keys, &claims) != nil || claims.Validate(jwt.Expected{Issuer: metadata.Get("issuer"), AnyAudience: jwt.Audience{"shop"}}) != nil {
+		if err != nil || parsed.Claims(keys, &claims) != nil ||
+			claims.Validate(jwt.Expected{Issuer: metadata.Get("issuer"), AnyAudience: jwt.Audience{"shop"}}) != nil {
 			return nil, auth.ErrInvalidToken
 		}
 		return &auth.TokenInfo{Scopes: strings.Fields(claims.Scope), Expiration: claims.Expiry.Time()}, nil
@@ -190,13 +212,17 @@ func TestBrokerModeServerVerifiesTheTokenThroughJWKS(t *testing.T) {
 	guard := auth.RequireBearerToken(verify, &auth.RequireBearerTokenOptions{Scopes: []string{"mcp:shop:search"}})
 	upstream := serveShop(t, guard(streamableShop(sdkShop(nil), mcp.StreamableHTTPOptions{Stateless: true})))
 	for _, slug := range []string{"shop", "other"} {
-		s.Admin().Post("/api/mcp/local", rig.Object{"slug": slug, "transport": "http", "endpoint": upstream.URL + "/mcp", "tools": []string{"search", "buy"}}).Want(200)
+		s.Admin().Post("/api/mcp/local", rig.Object{
+			"slug": slug, "transport": "http", "endpoint": upstream.URL + "/mcp", "tools": []string{"search", "buy"},
+		}).Want(200)
 	}
 	agent := launchShopper(s, "one", "shop", "search")
 	s.As(nil).At(metadata.Get("jwks_uri")).Get("").Want(200).Decode(&keys)
 
 	rig.WantIn(t, agent.URL, upstream.URL)
-	rig.WantIn(t, shopCall(t.Context(), agent.connect(t, "http", nil), &mcp.CallToolParams{Name: "search", Arguments: rig.Object{"q": "tea"}}), "tea")
+	rig.WantIn(t, shopCall(t.Context(), agent.connect(t, "http", nil), &mcp.CallToolParams{
+		Name: "search", Arguments: rig.Object{"q": "tea"},
+	}), "tea")
 	launchShopper(s, "two", "shop", "buy").call("search").Want(403, "insufficient scope")
 	launchShopper(s, "three", "other", "search").call("search").Want(401)
 }

@@ -69,7 +69,9 @@ func sdkShop(released <-chan struct{}) *mcp.Server {
 	add("buy", &mcp.ToolAnnotations{DestructiveHint: new(true)}, echo)
 	add("cancel", nil, echo)
 	add("slow", nil, func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		_ = call.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: call.Params.GetProgressToken(), Progress: 1})
+		_ = call.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
+			ProgressToken: call.Params.GetProgressToken(), Progress: 1,
+		})
 		select {
 		case <-released:
 		case <-ctx.Done():
@@ -80,12 +82,15 @@ func sdkShop(released <-chan struct{}) *mcp.Server {
 		if answer, ok := call.Params.InputResponses["sure"].(*mcp.ElicitResult); ok {
 			return say(answer.Action)
 		}
-		form := &mcp.ElicitParams{Message: "Sure?", RequestedSchema: rig.Object{"type": "object", "properties": rig.Object{}}}
+		form := &mcp.ElicitParams{
+			Message: "Sure?", RequestedSchema: rig.Object{"type": "object", "properties": rig.Object{}},
+		}
 		return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"sure": form}, RequestState: "asked"}, nil
 	})
-	server.AddResource(&mcp.Resource{Name: "orders", URI: "shop://orders"}, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
-		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: "shop://orders", Text: "none"}}}, nil
-	})
+	server.AddResource(&mcp.Resource{Name: "orders", URI: "shop://orders"},
+		func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+			return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: "shop://orders", Text: "none"}}}, nil
+		})
 	return server
 }
 
@@ -100,7 +105,9 @@ func sseShop(server *mcp.Server) http.Handler {
 // registerShop puts a server in the catalog with its secret. Its tools are discovered unless they are named.
 func registerShop(s *rig.Server, slug, transport string, at *shop, tools ...string) rig.Reply {
 	s.Admin().Do("PUT", "/api/mcp/vault/"+slug+"-key", rig.Object{"origin": at.URL, "value": shopSecret}).Want(200)
-	spec := rig.Object{"slug": slug, "transport": transport, "endpoint": at.URL + "/mcp", "credential": "vault:" + slug + "-key"}
+	spec := rig.Object{
+		"slug": slug, "transport": transport, "endpoint": at.URL + "/mcp", "credential": "vault:" + slug + "-key",
+	}
 	if tools != nil {
 		spec["tools"] = tools
 	}
@@ -138,7 +145,8 @@ func (a shopper) connect(t *testing.T, transport string, options *mcp.ClientOpti
 	if transport == "sse" {
 		over = &mcp.SSEClientTransport{Endpoint: a.URL, HTTPClient: client}
 	}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "agent", Version: "1"}, options).Connect(t.Context(), over, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "agent", Version: "1"}, options).
+		Connect(t.Context(), over, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

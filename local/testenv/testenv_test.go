@@ -28,7 +28,8 @@ func TestDatabasesAreSeparate(t *testing.T) {
 		if err := execute(t.Context(), testenv.Database(t), "CREATE TABLE commands ()"); err != nil {
 			t.Errorf("in an empty database: %v", err)
 		}
-		if err := execute(t.Context(), testenv.MigratedDatabase(t), "ALTER TABLE commands RENAME TO moved"); err != nil {
+		if err := execute(t.Context(), testenv.MigratedDatabase(t),
+			"ALTER TABLE commands RENAME TO moved"); err != nil {
 			t.Errorf("in a migrated database: %v", err)
 		}
 	}

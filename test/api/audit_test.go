@@ -12,7 +12,8 @@ import (
 // auditOf returns each row's tool, command, target and outcome, oldest first.
 func auditOf(s *rig.Server, via string) string {
 	s.Admin().Get("/api/audit").Want(200) // Waits for rows that are being completed.
-	return strings.Join(s.SQL(`SELECT concat_ws(' ', tool, nullif(command, ''), nullif(target, ''), outcome) FROM audit WHERE via = $1 ORDER BY id`, via), "\n")
+	return strings.Join(s.SQL(`SELECT concat_ws(' ', tool, nullif(command, ''), nullif(target, ''), outcome)
+		FROM audit WHERE via = $1 ORDER BY id`, via), "\n")
 }
 
 func TestEveryToolCallWritesOneAuditRow(t *testing.T) {
@@ -21,7 +22,8 @@ func TestEveryToolCallWritesOneAuditRow(t *testing.T) {
 	admin := s.Admin()
 	admin.Tab(rig.ToolTab("tab", rig.Object{"name": "add"}, rig.Object{"name": "fail"}))
 	admin.CallTool("add", rig.Object{"card": "4111-private", "n": 1}).Want(200)
-	admin.With("MCP-Protocol-Version", "2026-07-28").Post("/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"add","arguments":{"n":1, "card":"4111-private"}}}`).Want(200)
+	admin.With("MCP-Protocol-Version", "2026-07-28").Post("/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call",`+
+		`"params":{"name":"add","arguments":{"n":1, "card":"4111-private"}}}`).Want(200)
 	admin.CallTool("tabs", rig.Object{"command": "call", "tool": "fail"}).Want(200)
 	admin.CallTool("no\x00such", nil).Want(400)
 	admin.With("Mcp-Name", "other").CallTool("_hello", nil).Want(400)
@@ -29,12 +31,14 @@ func TestEveryToolCallWritesOneAuditRow(t *testing.T) {
 	admin.Post("/mcp", `[{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"batched"}}]`).Want(400)
 	admin.RPC("tools/list", nil).Want(200)
 
-	const want = "add add tab ok\nadd add tab ok\ntabs call fail tab error\nno\uFFFDsuch error\n_hello denied\nadd denied\nbatched denied"
+	const want = "add add tab ok\nadd add tab ok\ntabs call fail tab error\nno\uFFFDsuch error\n" +
+		"_hello denied\nadd denied\nbatched denied"
 	if got := auditOf(s, "mcp"); got != want {
 		t.Errorf("the audit is:\n%s", got)
 	}
 	page := admin.Get("/api/audit?tool=add&outcome=ok&limit=1").Want(200, `"subject":"control"`)
-	older := admin.CallTool("audit", rig.Object{"command": "list", "tool": "add", "before": page.Get("next")}).ToolText()
+	older := admin.CallTool("audit", rig.Object{"command": "list", "tool": "add", "before": page.Get("next")}).
+		ToolText()
 	if hash := page.Get("entries.0.argumentsHash"); hash == "" || hash != rig.Pick(older, "entries.0.argumentsHash") ||
 		page.Get("entries.0.id") == rig.Pick(older, "entries.0.id") || page.Get("entries.0.size") == "0" {
 		t.Errorf("the two pages are %s and %s", page.Body, older)
@@ -61,7 +65,8 @@ func TestAuditRowSharesTheCommandsCommitAndOutlivesACrash(t *testing.T) {
 	s.Admin().Begin(rig.CommandTo("tab"))
 	tab.Next()
 	s.Kill()
-	got := s.SQL(`SELECT a.via, a.outcome FROM audit a JOIN commands c ON c.id = a.command_id AND c.xmin = a.xmin ORDER BY 1`)
+	got := s.SQL(`SELECT a.via, a.outcome FROM audit a JOIN commands c ON c.id = a.command_id
+		AND c.xmin = a.xmin ORDER BY 1`)
 	if fmt.Sprint(got) != "[mcp started rest started]" {
 		t.Errorf("the rows committed with their commands are %v", got)
 	}
@@ -97,7 +102,8 @@ POST /api/control/clients/revoke tab ok`
 	if got := auditOf(s, "rest"); got != want {
 		t.Errorf("the audit is:\n%s", got)
 	}
-	service.Get("/api/audit?client=helpdesk&outcome=ok").Want(200, `"subject":"service","actingSubject":"control","actingClient":"helpdesk"`)
+	service.Get("/api/audit?client=helpdesk&outcome=ok").
+		Want(200, `"subject":"service","actingSubject":"control","actingClient":"helpdesk"`)
 }
 
 func testAuditFigures(t *testing.T, s *rig.Server) {
@@ -121,7 +127,8 @@ func testAuditFigures(t *testing.T, s *rig.Server) {
 			}
 			Next string
 		}
-		s.Admin().Get(fmt.Sprintf("/api/audit/figures?subject=load&since=%d&before=%s", start.UnixMilli()+5, before)).Want(200).Decode(&figures)
+		s.Admin().Get(fmt.Sprintf("/api/audit/figures?subject=load&since=%d&before=%s", start.UnixMilli()+5, before)).
+			Want(200).Decode(&figures)
 		for i, period := range figures.Periods[:3] {
 			calls[i], errors[i] = calls[i]+period.Calls, errors[i]+period.Errors
 			for band, count := range period.Latencies {
@@ -132,7 +139,8 @@ func testAuditFigures(t *testing.T, s *rig.Server) {
 		}
 		before = figures.Next
 	}
-	if got, want := fmt.Sprint(pages, calls, errors, bands), "2 [50500 0 9] [0 0 5] map[0:2 3:50500 22:3]"; got != want {
+	got, want := fmt.Sprint(pages, calls, errors, bands), "2 [50500 0 9] [0 0 5] map[0:2 3:50500 22:3]"
+	if got != want {
 		t.Errorf("pages, calls, errors and latency bands are %s, want %s", got, want)
 	}
 	s.Admin().Get("/api/audit/figures?periodMs=1").Want(400, "periodMs")

@@ -14,9 +14,12 @@ func TestAnyActionPassesThroughUnchanged(t *testing.T) {
 	t.Parallel()
 	admin := rig.StartAlsoPolling(t).Admin()
 	tab := admin.Tab(rig.TabOptions{ID: "tab"})
-	const text = `{"nul":"a\u0000b","emoji":"🛒\ud83d\uded2","big":18446744073709551615,"exact":1.10,"lines":"a\nb\r\n","html":"<&>","half":"\ud83d"}`
+	const text = `{"nul":"a\u0000b","emoji":"🛒\ud83d\uded2","big":18446744073709551615,"exact":1.10,` +
+		`"lines":"a\nb\r\n","html":"<&>","half":"\ud83d"}`
 
-	for _, action := range []string{"send-message", "list-tasks", "read-state", "list-tools", "invoke-tool", "trigger-backup", "made up/🙂"} {
+	for _, action := range []string{
+		"send-message", "list-tasks", "read-state", "list-tools", "invoke-tool", "trigger-backup", "made up/🙂",
+	} {
 		reply := admin.Begin(fmt.Sprintf(`{"clientId":"tab","action":%q,"args":%s}`, action, text))
 		got := tab.Next()
 		want := text
@@ -51,7 +54,9 @@ func TestArgsAreAlwaysAnObjectOnOneLine(t *testing.T) {
 func TestFailureInTheTabIsStill200(t *testing.T) {
 	t.Parallel()
 	admin := rig.Start(t).Admin()
-	admin.Tab(rig.TabOptions{ID: "tab", Handle: func(rig.Command) (any, error) { return nil, errors.New("out of milk") }})
+	admin.Tab(rig.TabOptions{ID: "tab", Handle: func(rig.Command) (any, error) {
+		return nil, errors.New("out of milk")
+	}})
 	id := admin.Command(rig.CommandTo("tab")).Want(200, `"success":false`, "out of milk").Get("commandId")
 	admin.Get(rig.CommandPath(id)).Want(200, `"state":"failed"`, `"success":false`, "out of milk")
 }
@@ -121,7 +126,8 @@ func TestQueueingForAnOfflineClient(t *testing.T) {
 	admin.Command(rig.CommandTo("never-seen", "queue", true)).Want(404, "Client not connected: never-seen")
 	admin.Command(rig.CommandTo("tab", "queue", true, "timeoutMs", 86_400_001)).Want(400, "TABWIRE_MAX_TIMEOUT")
 
-	expired := admin.Command(rig.CommandTo("tab", "queue", true, "timeoutMs", 100)).Want(500, `"code":"expired"`, "timed out after 100ms")
+	expired := admin.Command(rig.CommandTo("tab", "queue", true, "timeoutMs", 100)).
+		Want(500, `"code":"expired"`, "timed out after 100ms")
 	admin.Get(rig.CommandPath(expired.Get("commandId"))).Want(200, `"state":"expired"`)
 
 	queued := rig.CommandTo("tab", "queue", true, "wait", false)
@@ -143,7 +149,8 @@ func TestBacklogLargerThanOneClaimArrivesWhole(t *testing.T) {
 	args := rig.Object{"pad": strings.Repeat("x", 700_000)}
 	var ids []string
 	for range 5 {
-		ids = append(ids, admin.Command(rig.CommandTo("tab", "queue", true, "wait", false, "args", args)).Want(202).Get("commandId"))
+		ids = append(ids, admin.Command(rig.CommandTo("tab", "queue", true, "wait", false, "args", args)).
+			Want(202).Get("commandId"))
 	}
 	tab := admin.Tab(rig.TabOptions{ID: "tab"})
 	for _, id := range ids {
@@ -196,7 +203,8 @@ func TestEachCallerGetsItsOwnResult(t *testing.T) {
 	}
 	var replies []<-chan rig.Reply
 	for n := range calls {
-		replies = append(replies, admin.Begin(rig.CommandTo(fmt.Sprint("tab", n%tabs), "args", json.RawMessage(fmt.Sprintf(`{"n":%d}`, n)))))
+		replies = append(replies,
+			admin.Begin(rig.CommandTo(fmt.Sprint("tab", n%tabs), "args", json.RawMessage(fmt.Sprintf(`{"n":%d}`, n)))))
 	}
 	for n, reply := range replies {
 		rig.AwaitReply(t, reply).Want(200, fmt.Sprintf(`"data":[%d,{"n":%d}]`, n%tabs, n))
@@ -231,10 +239,12 @@ func TestRecentCommandsAndFigures_long(t *testing.T) {
 func testRecentCommands(t *testing.T, s *rig.Server, service string) {
 	admin := s.Admin()
 	admin.Tab(rig.TabOptions{ID: "tab", Handle: rig.Echo})
-	admin.Command(`{"clientId":"tab","action":"invoke-tool","args":{"toolName":"greet","input":{"to":"private` + strings.Repeat("!", 9000) + `"}}}`).Want(200)
+	admin.Command(`{"clientId":"tab","action":"invoke-tool","args":{"toolName":"greet","input":{"to":"private` +
+		strings.Repeat("!", 9000) + `"}}}`).Want(200)
 	admin.With("Idempotency-Key", "mine").Command(rig.CommandTo("tab", "action", "read-state")).Want(200)
 	all := admin.Get("/api/control/commands").Want(200, `"tool":"greet"`, `"subject":"control"`, `"state":"succeeded"`)
-	if strings.Contains(all.Body, "private") || strings.Contains(all.Body, "list-tools") || all.Get("commands.0.action") != "read-state" {
+	if strings.Contains(all.Body, "private") || strings.Contains(all.Body, "list-tools") ||
+		all.Get("commands.0.action") != "read-state" {
 		t.Fatalf("want the two commands, newest first and without their arguments: %s", all.Body)
 	}
 	next := admin.Get("/api/control/commands?limit=1").Want(200, "read-state").Get("next")
@@ -242,12 +252,14 @@ func testRecentCommands(t *testing.T, s *rig.Server, service string) {
 	admin.Get("/api/control/commands?state=failed").Want(200, `{"commands":[]}`)
 	admin.Get("/api/control/commands?limit=501").Want(400, "limit")
 	admin.Get("/api/control/commands?idempotencyKey=mine&limit=1").Want(200, `"action":"read-state"`, "}]}")
-	s.As(rig.Headers{"X-Auth-Token": service}).Get("/api/control/commands?idempotencyKey=mine").Want(200, `{"commands":[]}`)
+	s.As(rig.Headers{"X-Auth-Token": service}).Get("/api/control/commands?idempotencyKey=mine").
+		Want(200, `{"commands":[]}`)
 	s.Device().Get("/api/control/commands").Want(403)
 
 	// A filter looks through only so many rows, and says where to go on.
 	s.SQL(`INSERT INTO commands SELECT copy.* FROM commands c, generate_series(1, 20001) n,
-		jsonb_populate_record(c, jsonb_build_object('id', '7' || n, 'client_id', 'busy', 'idempotency_key', '')) copy WHERE c.action = 'read-state'`)
+		jsonb_populate_record(c, jsonb_build_object('id', '7' || n, 'client_id', 'busy', 'idempotency_key', '')) copy
+			WHERE c.action = 'read-state'`)
 	next = admin.Get("/api/control/commands?clientId=tab").Want(200, `"commands":[]`).Get("next")
 	admin.Get("/api/control/commands?clientId=tab&before="+next).Want(200, "greet", "read-state")
 }

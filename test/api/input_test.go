@@ -48,11 +48,14 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{messages, `{"payload":{}}`, 400, "Invalid control message payload"},
 		{messages, `{"type":"command:result"}`, 400, "payload must be an object"},
 		{messages, `{"type":"command:result","payload":{"success":true}}`, 400, "commandId is required"},
-		{messages, `{"type":"command:result","payload":{"commandId":"x","success":"yes"}}`, 400, "success must be true or false"},
-		{messages, `{"type":"client:register","payload":{"clientId":"x","capabilities":"opfs"}}`, 400, "capabilities must be an array"},
+		{messages, `{"type":"command:result","payload":{"commandId":"x","success":"yes"}}`, 400,
+			"success must be true or false"},
+		{messages, `{"type":"client:register","payload":{"clientId":"x","capabilities":"opfs"}}`, 400,
+			"capabilities must be an array"},
 		{messages, `{"type":"client:register","payload":{"clientId":"x","deviceLabel":"\u0000"}}`, 400, "deviceLabel"},
 		{messages, tools(`[{"name":"a"},{"name":"b"},{"name":"c"}]`), 413, "TABWIRE_MAX_TOOLS"},
-		{messages, tools(`[{"name":"a","description":"` + strings.Repeat("x", 1024) + `"}]`), 413, "TABWIRE_MAX_TOOL_DEFINITION"},
+		{messages, tools(`[{"name":"a","description":"` + strings.Repeat("x", 1024) + `"}]`), 413,
+			"TABWIRE_MAX_TOOL_DEFINITION"},
 		{messages, tools(`[{"name":"a"},{"name":"a"}]`), 400, "two tools named"},
 		{messages, tools(`[{"name":"a"},{}]`), 400, "tools[1] has no name"},
 		{"/api/control/register", `{}`, 400, "clientId is required"},
@@ -79,7 +82,9 @@ func TestBadInputNamesItsCause(t *testing.T) {
 
 func TestLimitsOnOneClient(t *testing.T) {
 	t.Parallel()
-	s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_MAX_UNFINISHED_COMMANDS=5", "TABWIRE_MAX_STREAMS=1", "TABWIRE_MAX_CLIENTS=2"}})
+	s := rig.Runner(t, rig.Options{
+		Env: []string{"TABWIRE_MAX_UNFINISHED_COMMANDS=5", "TABWIRE_MAX_STREAMS=1", "TABWIRE_MAX_CLIENTS=2"},
+	})
 	admin, device := s.Admin(), s.Device()
 	busy := device.Tab(rig.TabOptions{ID: "busy", LoadID: "load"})
 	device.Tab(rig.TabOptions{ID: "other", Handle: rig.Echo})
@@ -124,8 +129,10 @@ func TestSlowAndOversizedSenders(t *testing.T) {
 
 	const post = "POST /api/control/command"
 	wantRawReply(t, rig.RawRequest(t, s, post, "Content-Length: 999999999\r\n\r\n"), 413, "TABWIRE_MAX_MESSAGE")
-	wantRawReply(t, rig.RawRequest(t, s, post, "Transfer-Encoding: chunked\r\n\r\n10001\r\n"+strings.Repeat(" ", 0x10001)+"\r\n0\r\n\r\n"), 413, "TABWIRE_MAX_MESSAGE")
-	stopped, dripping := rig.RawRequest(t, s, post, "Content-Length: 100\r\n\r\n{"), rig.RawRequest(t, s, post, "Content-Length: 60000\r\n\r\n{")
+	wantRawReply(t, rig.RawRequest(t, s, post, "Transfer-Encoding: chunked\r\n\r\n10001\r\n"+strings.Repeat(" ",
+		0x10001)+"\r\n0\r\n\r\n"), 413, "TABWIRE_MAX_MESSAGE")
+	stopped := rig.RawRequest(t, s, post, "Content-Length: 100\r\n\r\n{")
+	dripping := rig.RawRequest(t, s, post, "Content-Length: 60000\r\n\r\n{")
 	go func() {
 		for range time.Tick(300 * time.Millisecond) {
 			if _, err := dripping.Write([]byte(" ")); err != nil {
@@ -143,7 +150,9 @@ func TestSlowAndOversizedSenders(t *testing.T) {
 
 func TestBodiesInFlightAreBounded(t *testing.T) {
 	t.Parallel()
-	s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_MAX_MESSAGE=1MB", "TABWIRE_MAX_BODIES_IN_FLIGHT=1MB", "TABWIRE_MAX_STALL=1m"}})
+	s := rig.Runner(t, rig.Options{
+		Env: []string{"TABWIRE_MAX_MESSAGE=1MB", "TABWIRE_MAX_BODIES_IN_FLIGHT=1MB", "TABWIRE_MAX_STALL=1m"},
+	})
 	admin := s.Admin()
 	tab := admin.Tab(rig.TabOptions{ID: "tab"})
 	pad := strings.Repeat(" ", 700_000)
@@ -160,7 +169,8 @@ func TestBodiesInFlightAreBounded(t *testing.T) {
 		rig.WantNoCommand(t, admin, tab)
 		return large() != 404 || hog.Close() != nil
 	})
-	wantRawReply(t, rig.RawRequest(t, s, "POST /api/control/command", "Content-Length: 400000\r\n\r\n"+pad[:400_000]), 429, "TABWIRE_MAX_BODIES_IN_FLIGHT")
+	wantRawReply(t, rig.RawRequest(t, s, "POST /api/control/command", "Content-Length: 400000\r\n\r\n"+pad[:400_000]),
+		429, "TABWIRE_MAX_BODIES_IN_FLIGHT")
 	_ = hog.Close()
 	rig.Eventually(t, "the share to be given back", func() bool { return large() == 404 })
 }
@@ -176,7 +186,8 @@ func TestStalledReaderLosesItsStreamAndDisturbsNobody_long(t *testing.T) {
 	// The first is more than the socket's buffers hold, so the others are never written.
 	flood := func(bytes int) string {
 		args := rig.Object{"pad": strings.Repeat("x", bytes)}
-		return admin.Command(rig.CommandTo("stalled", "wait", false, "timeoutMs", 600_000, "args", args)).Want(202).Get("commandId")
+		return admin.Command(rig.CommandTo("stalled", "wait", false, "timeoutMs", 600_000, "args", args)).
+			Want(202).Get("commandId")
 	}
 	flood(15 << 20)
 	unwritten := map[string]bool{flood(2 << 20): true, flood(10): true}
@@ -196,13 +207,17 @@ func TestRequestsAsShadowClawsCLIMakesThem(t *testing.T) {
 	s := rig.Runner(t, rig.Options{})
 	s.PageAt("http://localhost:3000").Tab(rig.TabOptions{ID: "client-01k", Handle: rig.Echo})
 	const contentType = "Content-Type: application/json\r\n"
-	wantRawReply(t, rig.RawRequest(t, s, "GET /api/control/clients", contentType+"\r\n"), 200, `[{"clientId":"client-01k"`)
+	wantRawReply(t, rig.RawRequest(t, s, "GET /api/control/clients", contentType+"\r\n"), 200,
+		`[{"clientId":"client-01k"`)
 
 	chunks := ""
-	for _, chunk := range []string{`{"clientId":"client-01k","action":"send-`, `message","args":{"text":"hi"},"timeoutMs":120000}`, ""} {
+	for _, chunk := range []string{
+		`{"clientId":"client-01k","action":"send-`, `message","args":{"text":"hi"},"timeoutMs":120000}`, "",
+	} {
 		chunks += fmt.Sprintf("%x\r\n%s\r\n", len(chunk), chunk)
 	}
-	wantRawReply(t, rig.RawRequest(t, s, "POST /api/control/command", contentType+"Transfer-Encoding: chunked\r\n\r\n"+chunks), 200, `"data":{"text":"hi"}`)
+	wantRawReply(t, rig.RawRequest(t, s, "POST /api/control/command",
+		contentType+"Transfer-Encoding: chunked\r\n\r\n"+chunks), 200, `"data":{"text":"hi"}`)
 }
 
 func TestRefusalOfALargeBodyIsNotLostToAReset_long(t *testing.T) {

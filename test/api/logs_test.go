@@ -16,7 +16,9 @@ func logLines(t *testing.T, s *rig.Server, reply rig.Reply) (lines string) {
 	t.Helper()
 	tag := `"requestId":"` + reply.Header.Get("X-Request-Id") + `"`
 	rig.Eventually(t, "the request to be logged", func() bool {
-		lines = strings.Join(slices.DeleteFunc(strings.Split(s.Output(), "\n"), func(line string) bool { return !strings.Contains(line, tag) }), "\n")
+		lines = strings.Join(slices.DeleteFunc(strings.Split(s.Output(), "\n"), func(line string) bool {
+			return !strings.Contains(line, tag)
+		}), "\n")
 		return strings.Contains(lines, `"msg":"request"`)
 	})
 	return lines
@@ -30,7 +32,8 @@ func TestRequestIDLeadsToTheCause(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t, debugJSON()...)
 	idOf := func(offered string) string {
-		return s.As(rig.Headers{"X-Request-Id": offered}).Get("/api/control/health").Want(200).Header.Get("X-Request-Id")
+		return s.As(rig.Headers{"X-Request-Id": offered}).Get("/api/control/health").
+			Want(200).Header.Get("X-Request-Id")
 	}
 	rig.WantText(t, idOf("From-a_proxy-1"), "From-a_proxy-1")
 	seen := map[string]bool{}
@@ -42,9 +45,11 @@ func TestRequestIDLeadsToTheCause(t *testing.T) {
 		seen[id] = true
 	}
 
-	refusal := s.As(rig.Headers{"Authorization": "Bearer a.b.c", "Origin": "http://localhost:3000"}).Get("/api/control/clients").Want(401)
+	refusal := s.As(rig.Headers{"Authorization": "Bearer a.b.c", "Origin": "http://localhost:3000"}).
+		Get("/api/control/clients").Want(401)
 	rig.WantIn(t, refusal.Header.Get("Access-Control-Expose-Headers"), "X-Request-Id")
-	rig.WantIn(t, logLines(t, s, refusal), "access token refused", `"code":"unauthorized"`, `"route":"GET /api/control/clients","status":401`)
+	rig.WantIn(t, logLines(t, s, refusal), "access token refused", `"code":"unauthorized"`,
+		`"route":"GET /api/control/clients","status":401`)
 
 	s.ExpectErrors = true
 	s.SQL(`ALTER TABLE devices RENAME TO elsewhere`)
@@ -59,7 +64,9 @@ func TestNoCredentialIsLogged(t *testing.T) {
 	s := rig.Start(t, debugJSON("TABWIRE_SERVICE_TOKEN="+service)...)
 	database, _ := url.Parse(s.DatabaseURL)
 	databasePassword, _ := database.User.Password()
-	secrets := []string{s.Token, service, wrong, vaulted, rig.OwnerPassword, url.QueryEscape(rig.OwnerPassword), databasePassword}
+	secrets := []string{
+		s.Token, service, wrong, vaulted, rig.OwnerPassword, url.QueryEscape(rig.OwnerPassword), databasePassword,
+	}
 	secret := func(value string) string {
 		secrets = append(secrets, value)
 		return value
@@ -72,7 +79,8 @@ func TestNoCredentialIsLogged(t *testing.T) {
 	tab := s.As(rig.Headers{"X-Control-Token": device}).Tab(rig.TabOptions{ID: "tab"})
 	backingUp := admin.Begin(rig.CommandTo("tab", "action", "trigger-backup"))
 	command := tab.Next()
-	s.As(rig.Headers{"X-Control-Token": secret(rig.Pick(string(command.Args), "token"))}).Backup("tab", "one").Upload("a", "x")
+	s.As(rig.Headers{"X-Control-Token": secret(rig.Pick(string(command.Args), "token"))}).Backup("tab", "one").
+		Upload("a", "x")
 	tab.Answer(command, nil)
 	rig.AwaitReply(t, backingUp).Want(200)
 	if s.Stack == nil {
@@ -80,8 +88,10 @@ func TestNoCredentialIsLogged(t *testing.T) {
 		s.As(rig.Headers{"Sec-WebSocket-Protocol": offer}).Tab(rig.TabOptions{ID: "socket", WebSocket: true}).Close()
 	}
 
-	client := anonymous.Post("/oauth/register", rig.Object{"redirect_uris": []string{"https://host.example/cb"}}).Want(201)
-	host, clientSecret := rig.RegisteredOAuthHost(t, s, client.Get("client_id"), "https://host.example/cb"), secret(client.Get("client_secret"))
+	client := anonymous.Post("/oauth/register", rig.Object{"redirect_uris": []string{"https://host.example/cb"}}).
+		Want(201)
+	host := rig.RegisteredOAuthHost(t, s, client.Get("client_id"), "https://host.example/cb")
+	clientSecret := secret(client.Get("client_secret"))
 	host.Submit(rig.WithParams(host.Open().Form(), "password", wrong))
 	redeem := host.Code()
 	secret(redeem.Get("code"))
@@ -108,13 +118,15 @@ func TestNoCredentialIsLogged(t *testing.T) {
 	launch := s.LaunchConfig("one", "p")
 	agent := rig.AgentOf(t, s, launch, "tabs")
 	agent.RPC("tools/list", nil).Want(200)
-	anonymous.Post("/api/mcp/sessions/one/secret", rig.Object{"ticket": secret(launch.Get("keys.ticket")), "server": "files"}).Want(200, vaulted)
+	anonymous.Post("/api/mcp/sessions/one/secret",
+		rig.Object{"ticket": secret(launch.Get("keys.ticket")), "server": "files"}).Want(200, vaulted)
 	s.EndSession("one").Want(200)
 
 	rig.WantNoneIn(t, admin.Get("/api/audit?limit=500").Want(200, "POST /oauth/console").Body, secrets...)
 
 	var last rig.Reply
-	for _, token := range []string{s.Token, device, service, wrong, secret(tokens.Get("access_token")), secret(strings.TrimPrefix(agent.Headers["Authorization"], "Bearer "))} {
+	for _, token := range []string{s.Token, device, service, wrong, secret(tokens.Get("access_token")),
+		secret(strings.TrimPrefix(agent.Headers["Authorization"], "Bearer "))} {
 		s.As(rig.Headers{"Authorization": "Bearer " + token}).RPC("tools/list", nil)
 		for _, header := range []string{"X-Control-Token", "X-Auth-Token", "Cookie", "DPoP", "Referer"} {
 			s.As(rig.Headers{header: token}).Get("/api/control/clients")
@@ -126,10 +138,12 @@ func TestNoCredentialIsLogged(t *testing.T) {
 	}
 
 	logLines(t, s, last)
-	log := rig.WantIn(t, s.Output(), "wrong password", "client refused", "used twice", "access token refused", `"route":"POST /api/backup/upload"`)
+	log := rig.WantIn(t, s.Output(), "wrong password", "client refused", "used twice", "access token refused",
+		`"route":"POST /api/backup/upload"`)
 	rig.WantNoneIn(t, log, secrets...) // An empty one is in any text, so each was really obtained.
 	for line := range strings.Lines(log) {
-		if strings.Contains(line, `"level":`) && strings.HasSuffix(line, "\n") && !strings.Contains(line, `"requestId":`) {
+		if strings.Contains(line, `"level":`) && strings.HasSuffix(line, "\n") &&
+			!strings.Contains(line, `"requestId":`) {
 			t.Errorf("a line has no request id: %s", line)
 		}
 	}
@@ -138,12 +152,14 @@ func TestNoCredentialIsLogged(t *testing.T) {
 func TestOrdinaryTrafficIsNotLogged(t *testing.T) {
 	t.Parallel()
 	s := rig.Runner(t, rig.Options{})
-	s.Device().Tab(rig.TabOptions{ID: "tab", Handle: rig.Echo}).Send("client:heartbeat", rig.Object{"clientId": "tab"}).Want(200)
+	s.Device().Tab(rig.TabOptions{ID: "tab", Handle: rig.Echo}).Send("client:heartbeat", rig.Object{"clientId": "tab"}).
+		Want(200)
 	s.Admin().Command(rig.CommandTo("tab")).Want(200)
 	s.As(nil).Get("/readyz").Want(200)
 	notice := s.As(rig.Headers{"Authorization": "Bearer a.b.c"}).Get("/api/control/clients").Want(401)
 	s.Stop()
-	if log := rig.WantIn(t, s.Output(), "level=INFO", "requestId="+notice.Header.Get("X-Request-Id")); strings.Count(log, "level=") != 1 {
+	log := rig.WantIn(t, s.Output(), "level=INFO", "requestId="+notice.Header.Get("X-Request-Id"))
+	if strings.Count(log, "level=") != 1 {
 		t.Error("more was logged than the refused token")
 	}
 }

@@ -37,12 +37,16 @@ func TestMetrics(t *testing.T) {
 	socket.Close()
 
 	page := await(
-		"open_streams 1", `commands_total{outcome="succeeded"} 3`, `commands_total{outcome="`+unanswered.Get("code")+`"} 1`, `commands_total{outcome="failed"} 0`,
-		`requests_total{route="POST /api/control/command",status="200"} 3`, `requests_total{route="POST /api/control/command",status="404"} 1`,
-		`requests_total{route="GET /api/control/events",status="200"} 1`, `requests_total{route="GET /ws/control",status="101"} 1`,
+		"open_streams 1", `commands_total{outcome="succeeded"} 3`,
+		`commands_total{outcome="`+unanswered.Get("code")+`"} 1`, `commands_total{outcome="failed"} 0`,
+		`requests_total{route="POST /api/control/command",status="200"} 3`,
+		`requests_total{route="POST /api/control/command",status="404"} 1`,
+		`requests_total{route="GET /api/control/events",status="200"} 1`,
+		`requests_total{route="GET /ws/control",status="101"} 1`,
 		`requests_total{route="GET /tabwire.js",status="304"} 1`, `requests_total{route="other",status="404"} 1`,
 		`request_duration_seconds_count{route="POST /api/control/command"} 5`,
-		`refusals_total{code="client_offline"} 1`, `refusals_total{code="unauthorized"} 1`, `refusals_total{code="not_found"} 2`, "database_connections_max 16",
+		`refusals_total{code="client_offline"} 1`, `refusals_total{code="unauthorized"} 1`,
+		`refusals_total{code="not_found"} 2`, "database_connections_max 16",
 	)
 	rig.WantIn(t, page, "\ngo_goroutines ", `database_connections{state="idle"}`, "database_wait_seconds_total ")
 	rig.WantNoneIn(t, strings.ToLower(page), "made-up", `seconds_count{route="get /ws/control"}`)
@@ -74,7 +78,8 @@ func TestSettingsChainAndHealth(t *testing.T) {
 	set := func(key, value string) rig.Reply {
 		return admin.Do("PUT", "/api/settings/"+key, rig.Object{"value": value})
 	}
-	s.As(nil).Get("/healthz").Want(200, `"instance":"staging"`, `"oauthMode"`, `"resource":"`+s.URL+`/mcp"`, `"visibleTools":14`)
+	s.As(nil).Get("/healthz").Want(200, `"instance":"staging"`, `"oauthMode"`, `"resource":"`+s.URL+`/mcp"`,
+		`"visibleTools":14`)
 
 	set("mcp_gateway_phases", "everything").Want(400, "observe, operate and manage")
 	set("control_token", "x").Want(400, "No such setting")

@@ -22,7 +22,8 @@ func TestEveryJSONReplyIsAsDescribed(t *testing.T) {
 	tourServer(s)
 	for _, pattern := range s.Replies.API.WithJSONReplies() {
 		if !s.Replies.Succeeded(pattern) {
-			t.Errorf("%s gave no reply as described: if it is new, call it in a tour in test/api/openapi_test.go", pattern)
+			t.Errorf("%s gave no reply as described: if it is new, call it in a tour in test/api/openapi_test.go",
+				pattern)
 		}
 	}
 }
@@ -38,8 +39,10 @@ func tourTabs(s *rig.Server) {
 	device.Tab(rig.TabOptions{ID: "tab", LoadID: "load", Tools: []rig.Object{{"name": "add"}}, Handle: rig.Echo})
 	device.Post("/api/control/register", rig.Object{"clientId": "other"}).Want(200)
 	admin.Command(rig.Object{"clientId": "tab", "action": "read-state", "args": rig.Object{}}).Want(200)
-	queued := admin.Command(rig.Object{"clientId": "other", "action": "read-state", "queue": true, "wait": false}).Want(202).Get("commandId")
-	getAll(admin, "/api/control/commands/"+queued+"?waitMs=1", "/api/control/clients?all=true", "/api/control/tools?clientId=tab")
+	queued := admin.Command(rig.Object{"clientId": "other", "action": "read-state", "queue": true, "wait": false}).
+		Want(202).Get("commandId")
+	getAll(admin, "/api/control/commands/"+queued+"?waitMs=1", "/api/control/clients?all=true",
+		"/api/control/tools?clientId=tab")
 	admin.Do("DELETE", "/api/control/commands/"+queued, nil).Want(200)
 	admin.RPC("tools/list", nil).Want(200)
 
@@ -56,13 +59,15 @@ func tourTabs(s *rig.Server) {
 	paired := s.Device()
 	paired.Post("/api/control/register", rig.Object{"clientId": "unwanted"}).Want(200)
 	admin.Post("/api/control/clients/revoke", rig.Object{"clientId": "unwanted"}).Want(200)
-	admin.Do("DELETE", "/api/control/devices/"+admin.Get("/api/control/devices").Want(200).Get("devices.0.deviceId"), nil).Want(200)
+	admin.Do("DELETE", "/api/control/devices/"+admin.Get("/api/control/devices").Want(200).Get("devices.0.deviceId"),
+		nil).Want(200)
 }
 
 func tourBackups(s *rig.Server) {
 	admin := s.Admin()
 	admin.Post("/api/control/register", rig.Object{"clientId": "files"}).Want(200)
-	admin.Post("/api/backup/upload", rig.Object{"clientId": "files", "backupId": "b", "path": "a.txt", "content": "a"}).Want(200)
+	admin.Post("/api/backup/upload", rig.Object{"clientId": "files", "backupId": "b", "path": "a.txt", "content": "a"}).
+		Want(200)
 	admin.Post("/api/backup/complete", rig.Object{"clientId": "files", "backupId": "b"}).Want(200)
 	getAll(admin, "/api/backup/list?clientId=files", "/api/backup/b", "/api/backup/b/file?path=a.txt")
 	admin.Do("DELETE", "/api/backup/b", nil).Want(200)
@@ -78,7 +83,8 @@ func tourBroker(s *rig.Server) {
 	ticket := s.LaunchConfig("one", "p").Want(200).Get("keys.ticket")
 	s.As(nil).Post("/api/mcp/sessions/one/secret", rig.Object{"ticket": ticket, "server": "files"}).Want(200)
 	admin.Post("/api/mcp/sessions/one/lease", nil).Want(200)
-	getAll(admin, "/api/mcp/servers", "/api/mcp/vault", "/api/mcp/personas", "/api/mcp/personas/p", "/api/mcp/bindings/p",
+	getAll(admin, "/api/mcp/servers", "/api/mcp/vault", "/api/mcp/personas", "/api/mcp/personas/p",
+		"/api/mcp/bindings/p",
 		"/api/mcp/sessions?all=true", "/api/mcp/sessions/one")
 	for _, path := range []string{"sessions/one", "personas/p", "servers/files", "vault/key"} {
 		admin.Do("DELETE", "/api/mcp/"+path, nil).Want(200)
@@ -130,7 +136,8 @@ func TestServedDescriptionCatchesWhatDiffers(t *testing.T) {
 		{`"/api/control/devices"`, `"/api/control/others"`, "not described"},
 	} {
 		var err error
-		if s.Replies.API, err = described.Parse([]byte(strings.ReplaceAll(served.Body, c.right, c.wrong))); err != nil {
+		s.Replies.API, err = described.Parse([]byte(strings.ReplaceAll(served.Body, c.right, c.wrong)))
+		if err != nil {
 			t.Fatal(err)
 		}
 		s.Admin().Get("/api/control/devices").Want(200)

@@ -21,7 +21,8 @@ func TestDatabaseOutage(t *testing.T) {
 
 	postgres.Stop()
 	for _, reply := range []rig.Reply{
-		admin.Command(rig.CommandTo("tab")), admin.Get("/api/control/clients"), admin.Get("/api/control/events?clientId=new"),
+		admin.Command(rig.CommandTo("tab")), admin.Get("/api/control/clients"),
+		admin.Get("/api/control/events?clientId=new"),
 		tab.Answer(command, "too early"), admin.RPC("tools/list", nil),
 	} {
 		if reply.Want(503, "database").Header.Get("Retry-After") == "" {
@@ -51,7 +52,9 @@ func TestDatabaseThatHangsIsAnOutageToo_long(t *testing.T) {
 	}
 	proxy := rig.NewProxy(t, database.Host)
 	database.Host = proxy.Address
-	admin := rig.Runner(t, rig.Options{DatabaseURL: database.String(), Env: []string{"TABWIRE_CONTROL_TOKEN=needs-no-look-up"}}).Admin()
+	admin := rig.Runner(t, rig.Options{
+		DatabaseURL: database.String(), Env: []string{"TABWIRE_CONTROL_TOKEN=needs-no-look-up"},
+	}).Admin()
 	admin.Tab(rig.TabOptions{ID: "tab", LoadID: "load", Handle: rig.Echo})
 	admin.Command(rig.CommandTo("tab")).Want(200)
 

@@ -26,7 +26,9 @@ const (
 )
 
 // releaseEnv keeps the public URL, which tokens name, apart from the port. The master key is the data folder's.
-var releaseEnv = []string{"TABWIRE_PUBLIC_URL=http://tabwire.localhost", "TABWIRE_TOKENLESS=local", "TABWIRE_MASTER_KEY=", rig.StoredPassword}
+var releaseEnv = []string{
+	"TABWIRE_PUBLIC_URL=http://tabwire.localhost", "TABWIRE_TOKENLESS=local", "TABWIRE_MASTER_KEY=", rig.StoredPassword,
+}
 
 // holders is what the users of a stored release had in their hands. None of it opens anything but that dump.
 type holders struct {
@@ -70,9 +72,11 @@ func restoreRelease(t *testing.T, version string, env ...string) (*rig.Server, h
 	// Every stored time moves alike, so deadlines and expiry work as they did.
 	seconds := strconv.Itoa(int(time.Since(held.StoredAt.Add(5 * time.Minute)).Seconds()))
 	runScript(t, s, strings.Join(s.SQL(`
-		SELECT format('UPDATE %I SET %s;', table_name, string_agg(format('%1$I = %1$I + %2$L::interval', column_name, $1::text), ', '))
+		SELECT format('UPDATE %I SET %s;', table_name,
+			string_agg(format('%1$I = %1$I + %2$L::interval', column_name, $1::text), ', '))
 		FROM information_schema.columns JOIN information_schema.tables USING (table_schema, table_name)
-		WHERE table_schema = 'public' AND table_type = 'BASE TABLE' AND udt_name = 'timestamptz' AND is_generated = 'NEVER'
+		WHERE table_schema = 'public' AND table_type = 'BASE TABLE' AND udt_name = 'timestamptz'
+			AND is_generated = 'NEVER'
 		GROUP BY table_name`, seconds+" seconds"), "\n"))
 	return s, held
 }

@@ -28,7 +28,8 @@ const (
 	storedRetention = "438000h" // 50 years. An audit row's age is in its id, which cannot be moved.
 )
 
-// TestStoreThisRelease is `make stored-release`. It uses the product until every table has rows, and dumps it while it runs.
+// TestStoreThisRelease is `make stored-release`. It uses the product
+// until every table has rows, and dumps it while it runs.
 func TestStoreThisRelease(t *testing.T) {
 	if !*storing {
 		t.Skip("run by `make stored-release`")
@@ -59,13 +60,16 @@ func useTabs(s *rig.Server, held *holders) {
 	admin, device := s.Admin(), s.Device()
 	held.DeviceToken = device.Headers["X-Control-Token"]
 	held.PairingCode = admin.Post("/api/control/pairings", rig.Object{"label": "spare"}).Want(200).Get("code")
-	s.As(rig.Headers{"Origin": "http://localhost:3000"}).Tab(rig.TabOptions{ID: "stock", Tools: []rig.Object{{"name": "old"}}})
+	s.As(rig.Headers{"Origin": "http://localhost:3000"}).Tab(rig.TabOptions{
+		ID: "stock", Tools: []rig.Object{{"name": "old"}},
+	})
 	s.As(rig.Headers{"Origin": "https://stranger.github.io"}).Tab(rig.TabOptions{ID: "pending"})
 
 	tab := device.Tab(rig.ToolTab(storedTab, rig.Object{"name": "add"}))
 	admin.CallTool("shadowclaw_server_set_active_client", rig.Object{"clientId": storedTab}).Want(200, "Active client")
 	admin.CallTool("shadowclaw_client_add", nil).Want(200, storedTab+" add")
-	add := rig.Object{"clientId": storedTab, "action": "invoke-tool", "args": rig.Object{"toolName": "add", "input": storedText}, "wait": false}
+	add := rig.Object{"clientId": storedTab, "action": "invoke-tool",
+		"args": rig.Object{"toolName": "add", "input": storedText}, "wait": false}
 	held.FinishedCommand = admin.Command(add).Want(202).Get("commandId")
 	admin.Get(rig.CommandPath(held.FinishedCommand)+"?waitMs=60000").Want(200, "succeeded")
 
@@ -92,7 +96,9 @@ func useOAuth(t *testing.T, s *rig.Server, held *holders) {
 	first := host.Login()
 	host.Post("/oauth/revoke", url.Values{"token": {first.Get("access_token")}}).Want(200)
 	s.Admin().Post("/api/oauth/keys/rotate", nil).Want(200)
-	held.OAuthClient, held.OAuthRedirect, held.RefreshToken = host.ID, host.Redirect, host.Refresh(first).Want(200).Get("refresh_token")
+	held.OAuthClient = host.ID
+	held.OAuthRedirect = host.Redirect
+	held.RefreshToken = host.Refresh(first).Want(200).Get("refresh_token")
 	held.SigningKeyID = s.As(nil).Get("/oauth/jwks.json").Want(200).Get("keys.0.kid")
 }
 

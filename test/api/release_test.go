@@ -43,7 +43,8 @@ func checkRelease(t *testing.T, s *rig.Server, held holders) {
 	checkStoredTabs(t, s, held)
 	checkStoredOAuth(t, s, held)
 	checkStoredBroker(t, s, held)
-	s.Admin().Get("/api/audit?limit=500").Want(200, held.FinishedCommand, `"tool":"shadowclaw_server_set_active_client"`)
+	s.Admin().Get("/api/audit?limit=500").
+		Want(200, held.FinishedCommand, `"tool":"shadowclaw_server_set_active_client"`)
 
 	s.Admin().Get("/push/vapid-public-key").Want(200, held.VAPIDKey)
 	t.Run("push", func(t *testing.T) { // Apart, since it is skipped without Node.js.
@@ -66,7 +67,8 @@ func checkStoredTabs(t *testing.T, s *rig.Server, held holders) {
 	admin.Get(rig.CommandPath(held.QueuedCommand)).Want(200, `"state":"queued"`)
 	device.Tab(rig.ToolTab(storedTab, rig.Object{"name": "add"}))
 	for _, id := range []string{held.FinishedCommand, held.QueuedCommand} {
-		if got := admin.Get(rig.CommandPath(id) + "?waitMs=60000").Want(200).Get("data.result"); got != storedTab+" add "+storedText {
+		got := admin.Get(rig.CommandPath(id) + "?waitMs=60000").Want(200).Get("data.result")
+		if got != storedTab+" add "+storedText {
 			t.Errorf("the result of %s is %q", id, got)
 		}
 	}
@@ -74,7 +76,8 @@ func checkStoredTabs(t *testing.T, s *rig.Server, held holders) {
 	session := admin.With("Mcp-Session-Id", held.MCPSession)
 	rig.WantIn(t, session.CallTool("shadowclaw_server_list_clients", nil).ToolText(), `"activeClientId": "notes"`)
 
-	if got := (device.Backup(storedTab, "first")).File("folder/notes.txt").Want(200).Body; got != storedText+storedText {
+	got := (device.Backup(storedTab, "first")).File("folder/notes.txt").Want(200).Body
+	if got != storedText+storedText {
 		t.Errorf("the backup's file has %q", got)
 	}
 }
@@ -91,7 +94,8 @@ func checkStoredOAuth(t *testing.T, s *rig.Server, held holders) {
 }
 
 func checkStoredBroker(t *testing.T, s *rig.Server, held holders) {
-	s.As(nil).Post("/api/mcp/sessions/running/secret", rig.Object{"ticket": held.LaunchTicket, "server": "files"}).Want(200, storedSecret)
+	s.As(nil).Post("/api/mcp/sessions/running/secret", rig.Object{"ticket": held.LaunchTicket, "server": "files"}).
+		Want(200, storedSecret)
 	s.EndSession("running").Want(200, `"pendingRevocations":0`)
 	s.LaunchConfig("ended", "keeper").Want(409)
 	agent := rig.AgentOf(t, s, s.LaunchConfig("new", "keeper").Want(200, storedPrompt, "mcp__files"), "tabs")

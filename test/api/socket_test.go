@@ -19,7 +19,8 @@ func TestSocketRefusalsAreCloseCodes(t *testing.T) {
 		4003: s.Device(),
 		403:  s.Admin().With("Origin", "https://evil.example"),
 	} {
-		if tab, refusal := client.TryTab(rig.TabOptions{ID: "taken", WebSocket: true}); tab != nil || refusal.Status != want {
+		tab, refusal := client.TryTab(rig.TabOptions{ID: "taken", WebSocket: true})
+		if tab != nil || refusal.Status != want {
 			t.Errorf("got %d, want %d", refusal.Status, want)
 		}
 	}
@@ -30,7 +31,8 @@ func TestSocketOfOurOwnTabs(t *testing.T) {
 	t.Parallel()
 	s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_MAX_MESSAGE=1MB"}})
 	offer := []string{"tabwire", "tabwire.token." + base64.RawURLEncoding.EncodeToString([]byte(s.Token))}
-	conn, _, err := websocket.Dial(t.Context(), s.URL+"/ws/control", &websocket.DialOptions{Subprotocols: offer}) //nolint:bodyclose // Dial owns it.
+	//nolint:bodyclose // Dial owns it.
+	conn, _, err := websocket.Dial(t.Context(), s.URL+"/ws/control", &websocket.DialOptions{Subprotocols: offer})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +58,8 @@ func TestSocketOfOurOwnTabs(t *testing.T) {
 	}
 
 	_ = conn.Write(t.Context(), websocket.MessageBinary, []byte("ignored"))
-	exchange(`{"id":"1","type":"client:register","payload":{"clientId":"tab","loadId":"l","tools":[]}}`, `"server:registered"`, `"replyTo":"1"`, `"pingMs":5000`)
+	exchange(`{"id":"1","type":"client:register","payload":{"clientId":"tab","loadId":"l","tools":[]}}`,
+		`"server:registered"`, `"replyTo":"1"`, `"pingMs":5000`)
 	exchange(`{"id":`, `"server:error"`, `"status":400`, "Malformed JSON")
 	exchange(`{"id":"2","type":"client:heartbeat","payload":{"clientId":"tab"}}`, `"server:ack"`, `"replyTo":"2"`)
 
@@ -66,7 +69,8 @@ func TestSocketOfOurOwnTabs(t *testing.T) {
 	if rig.Pick(command, "payload.args.pad") != pad {
 		t.Fatalf("the tab got %.200s", command)
 	}
-	exchange(`{"id":"3","type":"command:result","payload":{"success":true,"commandId":"`+rig.Pick(command, "payload.commandId")+`"}}`, `"server:ack"`)
+	exchange(`{"id":"3","type":"command:result","payload":{"success":true,"commandId":"`+rig.Pick(command,
+		"payload.commandId")+`"}}`, `"server:ack"`)
 	rig.AwaitReply(t, reply).Want(200)
 	s.Admin().Get("/api/control/clients").Want(200, `"transport":"websocket"`)
 

@@ -53,7 +53,8 @@ func (t *table) add(what, unit, against, aim string, pair []float64) {
 	if pair[1] >= 100 {
 		format = "%.0f"
 	}
-	*t = append(*t, fmt.Sprintf("| %s | "+format+"%s | "+format+"%s, %s | %.2f | %s |", what, pair[0], unit, pair[1], unit, against, pair[0]/pair[1], aim))
+	*t = append(*t, fmt.Sprintf("| %s | "+format+"%s | "+format+"%s, %s | %.2f | %s |", what, pair[0], unit, pair[1],
+		unit, against, pair[0]/pair[1], aim))
 }
 
 func Benchmark(b *testing.B) {
@@ -80,12 +81,15 @@ func (t *table) calls(b *testing.B) {
 	)
 	t.add("64 callers, 64 tabs", "/s", "baseline", "0.5 or more", rates[:2])
 	bare := startBaseline(b, durableOptions(b).DatabaseURL)
-	times := medians(p50(b, alone, ours.overREST, tabs[:1]), p50(b, alone, baseline.overREST, its[:1]), p50(b, alone, bare.overREST, bare.connect(b, 1)))
+	times := medians(p50(b, alone, ours.overREST, tabs[:1]), p50(b, alone, baseline.overREST, its[:1]),
+		p50(b, alone, bare.overREST, bare.connect(b, 1)))
 	t.add("One caller, p50", " ms", "baseline", "3.0 or less", times[:2])
 	t.add("The same, for the baseline with two bare commits", " ms", "baseline", "", []float64{times[2], times[1]})
-	t.add("1 MB each way, p50", " ms", "baseline", "1.0 or less", medians(p50(b, large, ours.overREST, tabs[:1]), p50(b, large, baseline.overREST, its[:1])))
+	t.add("1 MB each way, p50", " ms", "baseline", "1.0 or less",
+		medians(p50(b, large, ours.overREST, tabs[:1]), p50(b, large, baseline.overREST, its[:1])))
 	t.add("64 callers by MCP, with OAuth", "/s", "by REST", "0.7 or more", []float64{rates[2], rates[0]})
-	t.add("64 callers on another runner than their tabs", "/s", "on the same", "0.6 or more", []float64{rates[3], rates[0]})
+	t.add("64 callers on another runner than their tabs", "/s", "on the same", "0.6 or more",
+		[]float64{rates[3], rates[0]})
 }
 
 // slowDisk has Postgres pause for a millisecond before each flush.
@@ -96,7 +100,8 @@ func (t *table) slowDisk(b *testing.B) {
 	runner.SQL(`SELECT pg_reload_conf()`)
 	slow, fast := siteOf(runner), siteOf(rig.Runner(b, durableOptions(b)))
 	t.add("64 callers, with flushes 1 ms slower", "/s", "this disk", "",
-		medians(perSecond(b, manyCallers, slow.overREST, slow.connect(b, manyCallers.callers)), perSecond(b, manyCallers, fast.overREST, fast.connect(b, manyCallers.callers))))
+		medians(perSecond(b, manyCallers, slow.overREST, slow.connect(b, manyCallers.callers)),
+			perSecond(b, manyCallers, fast.overREST, fast.connect(b, manyCallers.callers))))
 }
 
 // idleTabs takes the servers one after the other, so that this process holds only one's connections.
@@ -139,8 +144,10 @@ func (t *table) lambda(b *testing.B) {
 	double, runner := site{url: stack.URL, token: stack.Token}, siteOf(rig.Runner(b, durableOptions(b)))
 	one, several := workload{callers: 1, commands: 100, bytes: 64}, workload{callers: 8, commands: 200, bytes: 64}
 	tabs, its := double.connect(b, several.callers), runner.connect(b, several.callers)
-	t.add("Lambda double: one caller, p50", " ms", "runner", "", medians(p50(b, one, double.overREST, tabs), p50(b, one, runner.overREST, its)))
-	t.add("Lambda double: 8 callers, 8 tabs", "/s", "runner", "", medians(perSecond(b, several, double.overREST, tabs), perSecond(b, several, runner.overREST, its)))
+	t.add("Lambda double: one caller, p50", " ms", "runner", "",
+		medians(p50(b, one, double.overREST, tabs), p50(b, one, runner.overREST, its)))
+	t.add("Lambda double: 8 callers, 8 tabs", "/s", "runner", "",
+		medians(perSecond(b, several, double.overREST, tabs), perSecond(b, several, runner.overREST, its)))
 }
 
 // afterAMillion ages the first half of its commands, so that the sweep and autovacuum have work meanwhile.
@@ -156,5 +163,6 @@ func (t *table) afterAMillion(b *testing.B) {
 	}
 	fresh := siteOf(rig.Runner(b, durableOptions(b)))
 	t.add("64 callers after a million commands", "/s", "a new database", "0.85 or more",
-		medians(perSecond(b, manyCallers, aged.overREST, tabs), perSecond(b, manyCallers, fresh.overREST, fresh.connect(b, manyCallers.callers))))
+		medians(perSecond(b, manyCallers, aged.overREST, tabs),
+			perSecond(b, manyCallers, fresh.overREST, fresh.connect(b, manyCallers.callers))))
 }

@@ -58,7 +58,9 @@ func (s site) do(ctx context.Context, method, path string, body any) ([]byte, er
 }
 
 func (s site) tell(ctx context.Context, kind string, payload rig.Object) error {
-	_, err := s.do(ctx, "POST", "/api/control/messages", rig.Object{"id": rand.Text(), "type": kind, "payload": payload})
+	_, err := s.do(ctx, "POST", "/api/control/messages", rig.Object{
+		"id": rand.Text(), "type": kind, "payload": payload,
+	})
 	return err
 }
 
@@ -88,7 +90,8 @@ func (s site) connect(b *testing.B, count int) (ids []string) {
 	ids = make([]string, count)
 	inParallel(b, 16, count, func(i int) error {
 		ids[i] = fmt.Sprint("tab-", batch, "-", i)
-		stream, err := s.open(ctx, "GET", "/api/control/events?clientId="+ids[i], nil) //nolint:bodyclose // It ends with ctx.
+		//nolint:bodyclose // It ends with ctx.
+		stream, err := s.open(ctx, "GET", "/api/control/events?clientId="+ids[i], nil)
 		if err != nil {
 			return err
 		}
@@ -125,7 +128,9 @@ func (s site) echo(ctx context.Context, stream io.Reader) {
 		}
 		data, isData := bytes.CutPrefix(lines.Bytes(), []byte("data: "))
 		if command := &event.Payload; isData && json.Unmarshal(data, &event) == nil && command.CommandID != "" {
-			_ = s.tell(ctx, "command:result", rig.Object{"commandId": command.CommandID, "success": true, "data": rig.Object{"result": command.Args.Input.Text}})
+			_ = s.tell(ctx, "command:result", rig.Object{
+				"commandId": command.CommandID, "success": true, "data": rig.Object{"result": command.Args.Input.Text},
+			})
 		}
 	}
 }
@@ -136,7 +141,9 @@ type caller func(ctx context.Context, tab, text string) (string, error)
 func (s site) overREST(ctx context.Context, tab, text string) (string, error) {
 	var reply struct{ Data struct{ Result string } }
 	body, err := s.do(ctx, "POST", "/api/control/command", rig.Object{
-		"clientId": tab, "action": "invoke-tool", "args": rig.Object{"toolName": "echo", "input": rig.Object{"text": text}},
+		"clientId": tab, "action": "invoke-tool", "args": rig.Object{
+			"toolName": "echo", "input": rig.Object{"text": text},
+		},
 	})
 	if err == nil {
 		err = json.Unmarshal(body, &reply)
@@ -152,7 +159,9 @@ func (s site) overMCP(ctx context.Context, tab, text string) (string, error) {
 	var reply struct {
 		Result struct{ Content [1]struct{ Text string } }
 	}
-	body, err := s.rpc(ctx, "tools/call", rig.Object{"name": "shadowclaw_client_echo", "arguments": rig.Object{"clientId": tab, "text": text}})
+	body, err := s.rpc(ctx, "tools/call", rig.Object{
+		"name": "shadowclaw_client_echo", "arguments": rig.Object{"clientId": tab, "text": text},
+	})
 	if err == nil {
 		err = json.Unmarshal(body, &reply)
 	}

@@ -24,7 +24,8 @@ import (
 
 const password = "the benchmark's password"
 
-// durableOptions gives a server its own Postgres, which flushes to disk as a user's does. The tests' shared one does not.
+// durableOptions gives a server its own Postgres, which flushes to
+// disk as a user's does. The tests' shared one does not.
 func durableOptions(b *testing.B) rig.Options {
 	testenv.NeedPostgres(b)
 	url, stop, err := testenv.Folder(testenv.DataDir(b)).StartPostgres(b.Context())
@@ -69,13 +70,18 @@ var formInput = regexp.MustCompile(`name="(\w+)" value="([^"]*)"`)
 // logIn gets an access token for /mcp, as a host and its user do.
 func logIn(b *testing.B, s *rig.Server) site {
 	const redirect = "http://127.0.0.1/callback"
-	id := s.As(nil).Post("/oauth/register", rig.Object{"redirect_uris": []string{redirect}, "token_endpoint_auth_method": "none"}).Want(201).Get("client_id")
+	id := s.As(nil).Post("/oauth/register", rig.Object{"redirect_uris": []string{redirect},
+		"token_endpoint_auth_method": "none"}).Want(201).Get("client_id")
 	verifier := rand.Text() + rand.Text()
 	challenge := sha256.Sum256([]byte(verifier))
 	jar, _ := cookiejar.New(nil)
-	browser := &http.Client{Jar: jar, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	browser := &http.Client{
+		Jar: jar, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	page, err := browser.Get(s.URL + "/oauth/authorize?" + url.Values{
-		"response_type": {"code"}, "client_id": {id}, "code_challenge_method": {"S256"}, "code_challenge": {base64.RawURLEncoding.EncodeToString(challenge[:])},
+		"response_type": {"code"}, "client_id": {id}, "code_challenge_method": {"S256"}, "code_challenge": {
+			base64.RawURLEncoding.EncodeToString(challenge[:]),
+		},
 	}.Encode())
 	if err != nil {
 		b.Fatal(err)
@@ -93,6 +99,7 @@ func logIn(b *testing.B, s *rig.Server) site {
 	}
 	defer consent.Body.Close()
 	back, _ := url.Parse(consent.Header.Get("Location"))
-	redeem := url.Values{"grant_type": {"authorization_code"}, "client_id": {id}, "code": {back.Query().Get("code")}, "code_verifier": {verifier}}
+	redeem := url.Values{"grant_type": {"authorization_code"}, "client_id": {id}, "code": {back.Query().Get("code")},
+		"code_verifier": {verifier}}
 	return site{url: s.URL, token: s.As(nil).Post("/oauth/token", redeem.Encode()).Want(200).Get("access_token")}
 }

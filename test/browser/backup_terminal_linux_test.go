@@ -24,7 +24,8 @@ func TestBackupOnATerminalShowsProgressAndAsks_long(t *testing.T) {
 		go func() {
 			var seen strings.Builder
 			for next, err := screen.ReadByte(); err == nil; next, err = screen.ReadByte() {
-				if seen.WriteByte(next); strings.HasSuffix(seen.String(), text) {
+				seen.WriteByte(next)
+				if strings.HasSuffix(seen.String(), text) {
 					break
 				}
 			}

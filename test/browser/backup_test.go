@@ -41,7 +41,8 @@ func wantRoundTrip(s *stage) {
 
 	other := s.inAnotherBrowser().openWithBackups(s.URL)
 	other.writeFiles(rig.Object{"notes.txt": "a longer, newer text", "a/mine": "stays"})
-	s.wantCLI([]string{"backup", "restore", id, "--client", other.id, "--yes"}, "Restored backup "+id+": 6 files, 52.0 MB.")
+	s.wantCLI([]string{"backup", "restore", id, "--client", other.id, "--yes"},
+		"Restored backup "+id+": 6 files, 52.0 MB.")
 	want["a/mine"] = sumOfText("stays")
 	wantFiles(t, other.files(), want)
 
@@ -56,7 +57,8 @@ func TestOPFSIsOfferedOnlyAsThePageChooses_long(t *testing.T) {
 	rig.WantFailure(t, s.CLI("backup"), "connect({ backups: true })")
 	closed.want(`performance.getEntriesByType("resource").filter((r) => /backup|opfs/.test(r.name))`, "[]")
 	closed.want(`tab.backups ?? null`, "null")
-	rig.WantIn(t, closed.Text(`import(library).then((l) => l.connect({backups: {path: "work"}})).catch(String)`), "name a folder")
+	rig.WantIn(t, closed.Text(`import(library).then((l) => l.connect({backups: {path: "work"}})).catch(String)`),
+		"name a folder")
 
 	page := s.open(rig.Object{"label": "Work", "transport": "websocket", "backups": rig.Object{"folder": "app/work"}})
 	rig.WantFailure(t, s.CLI("backup", "trigger", "--client", "Work"), `Cannot open "app/work"`)
@@ -112,7 +114,8 @@ func TestOPFSOfAWebRTCTab_long(t *testing.T) {
 	page.writeFiles(rig.Object{"file": "new"})
 	s.wantCLI([]string{"backup", "restore", id, "--yes"})
 	wantFiles(t, page.files(), fileSums{"file": sumOfText("old")})
-	rig.WantIn(t, page.Text(`import(library).then((l) => l.connect({transport: "webrtc", backups: true})).catch(String)`), "webrtc.runner")
+	rig.WantIn(t, page.Text(
+		`import(library).then((l) => l.connect({transport: "webrtc", backups: true})).catch(String)`), "webrtc.runner")
 }
 
 func TestOPFSRestoreAndDownloadReadEveryPage_long(t *testing.T) {
@@ -121,7 +124,8 @@ func TestOPFSRestoreAndDownloadReadEveryPage_long(t *testing.T) {
 	page := s.openWithBackups(s.URL)
 	page.writeFiles(rig.Object{"last": "text"})
 	id := page.backUp()
-	s.SQL(`INSERT INTO backup_files SELECT (jsonb_populate_record(f, jsonb_build_object('path', 'f' || n, 'folder', true, 'size', 0))).*
+	s.SQL(`INSERT INTO backup_files SELECT (jsonb_populate_record(f, jsonb_build_object('path', 'f' || n, 'folder',
+		true, 'size', 0))).*
 		FROM backup_files f, generate_series(1, 1000) n`)
 	s.Admin().Get("/api/backup/"+id).Want(200, `"next"`)
 
@@ -153,7 +157,9 @@ func TestOPFSBackupOutlastsFailuresAndARestart_long(t *testing.T) {
 	uploads.next() <- nil
 
 	folder := t.TempDir()
-	s.wantCLI([]string{"backup", "download", rig.Pick(rig.Receive(t, "the backup", done).Stdout, "data.backupId"), "-o", folder})
+	s.wantCLI([]string{
+		"backup", "download", rig.Pick(rig.Receive(t, "the backup", done).Stdout, "data.backupId"), "-o", folder,
+	})
 	wantFiles(t, filesOnDisk(t, folder), page.files())
 }
 
@@ -164,7 +170,8 @@ func TestOPFSBackupThatStopsIsNotListed_long(t *testing.T) {
 	page := s.openWithBackups(uploads.url)
 	page.writeFiles(rig.Object{"logs/busy": threeParts})
 	trigger := func(fields ...any) string {
-		return s.Admin().Command(rig.CommandTo(page.id, append(fields, "action", "trigger-backup", "wait", false)...)).Want(202).Get("commandId")
+		return s.Admin().Command(rig.CommandTo(page.id, append(fields, "action", "trigger-backup", "wait", false)...)).
+			Want(202).Get("commandId")
 	}
 
 	changing := trigger()

@@ -21,7 +21,8 @@ func openConsole(t *testing.T, address string) consolePage {
 	t.Helper()
 	profile := browser.New(t)
 	c := consolePage{profile.Open("about:blank"), t, profile.Downloads()}
-	c.Preload(`addEventListener("securitypolicyviolation", (event) => { throw new Error("CSP: " + event.violatedDirective + " " + event.blockedURI); })`)
+	c.Preload(`addEventListener("securitypolicyviolation", (event) => ` +
+		`{ throw new Error("CSP: " + event.violatedDirective + " " + event.blockedURI); })`)
 	c.Screen(1200, 700, "light")
 	c.Navigate(address)
 	return c
@@ -48,13 +49,15 @@ func (c consolePage) holds(expression string, args ...any) {
 func (c consolePage) visit(view string) {
 	c.t.Helper()
 	c.Click(`nav [href="#` + view + `"]`)
-	c.Wait(`document.querySelector("[aria-current]").hash === %s && !document.body.innerText.includes("Loading…")`, "#"+view)
+	c.Wait(`document.querySelector("[aria-current]").hash === %s && !document.body.innerText.includes("Loading…")`,
+		"#"+view)
 }
 
 // choose sets a select or a filter, as picking from the browser's own list does.
 func (c consolePage) choose(selector, value string) {
 	c.t.Helper()
-	c.Run(`Object.assign(document.querySelector(%s), {value: %s}).dispatchEvent(new Event("change", {bubbles: true}))`, selector, value)
+	c.Run(`Object.assign(document.querySelector(%s), {value: %s}).dispatchEvent(new Event("change", {bubbles: true}))`,
+		selector, value)
 }
 
 // confirm presses a row's button, and agrees to what it asks.
@@ -75,13 +78,16 @@ func checkLayout(t *testing.T, page *browser.Page, name string) {
 				continue
 			}
 			page.Screen(width, 700, scheme)
-			if over := browser.Eval[int](page, `document.documentElement.scrollWidth - document.documentElement.clientWidth`); over > 0 {
+			over := browser.Eval[int](page,
+				`document.documentElement.scrollWidth - document.documentElement.clientWidth`)
+			if over > 0 {
 				t.Errorf("at %d px, %s is %d px too wide", width, name, over)
 			}
 			if folder == "" {
 				continue
 			}
-			if err := os.WriteFile(filepath.Join(folder, name+"-"+strconv.FormatInt(width, 10)+"-"+scheme+".png"), page.Screenshot(), 0o600); err != nil {
+			if err := os.WriteFile(filepath.Join(folder, name+"-"+strconv.FormatInt(width, 10)+"-"+scheme+".png"),
+				page.Screenshot(), 0o600); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -25,7 +25,9 @@ func TestBrowserConsoleLogins_long(t *testing.T) {
 	t.Parallel()
 	s := &stage{Server: rig.Start(t), t: t}
 	awaitNoGrants := func() {
-		rig.Eventually(t, "the grant to be revoked", func() bool { return s.Admin().Get("/api/oauth/grants").Get("grants") == "[]" })
+		rig.Eventually(t, "the grant to be revoked", func() bool {
+			return s.Admin().Get("/api/oauth/grants").Get("grants") == "[]"
+		})
 	}
 
 	link := onHost(s.ConsoleLink(), "localhost")
@@ -43,7 +45,8 @@ func TestBrowserConsoleLogins_long(t *testing.T) {
 	c.sees("#login", "used up", "tabwire console")
 	c.checkLayout("login")
 
-	// The proxy adds a path prefix, lets a token seem to expire, cuts the server off, and loses the replies to commands.
+	// The proxy adds a path prefix, lets a token seem to expire, cuts
+	// the server off, and loses the replies to commands.
 	var expire, down atomic.Bool
 	proxy := s.behind(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.Header.Get("Authorization") != "" && expire.CompareAndSwap(true, false) {
@@ -74,7 +77,8 @@ func TestBrowserConsoleLogins_long(t *testing.T) {
 		t.Errorf("there are %s refresh tokens, want the first and its successor", got)
 	}
 	setHidden := func(hidden bool) {
-		c.Run(`Object.defineProperty(document, "hidden", {value: %s, configurable: true}).dispatchEvent(new Event("visibilitychange"))`, hidden)
+		c.Run(`Object.defineProperty(document, "hidden", {value: %s, configurable: true})
+			.dispatchEvent(new Event("visibilitychange"))`, hidden)
 	}
 	down.Store(true)
 	c.Run(`document.dispatchEvent(new Event("visibilitychange"))`)
@@ -125,7 +129,8 @@ func TestBrowserConsoleViews_long(t *testing.T) {
 	s := stageFor(t, rig.Start(t, settings...))
 	c := openConsole(t, s.ConsoleLink())
 	for view, advice := range map[string]string{
-		"tabs": "Pair a page", "try": "No tab is connected", "activity": "No commands to show", "access": "tabwire launch", "backups": "backups: true",
+		"tabs": "Pair a page", "try": "No tab is connected", "activity": "No commands to show",
+		"access": "tabwire launch", "backups": "backups: true",
 	} {
 		c.visit(view)
 		c.sees("main", advice)
@@ -136,7 +141,9 @@ func TestBrowserConsoleViews_long(t *testing.T) {
 	c.Click("#pair")
 	c.sees("dialog", "works once")
 	c.checkLayout("pairing")
-	page := s.open(rig.Object{"pairingCode": c.Text(`document.querySelector("dialog pre").innerText`), "backups": true, "transport": "sse"})
+	page := s.open(rig.Object{
+		"pairingCode": c.Text(`document.querySelector("dialog pre").innerText`), "backups": true, "transport": "sse",
+	})
 	page.Run(`import("/console-tools.js").then((tools) => tools.register(tab, %s))`, markup)
 	c.Press(kb.Escape)
 	c.Wait(`document.activeElement.id === "pair"`)
@@ -163,7 +170,8 @@ func TestBrowserConsoleViews_long(t *testing.T) {
 	demo.Run(`void (window.other = open("console"))`)
 	demo.Wait(`other.closed`)
 	demo.Navigate(s.URL + "/console")
-	rig.WantIn(t, demo.Text(`try { document.body.innerHTML = "allowed" } catch (error) { error.message }`), "TrustedHTML")
+	rig.WantIn(t, demo.Text(`try { document.body.innerHTML = "allowed" } catch (error) { error.message }`),
+		"TrustedHTML")
 	checkLayout(t, s.profile.Open(loginURL(s.Server, "Claude", "https://host.example/callback")), "oauth")
 }
 
@@ -171,7 +179,9 @@ func consoleAdmitsTabs(c consolePage, s *stage, page *livePage) {
 	c.sees("#tabs-list", "Test page", "connected", "sse", s.site, "echo", "draw")
 	button := `[aria-label="Revoke Test page"]`
 	c.Run(`(window.held = document.querySelector(%s)).focus()`, button)
-	s.As(rig.Headers{"Origin": "https://anyone.github.io"}).Tab(rig.TabOptions{ID: "guest", Label: markup, Tools: []rig.Object{{"name": markup + strings.Repeat("w", 80)}}})
+	s.As(rig.Headers{"Origin": "https://anyone.github.io"}).Tab(rig.TabOptions{
+		ID: "guest", Label: markup, Tools: []rig.Object{{"name": markup + strings.Repeat("w", 80)}},
+	})
 	c.sees("#tabs-list", markup, "pending")
 	c.holds(`document.activeElement === held && held.closest("tr").dataset.key === %s`, page.id)
 
@@ -183,7 +193,8 @@ func consoleAdmitsTabs(c consolePage, s *stage, page *livePage) {
 	c.Press("\t\r")
 	s.Admin().AwaitState("guest", "connected")
 	c.sees(`[data-key="guest"]`, "connected", "wwww")
-	c.holds(`!document.querySelector("main img, main b") && document.querySelector("#tabs-list").contains(document.activeElement)`)
+	c.holds(`!document.querySelector("main img, main b") && ` +
+		`document.querySelector("#tabs-list").contains(document.activeElement)`)
 	c.checkLayout("tabs")
 
 	c.Type("#search", "github")
@@ -202,13 +213,15 @@ func consoleTriesTools(c consolePage, page *livePage) {
 	pick("print")
 	c.sees("form", "read-only", "What to call it.", "default true")
 	c.Type("#argument-1", "1.5")
-	c.holds(`document.querySelector("#argument-0").validity.valueMissing && document.querySelector("#argument-1").validationMessage.includes("whole")`)
+	c.holds(`document.querySelector("#argument-0").validity.valueMissing && ` +
+		`document.querySelector("#argument-1").validationMessage.includes("whole")`)
 	c.Press(kb.Backspace + kb.Backspace + "2345678901234567891\t5\tf\ta\rb\t" + `{"top":2}`)
 	page.Run(`void tab.registerTool({name: "late", execute() {}})`)
 	c.Wait(`document.querySelector('#tool [value="late"]') && document.activeElement.id === "argument-5"`)
 	c.Type("#argument-0", "Report\r")
 	c.sees("#result", "succeeded")
-	const want = `{"title":"Report","copies":12345678901234567891,"paper":5,"colour":false,"tags":["a","b"],"margins":{"top":2}}`
+	const want = `{"title":"Report","copies":12345678901234567891,"paper":5,"colour":false,` +
+		`"tags":["a","b"],"margins":{"top":2}}`
 	c.holds(`document.querySelector("#result pre").innerText.replace(/\s/g, "") === %s`, want)
 	c.checkLayout("try")
 	c.Click("#as-json")
@@ -237,7 +250,9 @@ func consoleTriesTools(c consolePage, page *livePage) {
 }
 
 func consoleBacksUp(c consolePage, page *livePage) {
-	page.writeFiles(rig.Object{"notes/" + strings.Repeat("é", 90) + ".txt": "hello", "large.bin": 2<<20 + 5, "nothing": "", "bare/": ""})
+	page.writeFiles(rig.Object{
+		"notes/" + strings.Repeat("é", 90) + ".txt": "hello", "large.bin": 2<<20 + 5, "nothing": "", "bare/": "",
+	})
 	c.visit("backups")
 	c.Click(`[data-key="Back up"]`)
 	c.sees("#backups-list", "Test page", "2 MB", "3 files")
@@ -257,7 +272,8 @@ func consoleBacksUp(c consolePage, page *livePage) {
 		}
 		content, _ := io.ReadAll(entries)
 		path := strings.TrimPrefix(entry.Name, id+"/")
-		if got[path] = sumOfText(string(content)); entry.Typeflag == tar.TypeDir {
+		got[path] = sumOfText(string(content))
+		if entry.Typeflag == tar.TypeDir {
 			got[path] = "folder"
 		}
 		if folder := filepath.Dir(path); folder != "." {
@@ -284,7 +300,8 @@ func consoleShowsActivity(c consolePage, s *stage, page *livePage) {
 	c.sees("#commands", "hold")
 	c.choose("#client", page.id)
 	c.choose("#tool", "POST /api/control/command")
-	c.Wait(`[...document.querySelectorAll("#chart strong")].slice(0, 2).map((figure) => figure.innerText).join() === "5,1"`)
+	c.Wait(`[...document.querySelectorAll("#chart strong")].slice(0, 2)
+		.map((figure) => figure.innerText).join() === "5,1"`)
 	c.choose("#outcome", "error")
 	c.Wait(`document.querySelectorAll("#audit tbody tr").length === 1`)
 	c.sees("#audit", "invoke-tool hold")
@@ -294,7 +311,8 @@ func consoleShowsActivity(c consolePage, s *stage, page *livePage) {
 	c.visit("try")
 	c.visit("activity")
 	c.choose("#subject", "load")
-	c.Wait(`[...document.querySelectorAll("#chart strong")].map((figure) => figure.innerText).join(" ") === "54,500 4,000 < 300 ms < 15 ms"`)
+	c.Wait(`[...document.querySelectorAll("#chart strong")].map((figure) => figure.innerText).join(" ") ===
+		"54,500 4,000 < 300 ms < 15 ms"`)
 	c.Wait(`!document.querySelector("#audit").innerText.includes("owner")`)
 	first := c.Text(`document.querySelector("#audit tbody tr").dataset.key`)
 	c.Click(`#audit [data-key="Older"]`)
@@ -304,8 +322,11 @@ func consoleShowsActivity(c consolePage, s *stage, page *livePage) {
 
 func consoleEndsAccess(c consolePage, s *stage) {
 	const redirect = "https://host.example/callback"
-	registered := s.As(nil).Post("/oauth/register", rig.Object{"client_name": markup, "redirect_uris": []string{redirect}, "token_endpoint_auth_method": "none"})
-	host := s.AsBearerOf(rig.RegisteredOAuthHost(c.t, s.Server, registered.Get("client_id"), redirect).Login("resource", s.URL+"/api"))
+	registered := s.As(nil).Post("/oauth/register", rig.Object{
+		"client_name": markup, "redirect_uris": []string{redirect}, "token_endpoint_auth_method": "none",
+	})
+	host := s.AsBearerOf(rig.RegisteredOAuthHost(c.t, s.Server, registered.Get("client_id"), redirect).
+		Login("resource", s.URL+"/api"))
 	s.BindPersona("shopper", rig.Binding("tabs", "print", "draw"))
 	s.LaunchConfig("evening", "shopper").Want(200)
 

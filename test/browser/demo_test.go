@@ -29,8 +29,11 @@ func awaitDemoState(page *browser.Page, state string) {
 func (s *stage) callOverMCP(tool string, arguments rig.Object) string {
 	t := s.t
 	t.Helper()
-	transport := &mcp.StreamableClientTransport{Endpoint: s.URL + "/mcp", HTTPClient: &http.Client{Transport: rig.BearerTransport(s.Token)}}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(), transport, nil)
+	transport := &mcp.StreamableClientTransport{
+		Endpoint: s.URL + "/mcp", HTTPClient: &http.Client{Transport: rig.BearerTransport(s.Token)},
+	}
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).
+		Connect(t.Context(), transport, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -102,10 +105,14 @@ func TestBrowserDemoAsksTheUser_long(t *testing.T) {
 		return id
 	}
 	awaitShown := func(question string) {
-		demo.Wait(`document.querySelector("#ask").open && document.querySelector("#question").textContent === %s`, question)
+		demo.Wait(`document.querySelector("#ask").open && document.querySelector("#question").textContent === %s`,
+			question)
 	}
 
-	first, second, third, fourth := ask("Tea or coffee?", "Tea", "Coffee"), ask("How many?"), ask("Never mind"), ask("Sure?")
+	first := ask("Tea or coffee?", "Tea", "Coffee")
+	second := ask("How many?")
+	third := ask("Never mind")
+	fourth := ask("Sure?")
 	awaitShown("Tea or coffee?")
 	demo.Click("#options button:last-child")
 	s.awaitCommand(first, "succeeded").Want(200, `"result":"Coffee"`)

@@ -22,8 +22,11 @@ func TestLaunchedAgentGetsOneOfATabsTools(t *testing.T) {
 	agent := rig.AgentOf(t, s.Server, launch, "tabs")
 
 	token := rig.BearerTransport(strings.TrimPrefix(agent.Headers["Authorization"], "Bearer "))
-	transport := &mcp.StreamableClientTransport{Endpoint: launch.Get("mcpConfig.mcpServers.tabs.url"), HTTPClient: &http.Client{Transport: token}}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "agent", Version: "1"}, nil).Connect(t.Context(), transport, nil)
+	transport := &mcp.StreamableClientTransport{
+		Endpoint: launch.Get("mcpConfig.mcpServers.tabs.url"), HTTPClient: &http.Client{Transport: token},
+	}
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "agent", Version: "1"}, nil).
+		Connect(t.Context(), transport, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,25 +38,34 @@ func TestLaunchedAgentGetsOneOfATabsTools(t *testing.T) {
 		}
 		listed = append(listed, tool.Name)
 	}
-	if want := []string{"_hello", "shadowclaw_client_note", "shadowclaw_server_status", "tabs"}; !slices.Equal(listed, want) {
+	want := []string{"_hello", "shadowclaw_client_note", "shadowclaw_server_status", "tabs"}
+	if !slices.Equal(listed, want) {
 		t.Errorf("the agent sees %v", listed)
 	}
 	launch.Want(200, `"allowedTools":["mcp__tabs__shadowclaw_client_note","mcp__docs"]`)
-	if result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: listed[1], Arguments: rig.Object{"key": "milk"}}); err != nil || result.IsError {
+	result, err := session.CallTool(t.Context(), &mcp.CallToolParams{
+		Name: listed[1], Arguments: rig.Object{"key": "milk"},
+	})
+	if err != nil || result.IsError {
 		t.Fatalf("its tool gave %v, %v", result, err)
 	}
-	rig.WantIn(t, agent.CallTool("tabs", rig.Object{"command": "call", "tool": "note", "input": rig.Object{"key": "eggs"}}).ToolText(), "eggs")
+	rig.WantIn(t, agent.CallTool("tabs",
+		rig.Object{"command": "call", "tool": "note", "input": rig.Object{"key": "eggs"}}).ToolText(), "eggs")
 
 	for _, name := range []string{"hold", "shadowclaw_client_hold", "absent"} {
 		rig.WantIn(t, agent.CallTool(name, rig.Object{"key": "no"}).ToolText(), "error: This launch may not use")
-		rig.WantIn(t, agent.CallTool("tabs", rig.Object{"command": "call", "tool": name}).ToolText(), "error: This launch may not use")
+		rig.WantIn(t, agent.CallTool("tabs", rig.Object{"command": "call", "tool": name}).ToolText(),
+			"error: This launch may not use")
 	}
-	for _, name := range []string{"list_clients", "read_state", "send_message", "send_notification", "set_active_client"} {
+	for _, name := range []string{
+		"list_clients", "read_state", "send_message", "send_notification", "set_active_client",
+	} {
 		agent.CallTool("shadowclaw_server_"+name, nil).Want(403)
 	}
 	agent.CallTool("tabs", rig.Object{"command": "list_tools"}).Want(403)
 	agent.RPC("resources/read", rig.Object{"uri": "tabwire://clients"}).Want(400)
-	if hello := agent.CallTool("_hello", rig.Object{"intent": "hold"}).ToolText(); strings.Contains(hello, "client_hold") {
+	hello := agent.CallTool("_hello", rig.Object{"intent": "hold"}).ToolText()
+	if strings.Contains(hello, "client_hold") {
 		t.Errorf("_hello suggests another tool: %s", hello)
 	}
 	agent.Command(page.invocation("note", rig.Object{"key": "rest"})).Want(401)

@@ -35,7 +35,9 @@ func goHost(t *testing.T, s *rig.Server, version string, stdio bool) *sdkHost {
 	}
 	answers, closing := make(chan *mcp.ElicitResult, 1), make(chan struct{})
 	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ClientOptions{
-		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) { emit("progress", r.Params) },
+		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
+			emit("progress", r.Params)
+		},
 		ElicitationHandler: func(ctx context.Context, r *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 			emit("question", r.Params)
 			select {
@@ -48,7 +50,9 @@ func goHost(t *testing.T, s *rig.Server, version string, stdio bool) *sdkHost {
 			}
 		},
 	})
-	var transport mcp.Transport = &mcp.StreamableClientTransport{Endpoint: s.URL + "/mcp", HTTPClient: &http.Client{Transport: rig.BearerTransport(s.Token)}}
+	var transport mcp.Transport = &mcp.StreamableClientTransport{
+		Endpoint: s.URL + "/mcp", HTTPClient: &http.Client{Transport: rig.BearerTransport(s.Token)},
+	}
 	if stdio {
 		transport = &mcp.CommandTransport{Command: s.CLICommand("mcp")}
 	}
@@ -107,7 +111,9 @@ func typeScriptHost(t *testing.T, s *rig.Server, version string, stdio bool) *sd
 		name, value, _ := strings.Cut(variable, "=")
 		env[name] = value
 	}
-	driver.Send(rig.Object{"modern": version == rig.ModernMCP, "command": relay.Path, "args": relay.Args[1:], "cwd": relay.Dir, "env": env})
+	driver.Send(rig.Object{
+		"modern": version == rig.ModernMCP, "command": relay.Path, "args": relay.Args[1:], "cwd": relay.Dir, "env": env,
+	})
 	return h
 }
 

@@ -80,7 +80,8 @@ func wantContent(host *sdkHost) {
 	if err != nil || rig.Pick(block, "type") != "image" || rig.Pick(block, "mimeType") != "image/png" {
 		host.t.Fatalf("not a PNG image (%v): %s", err, block)
 	}
-	if red := (color.RGBA{R: 255, A: 255}); picture.Bounds().Dx() != 3 || color.RGBAModel.Convert(picture.At(2, 1)) != red {
+	red := (color.RGBA{R: 255, A: 255})
+	if picture.Bounds().Dx() != 3 || color.RGBAModel.Convert(picture.At(2, 1)) != red {
 		host.t.Fatalf("not the red picture that the tab drew: %s", block)
 	}
 }
@@ -181,7 +182,9 @@ func TestBrowserTurnsBlobsIntoContent_long(t *testing.T) {
 	}
 	page.Run(`document.modelContext.registerTool({
 		name: "native", description: "Pay.", annotations: {consequentialHint: true},
-		execute: async () => ({content: [{type: "image", data: "YWJj", mimeType: "image/png"}], structuredContent: {paid: true}}),
+		execute: async () => ({
+			content: [{type: "image", data: "YWJj", mimeType: "image/png"}], structuredContent: {paid: true},
+		}),
 	})`)
 	page.awaitCatalog("echo", "note", "hold", "make", "native")
 	host := goHost(t, s.Server, rig.ModernMCP, false)
@@ -189,7 +192,8 @@ func TestBrowserTurnsBlobsIntoContent_long(t *testing.T) {
 	_ = json.Unmarshal([]byte(host.Next("connected")), &connected)
 	if !slices.ContainsFunc(connected.Tools, func(tool json.RawMessage) bool {
 		pick := func(path string) string { return rig.Pick(string(tool), path) }
-		return pick("name") == rig.TabPrefix+"native" && pick("annotations.destructiveHint") == "true" && pick("annotations.openWorldHint") != "false"
+		return pick("name") == rig.TabPrefix+"native" && pick("annotations.destructiveHint") == "true" &&
+			pick("annotations.openWorldHint") != "false"
 	}) {
 		t.Errorf("the WebMCP tool should be destructive, and not claim a closed world: %s", connected.Tools)
 	}
@@ -211,11 +215,13 @@ func TestBrowserCoalescesProgressAndSendsItBeforeTheResult_long(t *testing.T) {
 		page.call("race", nil).Want(200, `"result":"raced"`)
 
 		// The clients reorder what they read, so this reads the reply itself.
-		reply := s.Admin().With("Accept", "application/json, text/event-stream").With("MCP-Protocol-Version", rig.ModernMCP).
+		reply := s.Admin().With("Accept", "application/json, text/event-stream").
+			With("MCP-Protocol-Version", rig.ModernMCP).
 			With("Mcp-Method", "tools/call").With("Mcp-Name", rig.TabPrefix+"race").
 			Post("/mcp", rig.Object{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": rig.Object{
 				"name": rig.TabPrefix + "race", "_meta": rig.Object{
-					"progressToken": 7, "io.modelcontextprotocol/protocolVersion": rig.ModernMCP, "io.modelcontextprotocol/clientCapabilities": rig.Object{},
+					"progressToken": 7, "io.modelcontextprotocol/protocolVersion": rig.ModernMCP,
+					"io.modelcontextprotocol/clientCapabilities": rig.Object{},
 				},
 			}}).Want(200)
 		var steps []int
@@ -225,19 +231,22 @@ func TestBrowserCoalescesProgressAndSendsItBeforeTheResult_long(t *testing.T) {
 			if !ok {
 				continue
 			}
-			if last = data; rig.Pick(data, "method") != "notifications/progress" {
+			last = data
+			if rig.Pick(data, "method") != "notifications/progress" {
 				continue
 			}
 			step, err := strconv.Atoi(rig.Pick(data, "params.progress"))
 			if err != nil || step < 0 || len(steps) > 0 && step <= steps[len(steps)-1] {
 				t.Fatalf("after %v came %.200s", steps, data)
 			}
-			if steps = append(steps, step); step > 0 && rig.Pick(data, "params.message") != strings.Repeat("€", 341) {
+			steps = append(steps, step)
+			if step > 0 && rig.Pick(data, "params.message") != strings.Repeat("€", 341) {
 				t.Fatalf("the message is not cut to the characters that fit in 1 KB: %s", data)
 			}
 		}
 		// One report is on its way, and 16 wait.
-		if len(steps) < 16 || len(steps) > 17 || steps[len(steps)-1] != 10_000 || rig.Pick(last, "result.content.0.text") != "raced" {
+		if len(steps) < 16 || len(steps) > 17 || steps[len(steps)-1] != 10_000 ||
+			rig.Pick(last, "result.content.0.text") != "raced" {
 			t.Fatalf("want the first reports, the last one and the result; got %v and %.200s", steps, last)
 		}
 	})
@@ -266,9 +275,11 @@ func TestBrowserAsksOneQuestionAtATime_long(t *testing.T) {
 	page := s.openWithMCPTools(rig.Object{"url": lossy, "pairingCode": s.pairingCode()})
 	page.call("order", nil).Want(200, `"success":false`, "cannot answer questions")
 	page.Run(`void tab.registerTool({name: "order", async execute(_, {ask, canAsk}) {
-		const questions = [{message: "First?", key: "a"}, {message: "Again?", key: "a"}, {message: "é".repeat(33_000)}, "Bare?", {message: "Second?"}];
+		const questions = [{message: "First?", key: "a"}, {message: "Again?", key: "a"}, {message: "é".repeat(33_000)},
+			"Bare?", {message: "Second?"}];
 		const outcomes = await Promise.allSettled(questions.map(ask));
-		return [canAsk, ...outcomes.map(({value, reason}) => value?.content?.response ?? value?.action ?? reason.code ?? reason.name)].join();
+		return [canAsk, ...outcomes.map(({value, reason}) => value?.content?.response ?? value?.action ?? reason.code ??
+			reason.name)].join();
 	}})`)
 
 	host := goHost(t, s.Server, rig.LegacyMCP, false)

@@ -29,7 +29,8 @@ func serveCallback(t *testing.T) (redirect string, arrivals chan string) {
 func withoutJavaScript(profile *browser.Profile) *browser.Page {
 	page := profile.Open("about:blank")
 	page.Do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		_, err := chromedp.Call(ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
+		_, err := chromedp.Call(ctx, emulation.SetScriptExecutionDisabled,
+			emulation.SetScriptExecutionDisabledParams{Value: true})
 		return err
 	}))
 	return page
@@ -56,7 +57,8 @@ func TestBrowserLoginFromABareURLToATabsResult_long(t *testing.T) {
 		login.Type("#password", rig.OwnerPassword)
 		login.Click(`[value="allow"]`)
 		host.Send(rig.Object{"callback": rig.Receive(t, "the browser to come back", arrivals)})
-		host.Want("connected", "version", version, "scope", "tabs:read tabs:call backups:write broker:read broker:write")
+		host.Want("connected", "version", version, "scope",
+			"tabs:read tabs:call backups:write broker:read broker:write")
 
 		host.Send(rig.Object{"call": rig.TabPrefix + "greet", "arguments": rig.Object{"name": "Zoë"}})
 		host.Want("result", "content.0.text", "Hello, Zoë")
@@ -66,7 +68,8 @@ func TestBrowserLoginFromABareURLToATabsResult_long(t *testing.T) {
 
 // loginURL registers a client, and returns the address of its login page.
 func loginURL(s *rig.Server, name, redirect string) string {
-	client := s.As(nil).Post("/oauth/register", rig.Object{"client_name": name, "redirect_uris": []string{redirect}}).Want(201)
+	client := s.As(nil).Post("/oauth/register", rig.Object{"client_name": name, "redirect_uris": []string{redirect}}).
+		Want(201)
 	return s.URL + "/oauth/authorize?" + url.Values{
 		"response_type": {"code"}, "client_id": {client.Get("client_id")}, "redirect_uri": {redirect},
 		"code_challenge": {strings.Repeat("a", 43)}, "code_challenge_method": {"S256"},
@@ -107,14 +110,16 @@ func TestBrowserLoginPageWithstandsOtherSites_long(t *testing.T) {
 	framer.Close()
 
 	// Cookies ignore ports, so this post has all that the real one has, but for its origin.
-	fields := browser.Eval[[][]string](login, `[...new FormData(document.forms[0])].filter(([name]) => name !== "password")`)
+	fields := browser.Eval[[][]string](login,
+		`[...new FormData(document.forms[0])].filter(([name]) => name !== "password")`)
 	forger := profile.Open(site + "/blank.html")
 	forger.Run(`{
 		const form = Object.assign(document.createElement("form"), {method: "post", action: %s});
 		for (const [name, value] of %s) form.append(Object.assign(document.createElement("input"), {name, value}));
 		document.body.append(form);
 		form.submit();
-	}`, s.URL+"/oauth/authorize", append(fields, []string{"password", rig.OwnerPassword}, []string{"decision", "allow"}))
+	}`, s.URL+"/oauth/authorize", append(fields, []string{"password", rig.OwnerPassword},
+		[]string{"decision", "allow"}))
 	forger.Wait(`location.origin !== %s && document.readyState === "complete"`, site)
 	status := browser.Eval[int](forger, `performance.getEntriesByType("navigation")[0].responseStatus`)
 	if status != http.StatusForbidden || len(arrivals) > 0 {

@@ -36,7 +36,8 @@ func TestBrowserPageFromAnotherOriginKeepsItsTokenToItself_long(t *testing.T) {
 		}
 		page := s.open(rig.Object{"url": proxy, "token": s.Token, "transport": transport})
 		page.wantWorking()
-		page.want(`[tab.transport, JSON.stringify([localStorage, sessionStorage]).includes(options.token)]`, `["`+transport+`",false]`)
+		page.want(`[tab.transport, JSON.stringify([localStorage, sessionStorage]).includes(options.token)]`,
+			`["`+transport+`",false]`)
 
 		s.Admin().Post("/api/control/token/rotate", nil).Want(200)
 		page.Wait(`tab.state === "closed" && tab.error.code === "unauthorized"`)
@@ -75,7 +76,8 @@ func TestBrowserRunsThePageInTheDocs(t *testing.T) {
 	_, example, _ := strings.Cut(string(manual), "```html\n")
 	example, _, _ = strings.Cut(example, "```")
 	site := serveSite(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = fmt.Fprint(w, "<!doctype html><p>Buy stamps</p>", strings.ReplaceAll(example, "http://127.0.0.1:8888", s.URL))
+		_, _ = fmt.Fprint(w, "<!doctype html><p>Buy stamps</p>",
+			strings.ReplaceAll(example, "http://127.0.0.1:8888", s.URL))
 	}))
 	s.profile.Open(onHost(site, "localhost"))
 	rig.Eventually(t, "the page's tool", func() bool {
@@ -120,7 +122,8 @@ func TestBrowserBehindAProxyThatDropsUpgrades_long(t *testing.T) {
 		r.Header.Del("Upgrade")
 		runner.ServeHTTP(w, r)
 	})
-	s.wantExplained(rig.Object{"url": proxy, "token": s.Token, "transport": "websocket"}, "no_websocket", `transport: "sse"`)
+	s.wantExplained(rig.Object{"url": proxy, "token": s.Token, "transport": "websocket"}, "no_websocket",
+		`transport: "sse"`)
 
 	// Here the library would choose WebSocket by itself, so it falls back.
 	s.site = onHost(s.site, "insecure.test")
@@ -134,7 +137,9 @@ func TestBrowserPublicPageNeedsLocalNetworkAccess_long(t *testing.T) {
 	site := httptest.NewTLSServer(siteHandler())
 	t.Cleanup(site.Close)
 	origin := onHost(site.URL, "public.test")
-	flags := []string{"ignore-certificate-errors", "ip-address-space-overrides=" + site.Listener.Addr().String() + "=public"}
+	flags := []string{
+		"ignore-certificate-errors", "ip-address-space-overrides=" + site.Listener.Addr().String() + "=public",
+	}
 	s := newStageWithFlags(t, flags, "TABWIRE_CORS_ALLOWED_ORIGINS="+origin, "TABWIRE_PUBLIC_URL=http://runner.test")
 	s.site, s.URL = origin, fmt.Sprintf("http://127.0.0.1:%d", s.Port)
 	options := func(url, transport string) rig.Object {
@@ -150,7 +155,8 @@ func TestBrowserPublicPageNeedsLocalNetworkAccess_long(t *testing.T) {
 	s.open(options(s.URL, "websocket")).wantWorking()
 	// Plain http to a host name is mixed content, which passes only with the right targetAddressSpace.
 	third := s.open(options(onHost(s.URL, "runner.test"), "sse"))
-	if third.wantWorking(); !strings.HasSuffix(third.id, "-3") {
+	third.wantWorking()
+	if !strings.HasSuffix(third.id, "-3") {
 		t.Errorf("under another URL, the third open page is %s", third.id)
 	}
 }

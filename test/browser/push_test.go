@@ -15,15 +15,22 @@ const standInSubscription = `{
 	PushManager.prototype.getSubscription = async () => current;
 	PushManager.prototype.subscribe = async ({applicationServerKey}) => {
 		window.subscribedWith = applicationServerKey;
-		const key = Uint8Array.from(atob(applicationServerKey.replaceAll("-", "+").replaceAll("_", "/")), (c) => c.charCodeAt(0));
-		return current = {endpoint: json.endpoint, options: {applicationServerKey: key.buffer}, toJSON: () => json, unsubscribe: async () => { current = null; }};
+		const base64 = applicationServerKey.replaceAll("-", "+").replaceAll("_", "/");
+		const key = Uint8Array.from(atob(base64), (c) => c.charCodeAt(0));
+		return current = {
+			endpoint: json.endpoint,
+			options: {applicationServerKey: key.buffer},
+			toJSON: () => json,
+			unsubscribe: async () => { current = null; },
+		};
 	};
 }`
 
 // noteShown tells when the browser has shown a notification, so that the list is not read in the middle of that.
 const noteShown = `{
 	const show = registration.showNotification.bind(registration);
-	registration.showNotification = (...args) => show(...args).then(() => { self.shown = "yes"; }, (error) => { self.shown = String(error); });
+	registration.showNotification = (...args) => show(...args)
+		.then(() => { self.shown = "yes"; }, (error) => { self.shown = String(error); });
 }`
 
 // clickNotification records what would be opened, since only a person's click may open a window.
@@ -80,7 +87,8 @@ func TestBrowserIsWokenFromClosedTabToStoredResult_long(t *testing.T) {
 	}
 	elsewhere.DeliverPush(s.URL+"/demo/", payload)
 	worker.Wait(`self.shown`)
-	rig.WantIn(t, worker.Text(`registration.getNotifications().then((all) => [shown, all.length, all[0]?.title, all[0]?.body].join())`),
+	rig.WantIn(t, worker.Text(
+		`registration.getNotifications().then((all) => [shown, all.length, all[0]?.title, all[0]?.body].join())`),
 		"yes,1,Shopping list,A command is waiting")
 	opened := worker.Text(clickNotification)
 	if opened != s.URL+"/demo" {

@@ -64,11 +64,14 @@ func callsOverALostNetwork(t *testing.T, transport string) (*heldCalls, *rig.Pro
 	t.Helper()
 	s := newStage(t)
 	proxy := rig.NewProxy(t, s.URL)
-	calls := &heldCalls{page: s.open(rig.Object{"url": proxy.URL, "pairingCode": s.pairingCode(), "transport": transport})}
+	calls := &heldCalls{
+		page: s.open(rig.Object{"url": proxy.URL, "pairingCode": s.pairingCode(), "transport": transport}),
+	}
 	calls.start(10)
 	calls.page.Wait(`runs.length === 10`)
 	// This fills the browser's pool, so that its idle connections stall too.
-	calls.page.Run(`Promise.all(Array.from({length: 12}, (_, i) => fetch(%s + i).then((r) => r.text())))`, proxy.URL+"/api/control/health?")
+	calls.page.Run(`Promise.all(Array.from({length: 12}, (_, i) => fetch(%s + i).then((r) => r.text())))`,
+		proxy.URL+"/api/control/health?")
 
 	proxy.Stall()
 	calls.start(10)
@@ -120,7 +123,8 @@ func TestBrowserResultGetsPastStalledIdleConnections_long(t *testing.T) {
 	})
 	page := s.open(rig.Object{"url": proxy, "token": s.Token})
 	page.awaitCatalog("echo", "note", "hold")
-	page.Run(`Promise.all(Array.from({length: %s}, (_, i) => fetch(%s + i).then((r) => r.text())))`, idle, proxy+"/api/control/health?fill=")
+	page.Run(`Promise.all(Array.from({length: %s}, (_, i) => fetch(%s + i).then((r) => r.text())))`, idle,
+		proxy+"/api/control/health?fill=")
 
 	// One timeout for each connection would take longer than this.
 	s.Admin().Command(page.invocation("note", rig.Object{"key": "a"}, "timeoutMs", 20_000)).Want(200, `"result":"a"`)
@@ -178,7 +182,8 @@ func (p *livePage) suspend() (wake func()) {
 		<-gate
 		w.Header().Set("Access-Control-Allow-Origin", "*")
 	}))
-	p.Run(`setTimeout(() => { const request = new XMLHttpRequest(); request.open("GET", %s, false); request.send(); })`, address)
+	p.Run(`setTimeout(() => { const request = new XMLHttpRequest(); request.open("GET", %s, false); request.send(); })`,
+		address)
 	rig.Receive(t, "the page to stop", arrived)
 	return wake
 }
@@ -259,7 +264,8 @@ func TestBrowserSlowFirstRequestDoesNotExpireFreshCommands_long(t *testing.T) {
 
 	// By that register alone, the server's clock could already be past this deadline.
 	page := s.connected(opened)
-	s.Admin().Command(page.invocation("note", rig.Object{"key": "fresh"}, "timeoutMs", 2900)).Want(200, `"result":"fresh"`)
+	s.Admin().Command(page.invocation("note", rig.Object{"key": "fresh"}, "timeoutMs", 2900)).
+		Want(200, `"result":"fresh"`)
 }
 
 func TestBrowserLateFirstReplyDoesNotReviveStaleCommands_long(t *testing.T) {
@@ -314,11 +320,13 @@ func TestBrowserAbortsOnCancelAndAtTheDeadline_long(t *testing.T) {
 func answerAsPoll(w http.ResponseWriter, r *http.Request, runnerURL string) {
 	ctx, cancel := context.WithTimeout(r.Context(), time.Second)
 	defer cancel()
-	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, runnerURL+strings.Replace(r.URL.RequestURI(), "&poll=1", "", 1), nil)
+	request, _ := http.NewRequestWithContext(ctx, http.MethodGet,
+		runnerURL+strings.Replace(r.URL.RequestURI(), "&poll=1", "", 1), nil)
 	request.Header = r.Header
 	w.Header().Set("Access-Control-Allow-Origin", r.Header.Get("Origin"))
 	w.Header().Set("Content-Type", "text/event-stream")
-	_, _ = fmt.Fprintf(w, "event: ready\ndata: {\"status\":\"ok\",\"serverTime\":%d,\"pingMs\":5000,\"poll\":true}\n\n", time.Now().UnixMilli())
+	_, _ = fmt.Fprintf(w, "event: ready\ndata: {\"status\":\"ok\",\"serverTime\":%d,\"pingMs\":5000,\"poll\":true}\n\n",
+		time.Now().UnixMilli())
 	if !r.URL.Query().Has("poll") {
 		return
 	}

@@ -146,7 +146,9 @@ func outcomeOf(page *browser.Page) connectOutcome {
 
 // invocation is the body of a command that calls a tool, with any further fields.
 func (p *livePage) invocation(tool string, input any, fields ...any) rig.Object {
-	return rig.CommandTo(p.id, append([]any{"action", "invoke-tool", "args", rig.Object{"toolName": tool, "input": input}}, fields...)...)
+	return rig.CommandTo(p.id, append([]any{
+		"action", "invoke-tool", "args", rig.Object{"toolName": tool, "input": input},
+	}, fields...)...)
 }
 
 func (p *livePage) call(tool string, input any) rig.Reply {

@@ -99,7 +99,8 @@ func TestBrowserInASandboxedFrame_long(t *testing.T) {
 	s := newStage(t)
 	page := s.profile.Open(s.site + "/blank.html")
 	page.Run(`const frame = Object.assign(document.createElement("iframe"), {sandbox: "allow-scripts", src: %s});
-		window.outcome = new Promise((resolve) => (onmessage = (event) => resolve({...event.data, origin: event.origin})));
+		window.outcome = new Promise((resolve) =>
+			(onmessage = (event) => resolve({...event.data, origin: event.origin})));
 		document.body.append(frame)`, s.pageURL(rig.Object{"pairingCode": s.pairingCode()}))
 	s.connected(page).wantWorking()
 	if origin := page.Text(`outcome.then(({origin}) => origin)`); origin != "null" {
@@ -115,9 +116,12 @@ func TestBrowserEventsCutTheBackoffShort_long(t *testing.T) {
 	page.Run(`{
 		const real = setTimeout;
 		window.held = 0;
-		window.setTimeout = (run, ms) => (tab.state === "reconnecting" && ms > 0 && ms <= 3000 ? -++held : real(run, ms));
+		window.setTimeout = (run, ms) => (tab.state === "reconnecting" && ms > 0 && ms <= 3000
+			? -++held : real(run, ms));
 	}`)
-	for _, wake := range []string{`dispatchEvent(new Event("online"))`, `document.dispatchEvent(new Event("visibilitychange"))`} {
+	for _, wake := range []string{
+		`dispatchEvent(new Event("online"))`, `document.dispatchEvent(new Event("visibilitychange"))`,
+	} {
 		page.Run(`held = 0`)
 		s.Kill()
 		page.Wait(`held > 0`)

@@ -24,10 +24,13 @@ func TestBrowserRelaysNativeWebMCPTools_long(t *testing.T) {
 		}, {signal: registration.signal})`)
 	page.Run(`document.modelContext.registerTool({
 			name: "linger", description: "Wait to be cancelled.",
-			execute: (_, {signal}) => new Promise(() => { runs.push("linger"); signal.onabort = () => aborts.push("linger"); }),
+			execute: (_, {signal}) => new Promise(() => {
+				runs.push("linger"); signal.onabort = () => aborts.push("linger");
+			}),
 		})`)
 	page.awaitCatalog("echo", "note", "hold", "set_title", "linger")
-	s.Admin().Get("/api/control/tools").Want(200, `"properties":{"title":{"type":"string"}}`, `"consequentialHint":true`)
+	s.Admin().Get("/api/control/tools").
+		Want(200, `"properties":{"title":{"type":"string"}}`, `"consequentialHint":true`)
 
 	s.wantCLI([]string{"call", "set_title", `{"title":"from the CLI"}`}, "from the CLI")
 	page.want(`document.title`, `"from the CLI"`)
@@ -58,7 +61,8 @@ func TestBrowserPageDecidesWhichToolsAreEnabled_long(t *testing.T) {
 	}
 	page.call("hold", rig.Object{"key": "off"}).Want(200, `"success":false`, "is not enabled")
 	send("invoke-tool", rig.Object{"toolName": "note", "groupId": "guest"}).Want(200, "is not enabled", "guest")
-	send("invoke-tool", rig.Object{"toolName": "note", "groupId": "owner", "input": rig.Object{"key": "on"}}).Want(200, `"result":"on"`)
+	send("invoke-tool", rig.Object{"toolName": "note", "groupId": "owner", "input": rig.Object{"key": "on"}}).
+		Want(200, `"result":"on"`)
 	page.want(`runs`, `["on"]`)
 	if tools := send("list-tools", rig.Object{"groupId": "guest"}).Get("data.tools"); !sameToolNames(tools, "echo") {
 		t.Fatalf("the guest is offered %s", tools)
@@ -79,7 +83,8 @@ func TestBrowserAnswersEveryKindOfCommand(t *testing.T) {
 		page.Run(`tab.handle("made up", (args, {groupId}) => ({args, groupId}));
 			tab.registerTool({name: "throws", execute() { throw "not an Error"; }});
 			tab.registerTool({name: "cycle", execute() { const a = {}; return a.a = a; }})`)
-		const exact = `{"nul":"a\u0000b","emoji":"🛒","lines":"a\nb\r\n","big":[18446744073709551615,-9007199254740993],"small":1.5}`
+		const exact = `{"nul":"a\u0000b","emoji":"🛒","lines":"a\nb\r\n","big":[18446744073709551615,` +
+			`-9007199254740993],"small":1.5}`
 
 		for _, c := range []struct{ action, args, want string }{
 			{"invoke-tool", `{"toolName":"echo","input":` + exact + `}`, `"data":{"result":` + exact + `}`},
@@ -114,7 +119,8 @@ func TestBrowserSurvivesTheServersLimits_long(t *testing.T) {
 		page := s.openPaired(transport)
 		page.Run(`tab.registerTool({name: "big", execute: ({size}) => "x".repeat(size)})`)
 		for _, size := range []int{200 << 10, 20 << 20} {
-			page.call("big", rig.Object{"size": size}).Want(200, `"success":false`, "result is too large", "TABWIRE_MAX_MESSAGE")
+			page.call("big", rig.Object{"size": size}).
+				Want(200, `"success":false`, "result is too large", "TABWIRE_MAX_MESSAGE")
 		}
 		page.awaitCatalog("echo", "note", "hold", "big")
 
@@ -139,7 +145,8 @@ func TestBrowserLoadedTwiceIsOneClient_long(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	page := s.openPaired("sse")
-	page.Run(`import("./copy/tabwire.js").then(async ({connect}) => { window.again = await connect({...options, url: %s}); })`, s.URL)
+	page.Run(`import("./copy/tabwire.js").then(async ({connect}) => { window.again = await connect({...options, `+
+		`url: %s}); })`, s.URL)
 	page.want(`again === tab`, `true`)
 	page.call("note", rig.Object{"key": "once"}).Want(200)
 	page.want(`runs`, `["once"]`)

@@ -45,11 +45,13 @@ func TestWebRTCLibraryAnswersACLIThatDials_long(t *testing.T) {
 	page := s.openServerless(rig.Object{"trusted": []string{"cli-*"}})
 	page.Run(addRepeatTool)
 	s.wantCLI(s.byWebRTC("tools", "--client", "notes"), "echo", "repeat")
-	if run := s.CLI(s.byWebRTC("call", "repeat", `{"n":2621440}`, "--client", "notes")...); strings.Count(run.Stdout, "é") != 2621440 {
+	run := s.CLI(s.byWebRTC("call", "repeat", `{"n":2621440}`, "--client", "notes")...)
+	if strings.Count(run.Stdout, "é") != 2621440 {
 		t.Errorf("5 MB came back as %d bytes: %s", len(run.Stdout), run.Stderr)
 	}
 	page.Run(`void tab.registerTool({name: "long", execute: () => Array(200_000).fill(0)})`)
-	if run := s.CLI(s.byWebRTC("call", "long", "--client", "notes")...); run.Code == 0 || !strings.Contains(run.Stderr, "PeerJS cannot pack") {
+	run = s.CLI(s.byWebRTC("call", "long", "--client", "notes")...)
+	if run.Code == 0 || !strings.Contains(run.Stderr, "PeerJS cannot pack") {
 		t.Errorf("a result that cannot be packed gave %d: %s", run.Code, run.Stderr)
 	}
 
@@ -67,10 +69,12 @@ func TestWebRTCLibraryAdmitsNobodyUnlessTold_long(t *testing.T) {
 	calls := map[*livePage]<-chan rig.Run{}
 	for id, trusted := range map[string][]string{"none": {}, "others": {"cli", "cli-m", "me*"}} {
 		page := s.openServerless(rig.Object{"id": id, "trusted": trusted})
-		calls[page] = rig.Spawn(t, s.CLICommand(s.byWebRTC("call", "note", `{"key":"k"}`, "--client", id, "--peer-id", "cli-me-"+id)...))
+		calls[page] = rig.Spawn(t,
+			s.CLICommand(s.byWebRTC("call", "note", `{"key":"k"}`, "--client", id, "--peer-id", "cli-me-"+id)...))
 	}
 	for page, call := range calls {
-		if run := rig.Receive(t, "the call to end", call); run.Code == 0 || !strings.Contains(run.Stderr, "may not trust") {
+		run := rig.Receive(t, "the call to end", call)
+		if run.Code == 0 || !strings.Contains(run.Stderr, "may not trust") {
 			t.Errorf("a call to %s gave %+v", page.id, run)
 		}
 		page.want(`runs`, `[]`)
@@ -84,7 +88,9 @@ func TestWebRTCLibraryDialsAListener_long(t *testing.T) {
 	listening := rig.Spawn(t, listen)
 	page := s.openServerless(rig.Object{"listener": "cli-me"}) // Its offer waits for the listener to join.
 	awaitListed := func() {
-		rig.Eventually(t, "the listener to have the tab", func() bool { return strings.Contains(s.CLI(s.byWebRTC("clients")...).Stdout, "notes") })
+		rig.Eventually(t, "the listener to have the tab", func() bool {
+			return strings.Contains(s.CLI(s.byWebRTC("clients")...).Stdout, "notes")
+		})
 	}
 	awaitListed()
 	s.wantCLI(s.byWebRTC("call", "note", `{"key":"first"}`), "first")

@@ -41,7 +41,10 @@ func (s *directStage) startSignalling() {
 
 func (s *directStage) command(args ...string) *exec.Cmd {
 	command := exec.Command(rig.Binary(s.t, "local/tabwire"), args...)
-	command.Dir, command.Env = s.home, []string{"HOME=" + s.home, "TABWIRE_PORT=" + s.port, "TABWIRE_CACHE_DIR=" + s.cache, "GORACE=atexit_sleep_ms=0"}
+	command.Dir = s.home
+	command.Env = []string{
+		"HOME=" + s.home, "TABWIRE_PORT=" + s.port, "TABWIRE_CACHE_DIR=" + s.cache, "GORACE=atexit_sleep_ms=0",
+	}
 	command.Env = append(command.Env, s.env...)
 	return command
 }
@@ -79,7 +82,8 @@ func (s *directStage) keep(ready string, args ...string) *background {
 		s.t.Fatal(err)
 	}
 	s.t.Cleanup(func() {
-		if b.kill(); s.t.Failed() {
+		b.kill()
+		if s.t.Failed() {
 			s.t.Logf("output of %v:\n%s", args, rig.FileText(s.t, b.output))
 		}
 	})
@@ -108,7 +112,8 @@ func (s *directStage) stockTab(id string) *browser.Page {
 	mux := http.NewServeMux()
 	mux.Handle("/", siteHandler())
 	mux.Handle("/peerjs/", http.StripPrefix("/peerjs", http.FileServer(http.Dir(node.Package(s.t, "peerjs")))))
-	page := browser.New(s.t).Open(fmt.Sprintf("%s/stock-peer.html?id=%s&port=%s&trusted=cli-test", serveSite(s.t, mux), id, s.port))
+	page := browser.New(s.t).
+		Open(fmt.Sprintf("%s/stock-peer.html?id=%s&port=%s&trusted=cli-test", serveSite(s.t, mux), id, s.port))
 	page.Wait(`window.seen?.joined`)
 	return page
 }
@@ -121,7 +126,8 @@ func (s *directStage) askSocket(method, path, body string) string {
 		s.t.Fatal(err)
 	}
 	defer conn.Close()
-	fmt.Fprintf(conn, "%s %s HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s", method, path, len(body), body)
+	fmt.Fprintf(conn, "%s %s HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s", method,
+		path, len(body), body)
 	reply, err := io.ReadAll(conn)
 	if err != nil {
 		s.t.Fatal(err)

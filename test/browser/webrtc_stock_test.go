@@ -28,7 +28,8 @@ func TestCLIDialsAStockTab_long(t *testing.T) {
 	}
 	page.Wait(`seen.cards.includes("Tabwire")`)
 
-	if got := rig.WantSuccess(t, s.webrtc("call", "large", "--client", "shop")); got != strings.Repeat("0123456é", 625_000)+"\n" {
+	got := rig.WantSuccess(t, s.webrtc("call", "large", "--client", "shop"))
+	if got != strings.Repeat("0123456é", 625_000)+"\n" {
 		t.Errorf("the large result came as %d bytes", len(got))
 	}
 	upload := s.command(withWebRTC("call", "measure", "-", "--client", "shop")...)
@@ -36,7 +37,8 @@ func TestCLIDialsAStockTab_long(t *testing.T) {
 	rig.WantSuccess(t, rig.Receive(t, "the large call", rig.Spawn(t, upload)), "5000000")
 
 	rig.WantFailure(t, s.webrtc("call", "absent", "--client", "shop"), "No tool absent")
-	rig.WantFailure(t, s.webrtc("state", "--client", "shop", "--peer-id", "cli-untrusted"), "the peer closed the connection")
+	rig.WantFailure(t, s.webrtc("state", "--client", "shop", "--peer-id", "cli-untrusted"),
+		"the peer closed the connection")
 }
 
 func TestCLIOverWebRTCExplainsWhatCannotWork_long(t *testing.T) {
@@ -135,9 +137,11 @@ func TestListenerSocket_long(t *testing.T) {
 		`200 {"ok":true,"peerId":"cli-test"`: s.askSocket("GET", "/ping", ""),
 		`200 {"ok":true,"clients":[]}`:       s.askSocket("GET", "/clients", ""),
 		`400 {"error":"A command needs`:      s.askSocket("POST", "/command", `{"action":"read-state"}`),
-		`400 {"error":"A backup needs`:       s.askSocket("POST", "/command", `{"targetPeerId":"shop","action":"trigger-backup","args":{"token":"t"}}`),
-		`400 {"error":"Malformed JSON`:       s.askSocket("POST", "/command", `{`),
-		`503 {"error":"dial nobody`:          s.askSocket("POST", "/command", `{"targetPeerId":"nobody","action":"read-state","timeoutMs":50}`),
+		`400 {"error":"A backup needs`: s.askSocket("POST", "/command",
+			`{"targetPeerId":"shop","action":"trigger-backup","args":{"token":"t"}}`),
+		`400 {"error":"Malformed JSON`: s.askSocket("POST", "/command", `{`),
+		`503 {"error":"dial nobody`: s.askSocket("POST", "/command",
+			`{"targetPeerId":"nobody","action":"read-state","timeoutMs":50}`),
 	} {
 		if !strings.HasPrefix(got, want) {
 			t.Errorf("the socket said %s, want %s", got, want)
@@ -193,7 +197,9 @@ func TestMCPOverWebRTC_long(t *testing.T) {
 			{"leak", nil, "[REDACTED]"},
 			{"absent", nil, "does not offer"},
 		} {
-			result, err := host.CallTool(t.Context(), &mcp.CallToolParams{Name: "shadowclaw_client_" + test.tool, Arguments: test.input})
+			result, err := host.CallTool(t.Context(), &mcp.CallToolParams{
+				Name: "shadowclaw_client_" + test.tool, Arguments: test.input,
+			})
 			if err != nil {
 				t.Fatal(err)
 			}

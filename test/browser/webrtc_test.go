@@ -39,19 +39,23 @@ func TestWebRTCTabIsAnOrdinaryClient_long(t *testing.T) {
 		t.Error("the runner did not print its peer id")
 	}
 	page, other := s.open(dialsRunner()), s.Another().Admin()
-	other.Get("/api/control/clients").Want(200, `"clientId":"peer:notes"`, `"transport":"webrtc"`, `"peerId":"notes"`, `"credential":"none"`)
+	other.Get("/api/control/clients").Want(200, `"clientId":"peer:notes"`, `"transport":"webrtc"`, `"peerId":"notes"`,
+		`"credential":"none"`)
 	page.Run(addRepeatTool)
 	page.awaitCatalog("echo", "note", "hold", "repeat")
 
-	other.Command(page.invocation("echo", rig.Object{"n": 1<<62 + 1, "long": make([]int, 50_000)})).Want(200, `"n":4611686018427387905`)
+	other.Command(page.invocation("echo", rig.Object{"n": 1<<62 + 1, "long": make([]int, 50_000)})).
+		Want(200, `"n":4611686018427387905`)
 	if got := other.CallTool("shadowclaw_client_note", rig.Object{"key": "by MCP"}).ToolText(); got != "by MCP" {
 		t.Errorf("MCP got %q", got)
 	}
 	const n = 5 << 19
-	if got := other.Command(page.invocation("repeat", rig.Object{"n": n})).Want(200).Get("data.result"); got != strings.Repeat("é", n) {
+	got := other.Command(page.invocation("repeat", rig.Object{"n": n})).Want(200).Get("data.result")
+	if got != strings.Repeat("é", n) {
 		t.Errorf("5 MB came back as %d bytes", len(got))
 	}
-	if reply := other.Command(page.invocation("repeat", rig.Object{"n": 7 << 19})); !strings.Contains(reply.Body, "TABWIRE_MAX_MESSAGE") {
+	reply := other.Command(page.invocation("repeat", rig.Object{"n": 7 << 19}))
+	if !strings.Contains(reply.Body, "TABWIRE_MAX_MESSAGE") {
 		t.Errorf("a result over the limit gave %.200s", reply.Body)
 	}
 	page.wantWorking()
@@ -96,7 +100,8 @@ func TestWebRTCRunnerRefusesUntrustedPeers_long(t *testing.T) {
 	t.Parallel()
 	s := newPeerStage(t)
 	for id, code := range map[string]string{"notes-2": "no_peer", "tabwire": "peer_id_taken"} {
-		if got := outcomeOf(s.profile.Open(s.pageURL(overWebRTC(rig.Object{"id": id, "runner": "tabwire"})))); got.Code != code {
+		got := outcomeOf(s.profile.Open(s.pageURL(overWebRTC(rig.Object{"id": id, "runner": "tabwire"}))))
+		if got.Code != code {
 			t.Errorf("as %s: %+v", id, got)
 		}
 	}
@@ -132,12 +137,16 @@ func TestWebRTCStockTabBecomesAClient_long(t *testing.T) {
 	page := s.barePeer("stock-1")
 	page.Run(`const c = peer.connect("tabwire", {reliable: true});
 		window.others = [];
-		c.on("open", () => [{jsonrpc: "2.0", id: 1, method: "GetAgentCard"}, {type: "typing"}].forEach((m) => c.send(m)));
+		c.on("open", () => [
+			{jsonrpc: "2.0", id: 1, method: "GetAgentCard"}, {type: "typing"},
+		].forEach((m) => c.send(m)));
 		c.on("data", ({type, payload, result}) => {
 			if (type !== "command:execute") return others.push(type ?? result.name);
 			const {commandId, action, args} = payload;
 			const data = action === "list-tools" ? {tools: [{name: "greet"}]} : {result: "hello, " + args.input.name};
-			c.send({id: "r", type: "command:result", payload: {commandId, action, success: true, data, error: undefined}});
+			c.send({
+				id: "r", type: "command:result", payload: {commandId, action, success: true, data, error: undefined},
+			});
 		}); undefined`)
 	stock := &livePage{page, s, "peer:stock-1"}
 	s.Admin().AwaitState(stock.id, "connected")

@@ -46,7 +46,8 @@ func (c caller) call(ctx context.Context, n, slowOneIn int, random *rand.Rand) h
 		c.at.Add(1)
 	}
 	request := rig.Object{
-		"clientId": c.tab.id, "action": "work", "args": args, "timeoutMs": timeout.Milliseconds(), "wait": !detached, "queue": c.tab.resuming,
+		"clientId": c.tab.id, "action": "work", "args": args, "timeoutMs": timeout.Milliseconds(), "wait": !detached,
+		"queue": c.tab.resuming,
 	}
 
 	page := c.tab.page.Load()

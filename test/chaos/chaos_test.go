@@ -40,7 +40,8 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 	counts := map[violation]int{}
 	for n, h := range histories {
 		for _, b := range h.violations() {
-			if counts[b]++; counts[b] <= 5 {
+			counts[b]++
+			if counts[b] <= 5 {
 				t.Errorf("command %d %s: %+v", n, b, h)
 			}
 		}
@@ -127,7 +128,8 @@ func (w *system) startServers() {
 		runner := rig.Runner(w.t, rig.Options{Production: true, DatabaseURL: w.postgres.URL()})
 		w.runners, w.urls = append(w.runners, runner), append(w.urls, runner.URL)
 	}
-	if got := w.runners[0].SQL(`SELECT current_setting('fsync'), current_setting('synchronous_commit')`)[0]; got != "on on" {
+	got := w.runners[0].SQL(`SELECT current_setting('fsync'), current_setting('synchronous_commit')`)[0]
+	if got != "on on" {
 		w.t.Fatalf("fsync and synchronous_commit are %s", got)
 	}
 }
@@ -135,7 +137,8 @@ func (w *system) startServers() {
 // openTabs makes three in five resuming, and puts one in three on a WebSocket. Each is a device of its own.
 func (w *system) openTabs(forgetful bool) {
 	for i := range tabCount {
-		t := &tab{id: fmt.Sprint("tab-", i), resuming: i%5 < 3, onSocket: i%3 == 0, forgetful: forgetful, runLog: w.runLog, proxies: map[string]*rig.Proxy{}}
+		t := &tab{id: fmt.Sprint("tab-", i), resuming: i%5 < 3, onSocket: i%3 == 0, forgetful: forgetful,
+			runLog: w.runLog, proxies: map[string]*rig.Proxy{}}
 		var proxied []string
 		for _, url := range w.urls {
 			proxy := rig.NewProxy(w.t, url)

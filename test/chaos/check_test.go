@@ -86,24 +86,36 @@ func TestCheckerRules(t *testing.T) {
 		history history
 		want    []violation
 	}{
-		"answered":                {history{Owed: true, Told: mine, Stored: mine, Runs: acked}, nil},
-		"settled late":            {history{Told: unknown, Stored: mine, Runs: acked}, nil},
-		"lost on the way there":   {history{Told: unknown, Stored: unknown}, nil},
-		"lost on the way back":    {history{Told: unknown, Stored: unknown, Runs: ran}, nil},
-		"cancelled in time":       {history{Cancelled: true, Told: cancelled, Stored: cancelled}, nil},
-		"two runs":                {history{Told: mine, Stored: mine, Runs: []run{{Result: mine}, {Result: other}}}, []violation{ranTwice}},
-		"two ids":                 {history{CommandID: "another", Told: mine, Stored: mine, Runs: ran}, []violation{storedTwice}},
-		"ran though expired":      {history{Told: expired, Stored: expired, Runs: ran}, []violation{ranAfterAll}},
-		"ran though cancelled":    {history{Cancelled: true, Told: unknown, Stored: cancelled, Runs: ran}, []violation{ranAfterAll}},
-		"wrong tab":               {history{Tab: "another", Told: mine, Stored: mine, Runs: ran}, []violation{ranElsewhere}},
+		"answered":              {history{Owed: true, Told: mine, Stored: mine, Runs: acked}, nil},
+		"settled late":          {history{Told: unknown, Stored: mine, Runs: acked}, nil},
+		"lost on the way there": {history{Told: unknown, Stored: unknown}, nil},
+		"lost on the way back":  {history{Told: unknown, Stored: unknown, Runs: ran}, nil},
+		"cancelled in time":     {history{Cancelled: true, Told: cancelled, Stored: cancelled}, nil},
+		"two runs": {
+			history{Told: mine, Stored: mine, Runs: []run{{Result: mine}, {Result: other}}}, []violation{ranTwice},
+		},
+		"two ids": {
+			history{CommandID: "another", Told: mine, Stored: mine, Runs: ran}, []violation{storedTwice},
+		},
+		"ran though expired": {history{Told: expired, Stored: expired, Runs: ran}, []violation{ranAfterAll}},
+		"ran though cancelled": {
+			history{Cancelled: true, Told: unknown, Stored: cancelled, Runs: ran}, []violation{ranAfterAll},
+		},
+		"wrong tab": {
+			history{Tab: "another", Told: mine, Stored: mine, Runs: ran}, []violation{ranElsewhere},
+		},
 		"another's result":        {history{Told: other, Stored: other, Runs: ran}, []violation{foreignResult}},
 		"a result with no run":    {history{Told: mine, Stored: mine}, []violation{foreignResult}},
 		"acknowledged, then lost": {history{Told: unknown, Stored: unknown, Runs: acked}, []violation{lostResult}},
 		"told, then lost":         {history{Told: mine, Stored: unknown, Runs: ran}, []violation{changedEnd}},
-		"owed":                    {history{Owed: true, Told: unknown, Stored: mine, Runs: ran}, []violation{unanswered}},
-		"stuck":                   {history{Told: unknown, Stored: outcome{State: "delivered"}}, []violation{neverEnded}},
-		"no reply":                {history{Stored: expired}, []violation{neverEnded}},
-		"nobody cancelled":        {history{Told: cancelled, Stored: cancelled}, []violation{falseCancel}},
+		"owed": {
+			history{Owed: true, Told: unknown, Stored: mine, Runs: ran}, []violation{unanswered},
+		},
+		"stuck": {
+			history{Told: unknown, Stored: outcome{State: "delivered"}}, []violation{neverEnded},
+		},
+		"no reply":         {history{Stored: expired}, []violation{neverEnded}},
+		"nobody cancelled": {history{Told: cancelled, Stored: cancelled}, []violation{falseCancel}},
 	} {
 		if got := test.history.violations(); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)

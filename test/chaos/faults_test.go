@@ -62,7 +62,8 @@ func (w *system) killRunner() bool {
 // freezeRunner lets every fourth freeze, from the first, outlast the runner's lease and the tabs' request timeout.
 func (w *system) freezeRunner() bool {
 	runner, length := w.anyRunner(), w.between(200*time.Millisecond, 2*time.Second)
-	if w.freezes++; w.freezes%4 == 1 {
+	w.freezes++
+	if w.freezes%4 == 1 {
 		length += 13 * time.Second
 	}
 	runner.Signal(syscall.SIGSTOP)

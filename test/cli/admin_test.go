@@ -15,19 +15,26 @@ func TestCLIFiltersAndPagesTheAudit(t *testing.T) {
 	s.Admin().Tab(rig.ToolTab("shop", rig.Object{"name": "add"}, rig.Object{"name": "fail"}))
 	modern := s.Admin().With("MCP-Protocol-Version", "2026-07-28").With("Mcp-Method", "tools/call")
 	for _, name := range []string{"shadowclaw_client_add", "shadowclaw_client_fail"} {
-		modern.With("Mcp-Name", name).RPC("tools/call", rig.Object{"name": name, "arguments": rig.Object{}, "_meta": rig.Object{
-			"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": rig.Object{},
-		}}).Want(200)
+		modern.With("Mcp-Name", name).
+			RPC("tools/call", rig.Object{"name": name, "arguments": rig.Object{}, "_meta": rig.Object{
+				"io.modelcontextprotocol/protocolVersion":    "2026-07-28",
+				"io.modelcontextprotocol/clientCapabilities": rig.Object{},
+			}}).Want(200)
 	}
 	rig.WantSuccess(t, s.CLI("call", "add"))
-	const add, fail, rest = "shadowclaw_client_add ok;", "shadowclaw_client_fail error;", "POST /api/control/command ok;"
+	const (
+		add  = "shadowclaw_client_add ok;"
+		fail = "shadowclaw_client_fail error;"
+		rest = "POST /api/control/command ok;"
+	)
 	audit := func(args ...string) (calls, next string) {
 		t.Helper()
 		var page struct {
 			Entries []struct{ Tool, Outcome string }
 			Next    string
 		}
-		if err := json.Unmarshal([]byte(rig.WantSuccess(t, s.CLI(append([]string{"audit", "--json"}, args...)...))), &page); err != nil {
+		if err := json.Unmarshal([]byte(rig.WantSuccess(t, s.CLI(append([]string{"audit", "--json"}, args...)...))),
+			&page); err != nil {
 			t.Fatal(err)
 		}
 		for _, e := range page.Entries {
@@ -63,7 +70,8 @@ func TestCLIFiltersAndPagesTheAudit(t *testing.T) {
 	rig.WantText(t, first+"|"+second, rest+fail+"|"+add)
 	run := s.CLI("audit", "--limit", "2")
 	table := cliCells(rig.WantSuccess(t, run))
-	if !strings.Contains(table, "|mcp|"+subject+"|") || !strings.Contains(table, "|shop|error|") || !strings.Contains(run.Stderr, "--before "+next) {
+	if !strings.Contains(table, "|mcp|"+subject+"|") || !strings.Contains(table, "|shop|error|") ||
+		!strings.Contains(run.Stderr, "--before "+next) {
 		t.Errorf("the CLI printed\n%s%s", table, run.Stderr)
 	}
 	rig.WantSuccess(t, s.CLI("audit", "--tool", "nonesuch"), "No entry")

@@ -24,7 +24,8 @@ func TestCLIManagesServersAndTheVault(t *testing.T) {
 	docs := startWhoami(t, "http")
 
 	rig.WantSuccess(t, s.CLI("vault"), "empty")
-	if run := rig.WantFailure(t, s.CLI("vault", "set", "key", secret, "--origin", docs.URL), "never an argument"); strings.Contains(run.Stderr, secret) {
+	run := rig.WantFailure(t, s.CLI("vault", "set", "key", secret, "--origin", docs.URL), "never an argument")
+	if strings.Contains(run.Stderr, secret) {
 		t.Error("the refusal repeats the secret")
 	}
 	rig.WantFailure(t, s.CLI("vault", "set", "key", "--server", "notes"), "--server and --env")
@@ -35,15 +36,18 @@ func TestCLIManagesServersAndTheVault(t *testing.T) {
 		t.Error("the list has the secret")
 	}
 
-	added := rig.WantSuccess(t, s.CLI("servers", "add", "docs", "--endpoint", docs.URL, "--credential", "key", "--trust", "trusted"))
+	added := rig.WantSuccess(t,
+		s.CLI("servers", "add", "docs", "--endpoint", docs.URL, "--credential", "key", "--trust", "trusted"))
 	if want := "docs|local|local|trusted|1|vault:key|http|" + docs.URL; !strings.Contains(cliCells(added), want) {
 		t.Errorf("the CLI printed\n%s\nwant %s", added, want)
 	}
 	if got := *docs.authorization.Load(); got != "Bearer "+secret {
 		t.Errorf("the server was shown %q", got)
 	}
-	notes := rig.WantSuccess(t, s.CLI("servers", "add", "notes", "--json", "--tool", "read", "--tool", "write", "--", "notes-server", "--json", ""))
-	rig.WantText(t, rig.Pick(notes, "transport")+" "+rig.Pick(notes, "toolCount")+" "+rig.Pick(notes, "trust_tier"), "stdio 2 untrusted")
+	notes := rig.WantSuccess(t, s.CLI("servers", "add", "notes", "--json", "--tool", "read", "--tool", "write", "--",
+		"notes-server", "--json", ""))
+	rig.WantText(t, rig.Pick(notes, "transport")+" "+rig.Pick(notes, "toolCount")+" "+rig.Pick(notes, "trust_tier"),
+		"stdio 2 untrusted")
 	rig.WantText(t, strings.Join(strings.Fields(rig.Pick(notes, "args")), ""), `["--json",""]`)
 	rig.WantFailure(t, s.CLI("servers", "add", "wrong", "--url", docs.URL), "--endpoint", "names the Tabwire server")
 	rig.WantFailure(t, s.CLI("servers", "add", "both", "--endpoint", docs.URL, "--", "x"), "either")
@@ -75,10 +79,12 @@ func TestCLISetsOnlyWhatIsGivenOfAPersona(t *testing.T) {
 		rig.WantText(t, set("--prompt", ""), "The shopper|")
 		rig.WantText(t, set("--prompt-file", file), "The shopper|é\nb")
 	}
-	rig.WantFailure(t, cliReading(t, s, strings.Repeat("x", 1<<20+1), "personas", "set", "shopper", "--prompt-file", "-"), "1 MB")
+	rig.WantFailure(t,
+		cliReading(t, s, strings.Repeat("x", 1<<20+1), "personas", "set", "shopper", "--prompt-file", "-"), "1 MB")
 	rig.WantFailure(t, s.CLI("personas", "set", "shopper", "--prompt", "a", "--prompt-file", file), "prompt-file")
 	rig.WantSuccess(t, s.CLI("personas", "show", "shopper"), "The shopper", "é\nb\n")
-	rig.WantText(t, cliCells(rig.WantSuccess(t, s.CLI("personas"))), "ID|NAME|SERVERS|BOOT PROMPT\nshopper|The shopper|-|é b\n")
+	rig.WantText(t, cliCells(rig.WantSuccess(t, s.CLI("personas"))),
+		"ID|NAME|SERVERS|BOOT PROMPT\nshopper|The shopper|-|é b\n")
 	rig.WantSuccess(t, s.CLI("personas", "rm", "shopper"), "Removed shopper.")
 	rig.WantFailure(t, s.CLI("personas", "show", "shopper"), "`tabwire personas` lists them")
 }
@@ -102,7 +108,8 @@ func TestCLIEditsBindingsWithoutWideningThem(t *testing.T) {
 
 	s.Admin().Tab(rig.TabOptions{ID: "tab", LoadID: "load", Tools: []rig.Object{{"name": "add"}}})
 	rig.WantText(t, s.CLI("bindings", "add", "p", "tabs", "add", "ad").Stderr,
-		"tabwire: warning: no connected tab offers \"ad\" now; if its page is open, check the name with `tabwire tools`\n")
+		"tabwire: warning: no connected tab offers \"ad\" now; if its page is open, "+
+			"check the name with `tabwire tools`\n")
 	rig.WantSuccess(t, s.CLI("bindings", "rm", "p", "tabs"), "no tools")
 	rig.WantFailure(t, s.CLI("bindings", "rm", "p", "tabs"), "no binding")
 	shows(s.CLI("bindings", "add", "p", "notes", "--approval", "always"), "notes|always|(all)\n")
@@ -112,10 +119,12 @@ func TestCLIEditsBindingsWithoutWideningThem(t *testing.T) {
 	rig.WantFailure(t, s.CLI("bindings", "add", "p", "notes", "--approval", "yes"), "auto, always or never")
 	rig.WantFailure(t, s.CLI("bindings", "add", "nobody", "notes"), "`tabwire personas` lists them")
 	for text, cause := range map[string]string{
-		`{"bindings": [{"server_slug": "tabs", "tool_alow": ["a"]}]}`: "tool_alow", `{}`: "missing", ``: "Malformed", `[]`: "must be an object",
+		`{"bindings": [{"server_slug": "tabs", "tool_alow": ["a"]}]}`: "tool_alow", `{}`: "missing", ``: "Malformed",
+		`[]`: "must be an object",
 	} {
 		rig.WantFailure(t, cliReading(t, s, text, "bindings", "set", "p", "-"), cause)
 	}
 	shows(s.CLI("bindings", "p"), "notes|always|(all)\n")
-	shows(cliReading(t, s, "\uFEFF"+strings.ReplaceAll(saved, "\n", "\r\n"), "bindings", "set", "p", "-"), "tabs|never|a b\n")
+	shows(cliReading(t, s, "\uFEFF"+strings.ReplaceAll(saved, "\n", "\r\n"), "bindings", "set", "p", "-"),
+		"tabs|never|a b\n")
 }

@@ -20,10 +20,12 @@ func TestCLIChoosesAClient(t *testing.T) {
 		"1|client-01kx|Shop east|connected|control|sse|-\n"+
 		"2|client-01ky|Shop west|connected|device|sse|-\n"+
 		"3|aaa|Notes|connected|none|sse|http://localhost:3000\n")
-	if all := cliCells(rig.WantSuccess(t, s.CLI("clients", "--all"))); !strings.HasPrefix(all, listed+"4|closed|Old|offline|") {
+	all := cliCells(rig.WantSuccess(t, s.CLI("clients", "--all")))
+	if !strings.HasPrefix(all, listed+"4|closed|Old|offline|") {
 		t.Errorf("--all printed\n%s", all)
 	}
-	if list := rig.WantSuccess(t, s.CLI("--json", "clients")); rig.Pick(list, "clients.2.index") != "3" || rig.Pick(list, "clients.2.clientId") != "aaa" {
+	list := rig.WantSuccess(t, s.CLI("--json", "clients"))
+	if rig.Pick(list, "clients.2.index") != "3" || rig.Pick(list, "clients.2.clientId") != "aaa" {
 		t.Errorf("--json printed %s", list)
 	}
 
@@ -39,7 +41,8 @@ func TestCLIChoosesAClient(t *testing.T) {
 			t.Errorf("call %s went to %s, want %s", line, got, want)
 		}
 	}
-	rig.WantFailure(t, s.CLI("call", "x", "--client", "shop"), "several", "client-01kx", "Shop east", "client-01ky", "Shop west")
+	rig.WantFailure(t, s.CLI("call", "x", "--client", "shop"), "several", "client-01kx", "Shop east", "client-01ky",
+		"Shop west")
 	rig.WantFailure(t, s.CLI("call", "x", "--client", "9"), "no tab has the number 9", "tabwire clients")
 	rig.WantFailure(t, s.CLI("call", "x", "--client", "nobody"), "not connected: nobody", "tabwire clients")
 	rig.WantFailure(t, s.CLI("call", "unlisted"), "No connected tab offers", "--client")
@@ -48,8 +51,10 @@ func TestCLIChoosesAClient(t *testing.T) {
 	rig.WantText(t, cliCells(rig.WantSuccess(t, s.CLI("tools"))), "Shop east (client-01kx)\nNo tools.\n\n"+
 		"Shop west (client-01ky)\nTOOL|INPUT|DESCRIPTION\ncommon|-|-\n\n"+
 		"Notes (aaa)\nTOOL|INPUT|DESCRIPTION\ncommon|-|-\nrare|-|-\n")
-	rig.WantText(t, rig.Pick(rig.WantSuccess(t, s.CLI("tools", "--client", "3", "--json")), "clients.0.tools.1.name"), "rare")
-	rig.WantText(t, rig.WantSuccess(t, s.CLI("__complete", "state", "--client", "cli")), "client-01kx\nclient-01ky\n:4\n")
+	rig.WantText(t, rig.Pick(rig.WantSuccess(t, s.CLI("tools", "--client", "3", "--json")), "clients.0.tools.1.name"),
+		"rare")
+	rig.WantText(t, rig.WantSuccess(t, s.CLI("__complete", "state", "--client", "cli")),
+		"client-01kx\nclient-01ky\n:4\n")
 }
 
 func TestCLIApprovesAndRevokes(t *testing.T) {
@@ -57,7 +62,8 @@ func TestCLIApprovesAndRevokes(t *testing.T) {
 	s := rig.Start(t, "TABWIRE_TOKENLESS=approve")
 	tab := s.As(rig.Headers{"Origin": "https://someone.github.io"}).SelfNamingTab("visitor", "Blog", "x")
 
-	rig.WantSuccess(t, s.CLI("clients"), "No tab is connected", "https://someone.github.io", "tabwire clients approve visitor")
+	rig.WantSuccess(t, s.CLI("clients"), "No tab is connected", "https://someone.github.io",
+		"tabwire clients approve visitor")
 	rig.WantFailure(t, s.CLI("call", "x"), "awaits approval")
 	rig.WantFailure(t, s.CLI("call", "x", "--client", "Blog"), "is pending", "tabwire clients approve visitor")
 	rig.WantFailure(t, s.CLI("clients", "approve", "Blog"), "whole id")
@@ -77,7 +83,8 @@ func TestCLIPairsAndRevokesADevice(t *testing.T) {
 	rig.WantSuccess(t, s.CLI("devices"), "No device is paired")
 	rig.WantText(t, rig.Pick(rig.WantSuccess(t, s.CLI("devices", "--json")), "devices"), "[]")
 
-	code := strings.Fields(rig.WantSuccess(t, s.CLI("pair", "--label", "Kitchen"), s.URL+"/demo", "connect({pairingCode: "))[2]
+	code := strings.Fields(rig.WantSuccess(t, s.CLI("pair", "--label", "Kitchen"), s.URL+"/demo",
+		"connect({pairingCode: "))[2]
 	paired := s.As(nil).Post("/api/control/pair", rig.Object{"code": code}).Want(200)
 	tab := s.As(rig.Headers{"X-Control-Token": paired.Get("token")}).SelfNamingTab("tab", "Shop")
 	rig.WantSuccess(t, s.CLI("devices"), paired.Get("deviceId"), "Kitchen")

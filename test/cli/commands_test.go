@@ -43,8 +43,10 @@ func TestCLICommandsSendTheirActionAndShowTheAnswer(t *testing.T) {
 	}{
 		"call": {
 			args:   []string{"call", "add", exact, "--group", "br:main"},
-			action: "invoke-tool", sent: `{"toolName":"add","input":` + exact + `,"groupId":"br:main","timeoutMs":60000}`, timeout: "60000",
-			answer: `{"result":` + exact + `}`, printed: "{\n|\"big\": 18446744073709551615,\n|\"f\": 1.10,\n|\"s\": \"a\\u0000<🛒>\\n\"\n}\n",
+			action: "invoke-tool",
+			sent:   `{"toolName":"add","input":` + exact + `,"groupId":"br:main","timeoutMs":60000}`, timeout: "60000",
+			answer:  `{"result":` + exact + `}`,
+			printed: "{\n|\"big\": 18446744073709551615,\n|\"f\": 1.10,\n|\"s\": \"a\\u0000<🛒>\\n\"\n}\n",
 		},
 		"stdin": {
 			args: []string{"call", "add", "-", "--timeout", "45.5"}, stdin: "\uFEFF " + exact + "\r\n",
@@ -63,13 +65,15 @@ func TestCLICommandsSendTheirActionAndShowTheAnswer(t *testing.T) {
 		},
 		"file": {
 			args:   []string{"send", "look", "-f", file},
-			action: "send-file", sent: `{"fileName":"a b.bin","data":"AP94","fileSize":3,"prompt":"look"}`, timeout: "120000",
-			answer: `{"reply":"Seen."}`, printed: "Seen.\n",
+			action: "send-file", sent: `{"fileName":"a b.bin","data":"AP94","fileSize":3,"prompt":"look"}`,
+			timeout: "120000",
+			answer:  `{"reply":"Seen."}`, printed: "Seen.\n",
 		},
 		"tasks": {
 			args:   []string{"tasks", "--group", "g"},
 			action: "list-tasks", sent: `{"groupId":"g"}`, timeout: "30000",
-			answer:  `{"tasks":[{"id":"t1","groupId":"g","enabled":true,"schedule":"0 9 * * *","prompt":"Wake me"},{"id":"t2","name":"Tidy"}]}`,
+			answer: `{"tasks":[{"id":"t1","groupId":"g","enabled":true,"schedule":"0 9 * * *","prompt":"Wake me"},` +
+				`{"id":"t2","name":"Tidy"}]}`,
 			printed: "ID|GROUP|ENABLED|SCHEDULE|TASK\nt1|g|yes|0 9 * * *|Wake me\nt2|-|no|-|Tidy\n",
 		},
 		"odd-tasks": {
@@ -85,7 +89,8 @@ func TestCLICommandsSendTheirActionAndShowTheAnswer(t *testing.T) {
 		"tools": {
 			args:   []string{"tools", "--group", "g"},
 			action: "list-tools", sent: `{"groupId":"g"}`, timeout: "30000",
-			answer:  `{"tools":[{"name":"add","description":"Adds.","inputSchema":{"properties":{"count":{},"name":{}},"required":["name"]}}]}`,
+			answer: `{"tools":[{"name":"add","description":"Adds.","inputSchema":{"properties":{"count":{},` +
+				`"name":{}},"required":["name"]}}]}`,
 			printed: "Shop (tools)\nTOOL|INPUT|DESCRIPTION\nadd|name, count?|Adds.\n",
 		},
 	} {
@@ -174,7 +179,9 @@ func TestCLIDefusesTextFromTabs(t *testing.T) {
 			if rig.Pick(string(c.Args), "toolName") == "fail" {
 				return nil, errors.New(hostile)
 			}
-			return rig.Object{"result": hostile, hostile: hostile, "tasks": []rig.Object{{"id": hostile, "name": hostile}}}, nil
+			return rig.Object{
+				"result": hostile, hostile: hostile, "tasks": []rig.Object{{"id": hostile, "name": hostile}},
+			}, nil
 		},
 	})
 	s.As(rig.Headers{"Origin": "https://someone.github.io"}).Tab(rig.TabOptions{ID: "a;reboot", Label: hostile})
@@ -186,7 +193,8 @@ func TestCLIDefusesTextFromTabs(t *testing.T) {
 		run := s.CLI(strings.Fields(line)...)
 		output := run.Stdout + run.Stderr
 		acts := func(r rune) bool { return r != '\n' && r != '\t' && (unicode.IsControl(r) || r == '\u202e') }
-		if !strings.Contains(output, `\u001b]0;title`) || strings.ContainsFunc(output, acts) || strings.Contains(output, "approve a;reboot") {
+		if !strings.Contains(output, `\u001b]0;title`) || strings.ContainsFunc(output, acts) ||
+			strings.Contains(output, "approve a;reboot") {
 			t.Errorf("%s printed %q", line, output)
 		}
 		if got := strings.Count(output, "\n"); lines > 0 && got != lines {
@@ -206,7 +214,8 @@ func TestCLIVersionHelpAndCompletion(t *testing.T) {
 	if help := rig.WantSuccess(t, s.CLI("serve", "--help"), "--database-url"); strings.Contains(help, "--insecure") {
 		t.Errorf("serve's help has the caller's flags:\n%s", help)
 	}
-	if help := rig.WantSuccess(t, rig.CLIWithEnv(t, s, []string{"TABWIRE_CONTROL_TOKEN=hunter2"}, "--help"), "--token"); strings.Contains(help, "hunter2") {
+	help := rig.WantSuccess(t, rig.CLIWithEnv(t, s, []string{"TABWIRE_CONTROL_TOKEN=hunter2"}, "--help"), "--token")
+	if strings.Contains(help, "hunter2") {
 		t.Errorf("the help shows the token:\n%s", help)
 	}
 }

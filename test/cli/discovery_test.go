@@ -23,12 +23,14 @@ func TestCLIFindsTheRunnerThatIsAlive(t *testing.T) {
 	rig.WantText(t, rig.WantSuccess(t, older.CLI("token")), newerToken)
 	rig.WantText(t, rig.WantSuccess(t, older.CLI("token", "--port", strconv.Itoa(older.Port))), olderToken)
 	rig.WantText(t, rig.WantSuccess(t, older.CLI("token", "--data-dir", older.DataDir)), olderToken)
-	rig.WantText(t, rig.WantSuccess(t, rig.CLIWithEnv(t, older, []string{"SHADOWCLAW_PORT=" + strconv.Itoa(older.Port)}, "token")), olderToken)
+	rig.WantText(t, rig.WantSuccess(t,
+		rig.CLIWithEnv(t, older, []string{"SHADOWCLAW_PORT=" + strconv.Itoa(older.Port)}, "token")), olderToken)
 
 	newer.Kill()
 	rig.WantText(t, rig.WantSuccess(t, older.CLI("token")), olderToken)
 	// A runner that is named is never swapped for another.
-	rig.WantFailure(t, older.CLI("call", "x", "--data-dir", newer.DataDir), newer.URL, "No server is running", "tabwire serve")
+	rig.WantFailure(t, older.CLI("call", "x", "--data-dir", newer.DataDir), newer.URL, "No server is running",
+		"tabwire serve")
 	rig.WantText(t, rig.WantSuccess(t, older.CLI("token", "--data-dir", newer.DataDir)), newerToken)
 }
 
@@ -43,8 +45,10 @@ func TestCLITriesTheNextTokenOn401(t *testing.T) {
 	rig.WantText(t, rig.WantSuccess(t, s.CLI("token", "show")), s.Token+"\n")
 
 	rig.WantFailure(t, s.CLI("clients", "--token", "wrong"), "the only one tried")
-	rig.WantFailure(t, rig.CLIWithEnv(t, s, []string{"SHADOWCLAW_CONTROL_TOKEN=wrong"}, "clients"), "the only one tried")
-	rig.WantFailure(t, s.CLI("clients", "--url", s.URL, "--cache-dir", t.TempDir()), "No token file", "TABWIRE_CONTROL_TOKEN")
+	rig.WantFailure(t, rig.CLIWithEnv(t, s, []string{"SHADOWCLAW_CONTROL_TOKEN=wrong"}, "clients"),
+		"the only one tried")
+	rig.WantFailure(t, s.CLI("clients", "--url", s.URL, "--cache-dir", t.TempDir()), "No token file",
+		"TABWIRE_CONTROL_TOKEN")
 }
 
 func TestCLIRotatesTheToken(t *testing.T) {
@@ -68,7 +72,9 @@ func TestCLIReachesAServerBehindTLSAndAPathPrefix(t *testing.T) {
 	}
 	front := httptest.NewTLSServer(http.StripPrefix("/bridge", httputil.NewSingleHostReverseProxy(target)))
 	defer front.Close()
-	env := []string{"TABWIRE_URL=" + front.URL + "/bridge/", "TABWIRE_CONTROL_TOKEN=" + s.Token + "\n", "TMPDIR=" + t.TempDir()}
+	env := []string{
+		"TABWIRE_URL=" + front.URL + "/bridge/", "TABWIRE_CONTROL_TOKEN=" + s.Token + "\n", "TMPDIR=" + t.TempDir(),
+	}
 
 	rig.WantFailure(t, rig.CLIWithEnv(t, s, env, "call", "x"), "certificate", "--insecure")
 	rig.WantText(t, rig.WantSuccess(t, rig.CLIWithEnv(t, s, env, "call", "x", "-k")), "tab\n")

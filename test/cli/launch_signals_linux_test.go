@@ -38,7 +38,8 @@ func TestLaunchDoesNotDoubleCtrlC(t *testing.T) {
 	agent.says("interrupted")
 	_ = agent.command.Process.Signal(syscall.SIGCONT)
 	_ = agent.command.Process.Signal(syscall.SIGTERM)
-	if status, output := agent.exits(), rig.FileText(t, agent.output); status != 42 || strings.Count(output, "interrupted") != 1 {
+	status, output := agent.exits(), rig.FileText(t, agent.output)
+	if status != 42 || strings.Count(output, "interrupted") != 1 {
 		t.Errorf("exit status %d, after\n%s", status, output)
 	}
 	wantTornDown(t, s, 1)

@@ -52,14 +52,16 @@ until wait; do :; done`
 func launchWaiting(t *testing.T, s *rig.Server, prepare ...func(*exec.Cmd)) *waitingAgent {
 	t.Helper()
 	folder := t.TempDir()
-	a := &waitingAgent{t: t, command: s.CLICommand(asShopper("sh", "-c", waitingScript, "sh", folder)...), output: filepath.Join(folder, "output")}
+	a := &waitingAgent{t: t, command: s.CLICommand(asShopper("sh", "-c", waitingScript, "sh", folder)...),
+		output: filepath.Join(folder, "output")}
 	output, err := os.Create(a.output)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer output.Close()
 	a.command.Stdout, a.command.Stderr = output, output
-	if a.input, err = a.command.StdinPipe(); err != nil {
+	a.input, err = a.command.StdinPipe()
+	if err != nil {
 		t.Fatal(err)
 	}
 	for _, change := range prepare {
@@ -82,7 +84,9 @@ func launchWaiting(t *testing.T, s *rig.Server, prepare ...func(*exec.Cmd)) *wai
 
 func (a *waitingAgent) says(text string) {
 	a.t.Helper()
-	rig.Eventually(a.t, "the launch to print "+text, func() bool { return strings.Contains(rig.FileText(a.t, a.output), text) })
+	rig.Eventually(a.t, "the launch to print "+text, func() bool {
+		return strings.Contains(rig.FileText(a.t, a.output), text)
+	})
 }
 
 // ends closes the agent's input, and returns the launch's exit status.
@@ -132,7 +136,8 @@ func (a *waitingAgent) connects(t *testing.T, slug, version string) *mcphost.Hos
 	command := a.entry(slug)
 	command.Stderr = t.Output()
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).
-		Connect(t.Context(), &mcp.CommandTransport{Command: command}, &mcp.ClientSessionOptions{ProtocolVersion: version})
+		Connect(t.Context(), &mcp.CommandTransport{Command: command},
+			&mcp.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -153,9 +158,10 @@ func startWhoami(t *testing.T, transport string) *whoamiServer {
 	t.Helper()
 	w := &whoamiServer{}
 	server := mcp.NewServer(&mcp.Implementation{Name: "whoami", Version: "1"}, nil)
-	mcp.AddTool(server, &mcp.Tool{Name: "whoami"}, func(context.Context, *mcp.CallToolRequest, any) (*mcp.CallToolResult, any, error) {
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "a caller"}}}, nil, nil
-	})
+	mcp.AddTool(server, &mcp.Tool{Name: "whoami"},
+		func(context.Context, *mcp.CallToolRequest, any) (*mcp.CallToolResult, any, error) {
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "a caller"}}}, nil, nil
+		})
 	choose := func(*http.Request) *mcp.Server { return server }
 	var handler http.Handler = mcp.NewStreamableHTTPHandler(choose, nil)
 	if transport == "sse" {

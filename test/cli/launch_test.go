@@ -23,13 +23,16 @@ func TestLaunchGivesAnAgentItsFileAndNoCredential(t *testing.T) {
 	rig.WantSuccess(t, s.CLI("personas", "set", "shopper", "--prompt", "Shop $well."))
 	agent := launchWaiting(t, s, func(c *exec.Cmd) {
 		c.Env = append(c.Env, "EDITOR=ed", "TABWIRE_CONTROL_TOKEN="+s.Token)
-		for _, name := range []string{"SHADOWCLAW_CONTROL_TOKEN", "TABWIRE_SERVICE_TOKEN", "TABWIRE_PASSWORD", "TABWIRE_MASTER_KEY",
-			"TABWIRE_DATABASE_URL", "TABWIRE_LISTEN_DATABASE_URL", "TABWIRE_BROKER_CLIENT_SECRET", "TABWIRE_NOT_INVENTED_YET"} {
+		for _, name := range []string{"SHADOWCLAW_CONTROL_TOKEN", "TABWIRE_SERVICE_TOKEN", "TABWIRE_PASSWORD",
+			"TABWIRE_MASTER_KEY",
+			"TABWIRE_DATABASE_URL", "TABWIRE_LISTEN_DATABASE_URL", "TABWIRE_BROKER_CLIENT_SECRET",
+			"TABWIRE_NOT_INVENTED_YET"} {
 			c.Env = append(c.Env, name+"="+s.Token)
 		}
 	})
 	config, environment := rig.FileText(t, agent.config), strings.Join(agent.environment, "\n")
-	if strings.Contains(environment+config, s.Token) || !rig.ContainsAll(environment, "EDITOR=ed", "TABWIRE_BOOT_PROMPT=Shop $well.") {
+	if strings.Contains(environment+config, s.Token) ||
+		!rig.ContainsAll(environment, "EDITOR=ed", "TABWIRE_BOOT_PROMPT=Shop $well.") {
 		t.Errorf("the agent has\n%s\n%s", environment, config)
 	}
 	for path, want := range map[string]os.FileMode{agent.config: 0o600, filepath.Dir(agent.config): 0o700} {
@@ -54,7 +57,8 @@ func TestLaunchGivesAnAgentItsFileAndNoCredential(t *testing.T) {
 func TestLaunchPassesOnStreamsAndStatusAndAlwaysTearsDown(t *testing.T) {
 	t.Parallel()
 	s := withShopper(t, rig.Start(t))
-	run := cliReading(t, s, "in ", "launch", "--persona", "shopper", "sh", "-c", `cat; echo "$@" "$#"; echo err >&2; exit 7`, "sh", "--json", "")
+	run := cliReading(t, s, "in ", "launch", "--persona", "shopper", "sh", "-c",
+		`cat; echo "$@" "$#"; echo err >&2; exit 7`, "sh", "--json", "")
 	rig.WantExit(t, run, 7, run.Stderr, []string{"err\n"})
 	rig.WantText(t, run.Stdout, "in --json  2\n")
 	rig.WantExit(t, s.CLI(asShopper("sh", "-c", "kill -9 $$")...), 137, "", nil)
@@ -72,7 +76,8 @@ func TestLaunchPassesOnStreamsAndStatusAndAlwaysTearsDown(t *testing.T) {
 func writeProgram(t *testing.T, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	if out, err := exec.Command("sh", "-c", `printf %s "$1" > "$0" && chmod +x "$0"`, path, content).CombinedOutput(); err != nil {
+	out, err := exec.Command("sh", "-c", `printf %s "$1" > "$0" && chmod +x "$0"`, path, content).CombinedOutput()
+	if err != nil {
 		t.Fatal(err, string(out))
 	}
 	return path
@@ -88,7 +93,8 @@ func TestLaunchTearsDownWhenTheReplyNeverComes(t *testing.T) {
 		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) },
 		ModifyResponse: func(r *http.Response) error {
 			if strings.HasSuffix(r.Request.URL.Path, "/launch-config") {
-				if r.StatusCode = http.StatusGatewayTimeout; hangs.Load() {
+				r.StatusCode = http.StatusGatewayTimeout
+				if hangs.Load() {
 					opened <- struct{}{}
 					<-r.Request.Context().Done()
 				}
@@ -131,25 +137,34 @@ done`
 	rig.WantSuccess(t, s.CLI("personas", "set", "shopper", "--prompt", `Say "hi" & go.`))
 
 	const policy = `--mcp-config|CONFIG|--allowedTools|mcp__notes__read|--settings|` +
-		`<{"permissions":{"ask":["mcp__tabs__shadowclaw_client_add","mcp__tabs__tabs"],"disableBypassPermissionsMode":"disable"}}>|`
+		`<{"permissions":{"ask":["mcp__tabs__shadowclaw_client_add","mcp__tabs__tabs"],` +
+		`"disableBypassPermissionsMode":"disable"}}>|`
 	const flags = policy + `--append-system-prompt|Say "hi" & go.|--strict-mcp-config|`
-	rig.WantText(t, rig.WantSuccess(t, launch(claude, "Add milk", "--permission-mode", "plan")), flags+"Add milk|--permission-mode|plan|")
-	rig.WantText(t, rig.WantSuccess(t, launch(writeProgram(t, "Claude.CMD", fake))), policy+`--append-system-prompt-file|<Say "hi" & go.>|--strict-mcp-config|`)
+	rig.WantText(t, rig.WantSuccess(t, launch(claude, "Add milk", "--permission-mode", "plan")),
+		flags+"Add milk|--permission-mode|plan|")
+	rig.WantText(t, rig.WantSuccess(t, launch(writeProgram(t, "Claude.CMD", fake))),
+		policy+`--append-system-prompt-file|<Say "hi" & go.>|--strict-mcp-config|`)
 	npx := writeProgram(t, "npx", fake)
-	rig.WantText(t, rig.WantSuccess(t, launch(npx, "-y", "@anthropic-ai/claude-code@latest", "hi")), "-y|@anthropic-ai/claude-code@latest|"+flags+"hi|")
-	rig.WantText(t, rig.WantSuccess(t, launch(npx, "-p", "@anthropic-ai/claude-code", "claude")), "-p|@anthropic-ai/claude-code|claude|"+flags)
+	rig.WantText(t, rig.WantSuccess(t, launch(npx, "-y", "@anthropic-ai/claude-code@latest", "hi")),
+		"-y|@anthropic-ai/claude-code@latest|"+flags+"hi|")
+	rig.WantText(t, rig.WantSuccess(t, launch(npx, "-p", "@anthropic-ai/claude-code", "claude")),
+		"-p|@anthropic-ai/claude-code|claude|"+flags)
 	rig.WantText(t, rig.WantSuccess(t, launch(npx, "other-agent", "claude")), "other-agent|claude|")
 	for _, refused := range [][]string{
-		{"--dangerously-skip-permissions"}, {"--allow-dangerously-skip-permissions"}, {"--permission-mode", "bypassPermissions"},
-		{"--permission-mode=bypassPermissions"}, {"--mcp-config", "mine.json"}, {"--settings={}"}, {"--append-system-prompt", "mine"},
+		{"--dangerously-skip-permissions"}, {"--allow-dangerously-skip-permissions"},
+		{"--permission-mode", "bypassPermissions"},
+		{"--permission-mode=bypassPermissions"}, {"--mcp-config", "mine.json"}, {"--settings={}"},
+		{"--append-system-prompt", "mine"},
 	} {
-		rig.WantText(t, rig.WantFailure(t, launch(slices.Concat([]string{claude, "-p", "hi"}, refused)...), "is refused").Stdout, "")
+		rig.WantText(t, rig.WantFailure(t, launch(slices.Concat([]string{claude, "-p", "hi"}, refused)...),
+			"is refused").Stdout, "")
 	}
 
 	rig.WantSuccess(t, s.CLI("bindings", "rm", "shopper", "tabs"))
 	rig.WantSuccess(t, s.CLI("personas", "set", "shopper", "--prompt", ""))
 	rig.WantText(t, rig.WantSuccess(t, launch(claude, "--dangerously-skip-permissions", "--settings={}")),
-		"--mcp-config|CONFIG|--allowedTools|mcp__notes__read|--strict-mcp-config|--dangerously-skip-permissions|--settings={}|")
+		"--mcp-config|CONFIG|--allowedTools|mcp__notes__read|--strict-mcp-config|--dangerously-skip-permissions|"+
+			"--settings={}|")
 	wantTornDown(t, s, launches)
 }
 
@@ -170,7 +185,8 @@ func TestKilledLaunchLapsesWhileALiveOneGoesOn_long(t *testing.T) {
 		t.Errorf("the killed launch has files: %v; the live one: %v", killed.hasFiles(), live.hasFiles())
 	}
 
-	rig.WantSuccess(t, s.CLI("sessions", "end", rig.Pick(rig.WantSuccess(t, s.CLI("sessions", "--json")), "sessions.0.id")), "ended (teardown)")
+	rig.WantSuccess(t, s.CLI("sessions", "end",
+		rig.Pick(rig.WantSuccess(t, s.CLI("sessions", "--json")), "sessions.0.id")), "ended (teardown)")
 	live.says("the session has ended")
 	if status := live.ends(); status != 0 {
 		t.Errorf("exit status %d", status)

@@ -35,7 +35,8 @@ func wantOnlyTheBoundTool(t *testing.T, agent *waitingAgent) {
 	}
 	agent.ends()
 	for _, host := range hosts {
-		if got := host.Begin(t.Context(), "shadowclaw_client_add")(); !rig.ContainsAll(got, "error: ", "`tabwire launch`") {
+		got := host.Begin(t.Context(), "shadowclaw_client_add")()
+		if !rig.ContainsAll(got, "error: ", "`tabwire launch`") {
 			t.Errorf("after the launch a call gave %q", got)
 		}
 	}
@@ -57,9 +58,13 @@ func TestLaunchedHostReachesATabWithMTLS_long(t *testing.T) {
 	donor := httptest.NewTLSServer(nil) // For its certificate, and a client that trusts it.
 	defer donor.Close()
 	cert, key := rig.WriteCertificate(t, donor.TLS.Certificates[0])
-	s := rig.Runner(t, rig.Options{Args: []string{"--cert", cert, "--key", key}, Env: []string{"TABWIRE_BROKER_BINDING=mtls"}})
+	s := rig.Runner(t, rig.Options{
+		Args: []string{"--cert", cert, "--key", key}, Env: []string{"TABWIRE_BROKER_BINDING=mtls"},
+	})
 	target, _ := url.Parse(s.URL)
-	plain := httptest.NewServer(&httputil.ReverseProxy{Transport: donor.Client().Transport, Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }})
+	plain := httptest.NewServer(&httputil.ReverseProxy{
+		Transport: donor.Client().Transport, Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) },
+	})
 	t.Cleanup(plain.Close)
 	s.Admin().At(plain.URL).Tab(shopTab())
 
@@ -74,12 +79,15 @@ func TestLaunchedHostReachesOtherServers_long(t *testing.T) {
 	for mode, want := range map[string]string{"gateway": "Bearer s3cret", "broker": "DPoP ey"} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
-			s := withShopper(t, rig.Runner(t, rig.Options{Env: []string{"TABWIRE_BROKER_BINDING=dpop", "TABWIRE_BROKER_MODE=" + mode}}))
+			s := withShopper(t, rig.Runner(t, rig.Options{
+				Env: []string{"TABWIRE_BROKER_BINDING=dpop", "TABWIRE_BROKER_MODE=" + mode},
+			}))
 			servers := map[string]*whoamiServer{"http": startWhoami(t, "http"), "sse": startWhoami(t, "sse")}
 			for transport, server := range servers {
 				endpoint := server.URL
 				rig.WantSuccess(t, cliReading(t, s, "s3cret", "vault", "set", transport, "--origin", endpoint))
-				rig.WantSuccess(t, s.CLI("servers", "add", transport, "--endpoint", endpoint+"/mcp", "--transport", transport, "--credential", transport))
+				rig.WantSuccess(t, s.CLI("servers", "add", transport, "--endpoint", endpoint+"/mcp", "--transport",
+					transport, "--credential", transport))
 				rig.WantSuccess(t, s.CLI("bindings", "add", "shopper", transport))
 			}
 			agent := launchWaiting(t, s)
@@ -97,11 +105,14 @@ func TestLaunchedHostReachesOtherServers_long(t *testing.T) {
 func TestLaunchedConnectSendsNothingTwiceOrElsewhere(t *testing.T) {
 	t.Parallel()
 	s := rig.NewRunner(t, rig.Options{})
-	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a request went to another origin") }))
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("a request went to another origin")
+	}))
 	defer elsewhere.Close()
 	var calls atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if got := r.Header.Get("Authorization") + r.Header.Get("X-Control-Token") + r.Header.Get("Idempotency-Key"); got != "Bearer launch-token" {
+		got := r.Header.Get("Authorization") + r.Header.Get("X-Control-Token") + r.Header.Get("Idempotency-Key")
+		if got != "Bearer launch-token" {
 			t.Errorf("the server was shown %q", got)
 		}
 		switch r.URL.Path {
@@ -124,14 +135,17 @@ func TestLaunchedConnectSendsNothingTwiceOrElsewhere(t *testing.T) {
 	}
 	call := func(transport, path string) rig.Run {
 		command := s.CLICommand("launched", "connect", transport, server.URL+path)
-		command.Env = append(command.Env, "TABWIRE_LAUNCH_TOKEN=launch-token", "TABWIRE_LAUNCH_KEYS="+keys, "TABWIRE_CONTROL_TOKEN=the-users")
-		command.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"pay"}}` + "\n")
+		command.Env = append(command.Env, "TABWIRE_LAUNCH_TOKEN=launch-token", "TABWIRE_LAUNCH_KEYS="+keys,
+			"TABWIRE_CONTROL_TOKEN=the-users")
+		command.Stdin = strings.NewReader(
+			`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"pay"}}` + "\n")
 		return rig.Receive(t, "the relay to exit", rig.Spawn(t, command))
 	}
 	rig.WantSuccess(t, call("http", "/redirects"), "redirects are not followed")
 	rig.WantFailure(t, call("sse", "/redirects"), "Redirect")
 	rig.WantFailure(t, call("sse", "/points"), "is not sent to")
-	if rig.WantSuccess(t, call("http", "/breaks?query=kept"), "may have run"); calls.Load() != 1 {
+	rig.WantSuccess(t, call("http", "/breaks?query=kept"), "may have run")
+	if calls.Load() != 1 {
 		t.Errorf("the call was sent %d times", calls.Load())
 	}
 	rig.WantFailure(t, s.CLI("launched", "connect", "http", server.URL), "TABWIRE_LAUNCH_TOKEN is not set")
@@ -163,6 +177,8 @@ func TestOnlyTheStdioServerGetsItsSecret(t *testing.T) {
 	}
 
 	late := agent.entry("notes")
-	rig.WantSuccess(t, s.CLI("sessions", "end", rig.Pick(rig.WantSuccess(t, s.CLI("sessions", "--json")), "sessions.0.id")))
-	rig.WantText(t, rig.WantFailure(t, rig.Receive(t, "the server to exit", rig.Spawn(t, late)), "`tabwire launch`").Stdout, "")
+	rig.WantSuccess(t,
+		s.CLI("sessions", "end", rig.Pick(rig.WantSuccess(t, s.CLI("sessions", "--json")), "sessions.0.id")))
+	rig.WantText(t, rig.WantFailure(t, rig.Receive(t, "the server to exit", rig.Spawn(t, late)), "`tabwire launch`").
+		Stdout, "")
 }

@@ -54,7 +54,8 @@ func (u cliUser) login(password string, untick []string, args ...string) string 
 	u.t.Cleanup(func() { _ = command.Process.Kill() })
 	var said string
 	for lines := bufio.NewScanner(stderr); lines.Scan(); {
-		if said += lines.Text() + "\n"; strings.HasPrefix(lines.Text(), "http") {
+		said += lines.Text() + "\n"
+		if strings.HasPrefix(lines.Text(), "http") {
 			approveCLILogin(u.t, lines.Text(), password, untick)
 		}
 	}
@@ -93,11 +94,13 @@ func approveCLILogin(t *testing.T, address, password string, untick []string) {
 		switch {
 		case tag[1] == "form":
 			action, _ = action.Parse(attributes["action"])
-		case attributes["type"] == "hidden", attributes["type"] == "checkbox" && !slices.Contains(untick, attributes["value"]):
+		case attributes["type"] == "hidden", attributes["type"] == "checkbox" &&
+			!slices.Contains(untick, attributes["value"]):
 			form.Add(attributes["name"], attributes["value"])
 		}
 	}
-	if page, end := read(browser.PostForm(action.String(), form)); end.Path != "/callback" { //nolint:bodyclose // read closes it.
+	//nolint:bodyclose // read closes it.
+	if page, end := read(browser.PostForm(action.String(), form)); end.Path != "/callback" {
 		t.Fatalf("the browser ended at %s:\n%s", end, page)
 	}
 }
@@ -130,7 +133,8 @@ func (u cliUser) file() string {
 
 func (u cliUser) overwrite(field, value string) {
 	u.t.Helper()
-	if err := os.WriteFile(u.files()[0], []byte(strings.Replace(u.file(), u.stored(field), value, 1)), 0o600); err != nil {
+	if err := os.WriteFile(u.files()[0], []byte(strings.Replace(u.file(), u.stored(field), value, 1)),
+		0o600); err != nil {
 		u.t.Fatal(err)
 	}
 }
@@ -245,7 +249,8 @@ func TestCLISetsThePassword_long(t *testing.T) {
 	s := rig.Start(t, rig.StoredPassword)
 	rig.WantFailure(t, set(s, ""), "no line")
 	rig.WantFailure(t, set(s, "short\n"), "10")
-	if run := rig.WantFailure(t, s.CLI("password", rig.OwnerPassword), "never an argument"); strings.Contains(run.Stderr, rig.OwnerPassword) {
+	run := rig.WantFailure(t, s.CLI("password", rig.OwnerPassword), "never an argument")
+	if strings.Contains(run.Stderr, rig.OwnerPassword) {
 		t.Errorf("the password was repeated: %s", run.Stderr)
 	}
 

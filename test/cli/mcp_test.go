@@ -53,10 +53,13 @@ func TestRelayListsCallsAndAnnouncesChanges(t *testing.T) {
 		tab.Answer(tab.Next(), rig.Object{"result": "overtook\n🛒"})
 		rig.WantText(t, second(), "overtook\n🛒")
 
-		tab.Send("command:progress", rig.Object{"commandId": held.CommandID, "progress": 1, "message": "half"}).Want(200)
+		tab.Send("command:progress", rig.Object{"commandId": held.CommandID, "progress": 1, "message": "half"}).
+			Want(200)
 		rig.WantText(t, rig.Receive(t, "progress", host.Progress), "token 1 half")
 		tab.Send("command:ask", rig.Object{"commandId": held.CommandID, "seq": 1, "message": "milk?",
-			"requestedSchema": rig.Object{"type": "object", "properties": rig.Object{"response": rig.Object{"type": "string"}}}}).Want(200)
+			"requestedSchema": rig.Object{
+				"type": "object", "properties": rig.Object{"response": rig.Object{"type": "string"}},
+			}}).Want(200)
 		if got := tab.Next(); got.Type != "command:answer" || got.Action != "accept" {
 			t.Fatalf("the tab got %+v, want the host's answer", got)
 		}
@@ -225,11 +228,13 @@ func (r *rawRelay) ends() string {
 }
 
 const (
-	rawInitialize  = `{"jsonrpc":"2.0","id":"open","method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"raw","version":"1"}}}`
+	rawInitialize = `{"jsonrpc":"2.0","id":"open","method":"initialize","params":{"protocolVersion":"2025-06-18",` +
+		`"capabilities":{},"clientInfo":{"name":"raw","version":"1"}}}`
 	rawInitialized = `{"jsonrpc":"2.0","method":"notifications/initialized"}`
 	rawList        = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
-	rawCall        = `{"jsonrpc":"2.0","id":18446744073709551615,"method":"tools/call","params":{"name":"` + relayedSlow + `"}}`
-	rawCallID      = "18446744073709551615"
+	rawCall        = `{"jsonrpc":"2.0","id":18446744073709551615,"method":"tools/call","params":{"name":"` +
+		relayedSlow + `"}}`
+	rawCallID = "18446744073709551615"
 )
 
 func TestRelayKeepsOneSessionForALegacyHost(t *testing.T) {
@@ -301,7 +306,8 @@ func TestRelayAnswersBadLinesAndGoesOn_long(t *testing.T) {
 	relay := startRawRelay(t, s, "--mcp-transport", "stdio", "--relay-client-tools")
 	relay.say("", " \r", rawInitialize+"\r")
 	relay.hears("open", "serverInfo")
-	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":%q,"io.modelcontextprotocol/clientCapabilities":{}}`
+	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":%q,` +
+		`"io.modelcontextprotocol/clientCapabilities":{}}`
 	modern := func(method, version, params string) string {
 		return fmt.Sprintf(`{"jsonrpc":"2.0","id":7,"method":%q,"params":{%s`+meta+`}}`, method, params, version)
 	}
@@ -326,7 +332,8 @@ func TestRelayAnswersBadLinesAndGoesOn_long(t *testing.T) {
 
 	// The last line needs no line break, and a subscription ends with the input.
 	const tag = `"io.modelcontextprotocol/subscriptionId":7`
-	_, _ = io.WriteString(relay.in, modern("subscriptions/listen", mcphost.Modern, `"notifications":{"toolsListChanged":true,"promptsListChanged":true},`))
+	_, _ = io.WriteString(relay.in, modern("subscriptions/listen", mcphost.Modern,
+		`"notifications":{"toolsListChanged":true,"promptsListChanged":true},`))
 	_ = relay.in.Close()
 	relay.hears("", "notifications/subscriptions/acknowledged", `"notifications":{"toolsListChanged":true}`, tag)
 	relay.hears("7", `"resultType":"complete"`, tag)
@@ -373,24 +380,31 @@ func TestMCPConfigPrintsEachHostsEntry(t *testing.T) {
 		"claude-desktop": {"claude_desktop_config.json", `{"mcpServers":{"tabwire":{` + entry},
 		"cursor":         {".cursor/mcp.json", `{"mcpServers":{"tabwire":{"type":"stdio",` + entry},
 		"vscode":         {".vscode/mcp.json", `{"servers":{"tabwire":{"type":"stdio",` + entry},
-		"goose": {"goose/config.yaml", fmt.Sprintf("extensions:\n  tabwire:\n    name: tabwire\n    type: stdio\n    enabled: true\n"+
-			"    cmd: %q\n    args: %s\n    timeout: 330\n", program, args)},
-		"codex": {".codex/config.toml", fmt.Sprintf("[mcp_servers.tabwire]\ncommand = %q\nargs = %s\ntool_timeout_sec = 330\n", program, args)},
+		"goose": {"goose/config.yaml",
+			fmt.Sprintf("extensions:\n  tabwire:\n    name: tabwire\n    type: stdio\n    enabled: true\n"+
+				"    cmd: %q\n    args: %s\n    timeout: 330\n", program, args)},
+		"codex": {".codex/config.toml",
+			fmt.Sprintf("[mcp_servers.tabwire]\ncommand = %q\nargs = %s\ntool_timeout_sec = 330\n", program, args)},
 	} {
-		run := rig.CLIWithEnv(t, s, []string{"TABWIRE_URL=" + address}, "mcp", "config", host, "--data-dir", folder, "--token", "s3cret")
+		run := rig.CLIWithEnv(t, s, []string{"TABWIRE_URL=" + address}, "mcp", "config", host, "--data-dir", folder,
+			"--token", "s3cret")
 		got := rig.WantSuccess(t, run)
 		if compact := new(bytes.Buffer); json.Compact(compact, []byte(got)) == nil {
 			got = compact.String()
 		}
 		rig.WantText(t, got, want.entry)
-		if !strings.Contains(run.Stderr, want.file) || !strings.Contains(run.Stderr, "TABWIRE_CONTROL_TOKEN") || strings.Contains(run.Stderr, "s3cret") {
+		if !strings.Contains(run.Stderr, want.file) || !strings.Contains(run.Stderr, "TABWIRE_CONTROL_TOKEN") ||
+			strings.Contains(run.Stderr, "s3cret") {
 			t.Errorf("for %s, stderr has %q", host, run.Stderr)
 		}
 	}
-	if got := rig.Pick(rig.WantSuccess(t, s.CLI("mcp", "config", "vscode", "--data-dir", "here")), "servers.tabwire.args.2"); !filepath.IsAbs(got) {
+	got := rig.Pick(rig.WantSuccess(t, s.CLI("mcp", "config", "vscode", "--data-dir", "here")),
+		"servers.tabwire.args.2")
+	if !filepath.IsAbs(got) {
 		t.Errorf("the folder is passed on as %q", got)
 	}
 	rig.WantFailure(t, s.CLI("mcp", "config", "emacs"), "claude-code, claude-desktop")
 	rig.WantFailure(t, s.CLI("mcp", "config", "cursor", "--data-dir", "/${HOME}"), "variable")
-	rig.WantText(t, rig.WantFailure(t, s.CLI("mcp", "config", "cursor", "--url", "http://me:s3cret@127.0.0.1"), "no user").Stdout, "")
+	rig.WantText(t, rig.WantFailure(t, s.CLI("mcp", "config", "cursor", "--url", "http://me:s3cret@127.0.0.1"),
+		"no user").Stdout, "")
 }

@@ -18,10 +18,12 @@ func TestPrivatePostgresKeepsItsDataAndLeavesWithTheRunner(t *testing.T) {
 	s := rig.Runner(t, rig.Options{Private: true, Production: true})
 	token, device := s.Token, s.Device()
 	tokenFile := filepath.Join(s.DataDir, "control-token.json")
-	if !rig.ContainsAll(s.Output(), s.URL+"/demo#pair=", "in "+tokenFile, "claude mcp add --transport http tabwire "+s.URL+"/mcp") {
+	if !rig.ContainsAll(s.Output(), s.URL+"/demo#pair=", "in "+tokenFile,
+		"claude mcp add --transport http tabwire "+s.URL+"/mcp") {
 		t.Errorf("the runner printed:\n%s", s.Output())
 	}
-	for _, secret := range []string{tokenFile, filepath.Join(s.DataDir, "master-key"), filepath.Join(s.Home, "shadow-claw", fmt.Sprintf("control-token-%d.json", s.Port))} {
+	for _, secret := range []string{tokenFile, filepath.Join(s.DataDir, "master-key"),
+		filepath.Join(s.Home, "shadow-claw", fmt.Sprintf("control-token-%d.json", s.Port))} {
 		if info, err := os.Stat(secret); err != nil || info.Mode().Perm() != 0o600 {
 			t.Errorf("%s is not private: %v, %v", secret, info, err)
 		}
@@ -39,7 +41,8 @@ func TestPrivatePostgresKeepsItsDataAndLeavesWithTheRunner(t *testing.T) {
 	}
 
 	answers := rig.PrivatePostgresProbe(t, s.DataDir)
-	if s.Stop(); answers() {
+	s.Stop()
+	if answers() {
 		t.Error("Postgres outlived a runner that stopped")
 	}
 	s.Restart()
@@ -55,8 +58,10 @@ func TestRefusalsToStartNameTheirCause(t *testing.T) {
 	with := func(env ...string) *rig.Server {
 		return rig.NewRunner(t, rig.Options{DatabaseURL: running.DatabaseURL, Env: env})
 	}
-	rig.WantRefusalToStart(t, with(fmt.Sprint("TABWIRE_PORT=", running.Port)), fmt.Sprint("port ", running.Port), "--port")
-	rig.WantRefusalToStart(t, with("TABWIRE_MASTER_KEY="+strings.Repeat("A", 43)+"="), "another master key", "TABWIRE_MASTER_KEY")
+	rig.WantRefusalToStart(t, with(fmt.Sprint("TABWIRE_PORT=", running.Port)), fmt.Sprint("port ", running.Port),
+		"--port")
+	rig.WantRefusalToStart(t, with("TABWIRE_MASTER_KEY="+strings.Repeat("A", 43)+"="), "another master key",
+		"TABWIRE_MASTER_KEY")
 	rig.WantRefusalToStart(t, with("TABWIRE_MASTER_KEY=short"), "TABWIRE_MASTER_KEY", "32 bytes")
 	rig.WantRefusalToStart(t, with("TABWIRE_TOKENLESS=maybe"), "TABWIRE_TOKENLESS", "maybe")
 	rig.WantRefusalToStart(t, with("TABWIRE_TLS_CERT=missing.pem", "TABWIRE_TLS_KEY=missing.key"), "missing.pem")
@@ -64,7 +69,8 @@ func TestRefusalsToStartNameTheirCause(t *testing.T) {
 		"postgres://me:hunter2@[bad":                                         "TABWIRE_DATABASE_URL",
 		fmt.Sprintf("postgres://me:hunter2@127.0.0.1:%d/x", rig.FreePort(t)): "connect to the database",
 	} {
-		if run := rig.WantRefusalToStart(t, with("TABWIRE_DATABASE_URL="+url), cause); strings.Contains(run.Stderr, "hunter2") {
+		run := rig.WantRefusalToStart(t, with("TABWIRE_DATABASE_URL="+url), cause)
+		if strings.Contains(run.Stderr, "hunter2") {
 			t.Errorf("the runner printed the database's password: %s", run.Stderr)
 		}
 	}
@@ -97,7 +103,9 @@ func TestInterruptLetsCallsInFlightFinish(t *testing.T) {
 	command := tab.Next()
 
 	s.Signal(os.Interrupt)
-	rig.Eventually(t, "new commands to be refused", func() bool { return admin.Command(rig.CommandTo("nobody")).Status == 503 })
+	rig.Eventually(t, "new commands to be refused", func() bool {
+		return admin.Command(rig.CommandTo("nobody")).Status == 503
+	})
 	tab.Answer(command, "in time").Want(200)
 	rig.AwaitReply(t, reply).Want(200, "in time")
 	if code := s.AwaitExit(); code != 0 {
@@ -172,7 +180,8 @@ func TestShadowClawsFlags(t *testing.T) {
 	for _, origin := range []string{"https://b.example", "https://c.example"} {
 		s.Admin().With("Origin", origin).Get("/api/control/clients").Want(200)
 	}
-	if file, err := os.ReadFile(filepath.Join(cache, "control-token.json")); rig.Pick(string(file), "token") != s.Token {
+	file, err := os.ReadFile(filepath.Join(cache, "control-token.json"))
+	if rig.Pick(string(file), "token") != s.Token {
 		t.Errorf("the cache folder has %s, %v", file, err)
 	}
 }

@@ -38,7 +38,8 @@ func TestCLIQueuesForAnOfflineTab(t *testing.T) {
 	rig.WantSuccess(t, s.CLI("cancel", dropped), "never started")
 	rig.WantFailure(t, s.CLI("result", dropped), "cancelled")
 
-	expiring := strings.TrimSpace(rig.WantSuccess(t, s.CLI("call", "x", "--queue", "--client", "Shop", "--timeout", "0.1")))
+	expiring := strings.TrimSpace(
+		rig.WantSuccess(t, s.CLI("call", "x", "--queue", "--client", "Shop", "--timeout", "0.1")))
 	rig.WantFailure(t, s.CLI("result", expiring, "--wait"), "did not run")
 
 	var kept struct {

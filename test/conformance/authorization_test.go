@@ -23,11 +23,13 @@ func TestAuthorizationConformance(t *testing.T) {
 	s := rig.Start(t, "TABWIRE_PASSWORD="+password)
 	port, results := rig.FreePort(t), t.TempDir()
 	client := s.As(nil).Post("/oauth/register", rig.Object{
-		"redirect_uris": []string{fmt.Sprintf("http://127.0.0.1:%d/callback", port)}, "token_endpoint_auth_method": "none",
+		"redirect_uris":              []string{fmt.Sprintf("http://127.0.0.1:%d/callback", port)},
+		"token_endpoint_auth_method": "none",
 	}).Want(201)
 
 	command := exec.CommandContext(t.Context(), nodePath, filepath.Join(folder, "dist", "index.js"), "authorization",
-		"--url", s.URL, "--client-id", client.Get("client_id"), "--resource", s.URL+"/mcp", "--port", strconv.Itoa(port), "--output-dir", results)
+		"--url", s.URL, "--client-id", client.Get("client_id"), "--resource", s.URL+
+			"/mcp", "--port", strconv.Itoa(port), "--output-dir", results)
 	command.Dir, command.Env, command.Stderr = results, []string{}, t.Output() // No proxy settings.
 	stdout, _ := command.StdoutPipe()
 	if err := command.Start(); err != nil {

@@ -36,10 +36,16 @@ func TestConformance(t *testing.T) {
 		unsupported      []string
 		unscored         []string
 	}{
-		{version: "2026-07-28", required: 37, passed: 37, unscored: []string{"http-header-validation", "json-schema-2020-12"}},
+		{version: "2026-07-28", required: 37, passed: 37, unscored: []string{
+			"http-header-validation", "json-schema-2020-12",
+		}},
 		{
-			version: "2025-11-25", required: 30, passed: 26, unscored: []string{"server-session-lifecycle", "json-schema-2020-12"},
-			unsupported: []string{"logging-set-level", "tools-call-with-logging", "resources-subscribe", "resources-unsubscribe"},
+			version: "2025-11-25", required: 30, passed: 26, unscored: []string{
+				"server-session-lifecycle", "json-schema-2020-12",
+			},
+			unsupported: []string{
+				"logging-set-level", "tools-call-with-logging", "resources-subscribe", "resources-unsubscribe",
+			},
 		},
 	} {
 		t.Run(era.version, func(t *testing.T) {
@@ -65,7 +71,8 @@ func TestConformance(t *testing.T) {
 	}
 
 	// Some scenarios pass without their tool. The last fixture is only ever listed.
-	idle := browser.Eval[[]string](tab, `fixtures.tools.map(({name}) => name).filter((name) => !fixtures.ran.has(name))`)
+	idle := browser.Eval[[]string](tab,
+		`fixtures.tools.map(({name}) => name).filter((name) => !fixtures.ran.has(name))`)
 	if !t.Failed() && !slices.Equal(idle, []string{"json_schema_2020_12_tool"}) {
 		t.Errorf("the suite never reached these tools of the tab: %v", idle)
 	}
@@ -124,7 +131,8 @@ func problemsOf(t *testing.T, results, scenario string) (problems []string) {
 	for _, check := range checks {
 		succeeded = succeeded || check.Status == "SUCCESS"
 		if check.Status == "FAILURE" || check.Status == "WARNING" {
-			problems = append(problems, fmt.Sprintf("%s %s: %s %.600s", check.Status, check.ID, check.ErrorMessage, check.Details))
+			problems = append(problems,
+				fmt.Sprintf("%s %s: %s %.600s", check.Status, check.ID, check.ErrorMessage, check.Details))
 		}
 	}
 	if !succeeded {

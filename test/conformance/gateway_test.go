@@ -46,7 +46,8 @@ func serveGateway(t *testing.T, runner *rig.Server) string {
 	address := url.URL{Scheme: "http", Host: listening.Listener.Addr().String(), Path: "/mcp"}
 	a := apptest.Open(t, map[string]string{
 		"TABWIRE_CONTROL_TOKEN": runner.Token,
-		"TABWIRE_PORT":          address.Port(), "TABWIRE_DATABASE_URL": runner.DatabaseURL, "TABWIRE_MASTER_KEY": masterKey,
+		"TABWIRE_PORT":          address.Port(), "TABWIRE_DATABASE_URL": runner.DatabaseURL,
+		"TABWIRE_MASTER_KEY": masterKey,
 		// The suite calls tools by their own names, and compares a schema with the one that it described.
 		"TABWIRE_MCP_GATEWAY_TOOL_PREFIX": "", "TABWIRE_MCP_GATEWAY_FLATTEN_SCHEMAS": "false",
 	}, slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})))

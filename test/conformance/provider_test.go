@@ -34,7 +34,9 @@ var askingTools = map[string]func(call *server.Request) requests{
 	"test_input_required_result_sampling": func(*server.Request) requests {
 		return requests{"capital_question": sample("What is the capital of France?", 100)}
 	},
-	"test_input_required_result_list_roots":      func(*server.Request) requests { return requests{"client_roots": listRoots} },
+	"test_input_required_result_list_roots": func(*server.Request) requests {
+		return requests{"client_roots": listRoots}
+	},
 	"test_input_required_result_multiple_inputs": func(*server.Request) requests { return oneOfEach() },
 	"test_input_required_result_capabilities": func(call *server.Request) requests {
 		possible := oneOfEach()
@@ -53,7 +55,9 @@ func sample(prompt string, maxTokens int) server.InputRequest {
 
 func oneOfEach() requests {
 	return requests{
-		"user_name":    {Method: server.MethodElicit, Params: server.Form{Message: "What is your name?", Schema: oneString("name")}},
+		"user_name": {
+			Method: server.MethodElicit, Params: server.Form{Message: "What is your name?", Schema: oneString("name")},
+		},
 		"greeting":     sample("Generate a greeting", 50),
 		"client_roots": listRoots,
 	}
@@ -71,7 +75,9 @@ func argument(request *server.Request, name string) string {
 func (p provider) Tools(ctx context.Context) ([]server.Tool, error) {
 	tools, err := p.Backend.Tools(ctx)
 	for _, name := range slices.Sorted(maps.Keys(askingTools)) {
-		tool := server.Tool{Name: name, Description: "Asks the host for input.", InputSchema: json.RawMessage(`{"type":"object"}`)}
+		tool := server.Tool{
+			Name: name, Description: "Asks the host for input.", InputSchema: json.RawMessage(`{"type":"object"}`),
+		}
 		if name == "test_sampling" {
 			tool.InputSchema = oneString("prompt")
 		}
@@ -110,7 +116,9 @@ func (p provider) Resources(ctx context.Context) ([]server.Resource, error) {
 
 func (p provider) ResourceTemplates(ctx context.Context) ([]server.Resource, error) {
 	templates, err := p.Backend.ResourceTemplates(ctx)
-	return append(templates, server.Resource{URITemplate: "test://template/{id}/data", Name: "data", Description: "Data for an id."}), err
+	return append(templates, server.Resource{
+		URITemplate: "test://template/{id}/data", Name: "data", Description: "Data for an id.",
+	}), err
 }
 
 func (p provider) ReadResource(ctx context.Context, read *server.Request) ([]server.Contents, error) {
@@ -159,14 +167,20 @@ func (p provider) GetPrompt(ctx context.Context, get *server.Request) ([]server.
 	case "test_simple_prompt":
 		return fromUser(text("This is a simple prompt for testing.")), nil
 	case "test_prompt_with_arguments":
-		return fromUser(text(fmt.Sprintf("Prompt with arguments: arg1='%s', arg2='%s'", argument(get, "arg1"), argument(get, "arg2")))), nil
+		return fromUser(text(fmt.Sprintf("Prompt with arguments: arg1='%s', arg2='%s'", argument(get, "arg1"),
+			argument(get, "arg2")))), nil
 	case "test_prompt_with_embedded_resource":
-		resource := &server.Contents{URI: argument(get, "resourceUri"), MIMEType: "text/plain", Text: new("Embedded resource content for testing.")}
-		return fromUser(server.Content{Type: server.TypeResource, Resource: resource}, text("Please process the embedded resource above.")), nil
+		resource := &server.Contents{URI: argument(get, "resourceUri"), MIMEType: "text/plain",
+			Text: new("Embedded resource content for testing.")}
+		return fromUser(server.Content{Type: server.TypeResource, Resource: resource},
+			text("Please process the embedded resource above.")), nil
 	case "test_prompt_with_image":
-		return fromUser(server.Content{Type: server.TypeImage, Data: pixel(), MIMEType: "image/png"}, text("Please analyze the image above.")), nil
+		return fromUser(server.Content{Type: server.TypeImage, Data: pixel(), MIMEType: "image/png"},
+			text("Please analyze the image above.")), nil
 	case "test_input_required_result_prompt":
-		form := server.Form{Key: "user_context", Message: "What context should the prompt use?", Schema: oneString("context")}
+		form := server.Form{
+			Key: "user_context", Message: "What context should the prompt use?", Schema: oneString("context"),
+		}
 		answer, err := get.Elicit(ctx, form, "", nil)
 		return fromUser(text("Use this context: " + rig.Pick(string(answer.Content), "context"))), err
 	}

@@ -22,7 +22,9 @@ func checkBootstrap(t *testing.T, dir, function, arch string) {
 	if want := module + "functions/" + function + "/lambda"; info.Path != want {
 		t.Errorf("%s is %s, want %s", path, info.Path, want)
 	}
-	for key, value := range map[string]string{"GOOS": "linux", "GOARCH": arch, "-tags": "lambda.norpc", "-trimpath": "true"} {
+	for key, value := range map[string]string{
+		"GOOS": "linux", "GOARCH": arch, "-tags": "lambda.norpc", "-trimpath": "true",
+	} {
 		if !slices.Contains(info.Settings, debug.BuildSetting{Key: key, Value: value}) {
 			t.Errorf("%s was not built with %s=%s", path, key, value)
 		}

@@ -78,7 +78,9 @@ func TestMakeDB_long(t *testing.T) {
 		// Loopback stands in for the containers' bridge.
 		c := command("make", "db", "DATA_DIR="+dataDir, "SAM_LOCAL_DIR="+out, "BRIDGE="+loopbackInterface(t))
 		c.Env = append(c.Env, "TABWIRE_POSTGRES_DOWNLOAD=false")
-		output, interrupt := background(t, c, func(output string) bool { return strings.Contains(output, "Ctrl-C stops it") })
+		output, interrupt := background(t, c, func(output string) bool {
+			return strings.Contains(output, "Ctrl-C stops it")
+		})
 		var file struct{ Parameters map[string]string }
 		if err := json.Unmarshal([]byte(read(t, envFile)), &file); err != nil {
 			t.Fatal(err)
@@ -96,7 +98,8 @@ func TestMakeDB_long(t *testing.T) {
 	// A runner stands in for SAM's containers.
 	serve := func(settings map[string]string) *rig.Server {
 		return rig.Runner(t, rig.Options{DatabaseURL: settings["TABWIRE_DATABASE_URL"], Env: []string{
-			"TABWIRE_MASTER_KEY=" + settings["TABWIRE_MASTER_KEY"], "TABWIRE_CONTROL_TOKEN=" + settings["TABWIRE_CONTROL_TOKEN"],
+			"TABWIRE_MASTER_KEY=" + settings["TABWIRE_MASTER_KEY"],
+			"TABWIRE_CONTROL_TOKEN=" + settings["TABWIRE_CONTROL_TOKEN"],
 		}})
 	}
 
@@ -113,7 +116,8 @@ func TestMakeDB_long(t *testing.T) {
 		t.Fatal(err)
 	}
 	var listensOn string
-	err = conn.QueryRow(t.Context(), "SELECT current_setting('listen_addresses'), count(*) FROM commands").Scan(&listensOn, nil)
+	err = conn.QueryRow(t.Context(), "SELECT current_setting('listen_addresses'), count(*) FROM commands").
+		Scan(&listensOn, nil)
 	if err := errors.Join(err, conn.Close(t.Context())); err != nil || listensOn != "127.0.0.1" {
 		t.Fatalf("want a migrated database on loopback, got %q and %v", listensOn, err)
 	}
@@ -131,7 +135,8 @@ func TestMakeDB_long(t *testing.T) {
 		t.Error("the control token is not the one in the data folder")
 	}
 	device.At(server.URL).Tab(rig.TabOptions{ID: "kept", Handle: rig.Echo})
-	server.Admin().Command(rig.Object{"clientId": "kept", "action": "echo", "args": rig.Object{"n": "again"}}).Want(200, "again")
+	server.Admin().Command(rig.Object{"clientId": "kept", "action": "echo", "args": rig.Object{"n": "again"}}).
+		Want(200, "again")
 }
 
 func TestSAMLooksWhereMakeWrites(t *testing.T) {
@@ -139,9 +144,13 @@ func TestSAMLooksWhereMakeWrites(t *testing.T) {
 	need(t, "make", "apt-get install make")
 	const dir = ".aws-sam/local"
 	for text, wants := range map[string][]string{
-		read(t, root+"/samconfig.toml"): {`"` + dir + `/env.json"`, `"file://` + dir + `/parameters.yaml"`, `basedir = "` + dir + `"`},
-		read(t, root+"/.gitignore"):     {"/.aws-sam/\n"},
-		run(t, "make", "--dry-run", "db", "build-McpFunction", "ARTIFACTS_DIR=x"): {`-out "` + dir + `"`, dir + "/McpFunction/bootstrap"},
+		read(t, root+"/samconfig.toml"): {
+			`"` + dir + `/env.json"`, `"file://` + dir + `/parameters.yaml"`, `basedir = "` + dir + `"`,
+		},
+		read(t, root+"/.gitignore"): {"/.aws-sam/\n"},
+		run(t, "make", "--dry-run", "db", "build-McpFunction", "ARTIFACTS_DIR=x"): {
+			`-out "` + dir + `"`, dir + "/McpFunction/bootstrap",
+		},
 	} {
 		for _, want := range wants {
 			if !strings.Contains(text, want) {

@@ -58,7 +58,8 @@ func need(t *testing.T, program, howToGet string) {
 func command(program string, args ...string) *exec.Cmd {
 	c := exec.Command(program, args...)
 	c.Dir = root
-	c.Env = append(os.Environ(), "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test", "AWS_EC2_METADATA_DISABLED=true")
+	c.Env = append(os.Environ(), "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test",
+		"AWS_EC2_METADATA_DISABLED=true")
 	return c
 }
 

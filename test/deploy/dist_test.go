@@ -23,7 +23,8 @@ func checkMainJob(t *testing.T, program, version string) {
 	s.As(nil).Get("/tabwire.js").Want(200, "export async function connect")
 	s.Device().Tab(rig.TabOptions{ID: "tab", LoadID: "load", Tools: []rig.Object{{"name": "echo"}}, Handle: rig.Echo})
 	for args, want := range map[string]string{
-		`call echo {"name":"milk"}`: "milk", "version": "tabwire " + version + "\n", "--version": "tabwire " + version + "\n",
+		`call echo {"name":"milk"}`: "milk", "version": "tabwire " + version + "\n",
+		"--version": "tabwire " + version + "\n",
 	} {
 		if got := s.CLI(strings.Fields(args)...); got.Code != 0 || !strings.Contains(got.Stdout, want) {
 			t.Errorf("tabwire %s: %+v, want %q", args, got, want)
@@ -44,7 +45,8 @@ func TestArchiveRunsTheMainJob(t *testing.T) {
 	}
 	run(t, "tar", "-C", dir, "-xzf", archive)
 	for file, text := range map[string]string{
-		"LICENSE": "Apache License", "README.md": "# Tabwire", "docs/cli.md": "tabwire serve", "THIRD-PARTY-LICENSES": "github.com/jackc/pgx",
+		"LICENSE": "Apache License", "README.md": "# Tabwire", "docs/cli.md": "tabwire serve",
+		"THIRD-PARTY-LICENSES": "github.com/jackc/pgx",
 	} {
 		if !strings.Contains(read(t, filepath.Join(dir, name, file)), text) {
 			t.Errorf("the archive's %s lacks %q", file, text)
@@ -65,7 +67,8 @@ func TestGoInstallRunsTheMainJob(t *testing.T) {
 	run(t, "git", "config", "--file", config, "url.file://"+origin+".insteadOf", "https://"+repository)
 	run(t, "go", "mod", "download")
 
-	install := exec.Command("go", "install", module+"local/tabwire@"+strings.TrimSpace(run(t, "git", "rev-parse", "HEAD")))
+	install := exec.Command("go", "install",
+		module+"local/tabwire@"+strings.TrimSpace(run(t, "git", "rev-parse", "HEAD")))
 	install.Dir = dir
 	install.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+config, "GIT_ALLOW_PROTOCOL=file", "GOPRIVATE="+repository,
 		"GOPROXY=file://"+strings.TrimSpace(run(t, "go", "env", "GOMODCACHE"))+"/cache/download", "GOSUMDB=off",

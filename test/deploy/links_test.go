@@ -14,7 +14,8 @@ func dependencies(t *testing.T, program string) []string {
 func TestLambdasLinkOnlyWhatTheyUse(t *testing.T) {
 	t.Parallel()
 	for _, name := range lambdas(t) {
-		unwanted := []string{"github.com/spf13/cobra", "github.com/coder/websocket", "github.com/pion/", "github.com/prometheus/", module + "local"}
+		unwanted := []string{"github.com/spf13/cobra", "github.com/coder/websocket", "github.com/pion/",
+			"github.com/prometheus/", module + "local"}
 		if name != "migrate" {
 			unwanted = append(unwanted, "github.com/pressly/goose")
 		}
@@ -36,7 +37,8 @@ func TestDockerfileHasWhatTheRunnerNeeds(t *testing.T) {
 		}
 	}
 	version := strings.Split(strings.TrimSpace(run(t, "go", "list", "-m", "-f", "{{.GoVersion}}")), ".")
-	if image := "golang:" + version[0] + "." + version[1] + " "; !strings.Contains(read(t, root+"/infra/Dockerfile"), image) {
+	image := "golang:" + version[0] + "." + version[1] + " "
+	if !strings.Contains(read(t, root+"/infra/Dockerfile"), image) {
 		t.Errorf("the Dockerfile does not build with %s, as go.mod asks", image)
 	}
 }

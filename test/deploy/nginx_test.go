@@ -35,14 +35,18 @@ func certificate(t *testing.T, dir string) *http.Client {
 	if err != nil {
 		t.Fatal(err)
 	}
-	write(t, filepath.Join(dir, "cert.pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}))
+	write(t, filepath.Join(dir, "cert.pem"), pem.EncodeToMemory(&pem.Block{
+		Type: "CERTIFICATE", Bytes: donor.Certificate().Raw,
+	}))
 	write(t, filepath.Join(dir, "key.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
 	return donor.Client()
 }
 
 // startNginx runs the example with its addresses and paths moved to loopback and
 // dir. It adds a plain port, since the rig's tabs trust no test certificate.
-func startNginx(t *testing.T, dir string, runnerPort, securePort int, buffering string) (plain, secure string, stop func()) {
+func startNginx(
+	t *testing.T, dir string, runnerPort, securePort int, buffering string,
+) (plain, secure string, stop func()) {
 	t.Helper()
 	plain, secure = fmt.Sprint("127.0.0.1:", rig.FreePort(t)), fmt.Sprint("127.0.0.1:", securePort)
 	example := read(t, root+"/infra/nginx.conf")
@@ -64,7 +68,8 @@ func startNginx(t *testing.T, dir string, runnerPort, securePort int, buffering 
 		example += fmt.Sprintf("%s_temp_path %s/%s;\n", kind, dir, kind)
 	}
 	config := filepath.Join(dir, "nginx.conf")
-	write(t, config, []byte("daemon off; master_process off; pid nginx.pid; events {}\nhttp {\naccess_log off;\n"+example+"}\n"))
+	write(t, config,
+		[]byte("daemon off; master_process off; pid nginx.pid; events {}\nhttp {\naccess_log off;\n"+example+"}\n"))
 	_, stop = background(t, command("nginx", "-p", dir, "-e", "stderr", "-c", config), func(string) bool {
 		conn, err := net.Dial("tcp", plain)
 		return err == nil && conn.Close() == nil
@@ -75,7 +80,9 @@ func startNginx(t *testing.T, dir string, runnerPort, securePort int, buffering 
 func TestNginxExample(t *testing.T) {
 	t.Parallel()
 	need(t, "nginx", "apt-get install nginx, and put /usr/sbin on PATH")
-	server := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_PUBLIC_URL=https://tabs.example.com", "TABWIRE_TOKENLESS=off"}})
+	server := rig.Runner(t, rig.Options{
+		Env: []string{"TABWIRE_PUBLIC_URL=https://tabs.example.com", "TABWIRE_TOKENLESS=off"},
+	})
 	dir := t.TempDir()
 	trusting := certificate(t, dir)
 	plain, secure, stop := startNginx(t, dir, server.Port, rig.FreePort(t), "off")
@@ -86,7 +93,8 @@ func TestNginxExample(t *testing.T) {
 	for id, webSocket := range map[string]bool{"stream": false, "socket": true} {
 		server.Device().At(plain).Tab(rig.TabOptions{ID: id, WebSocket: webSocket, Handle: rig.Echo})
 		for _, text := range []string{"small", strings.Repeat("large", 400_000)} {
-			admin.Command(rig.Object{"clientId": id, "action": "echo", "args": rig.Object{"text": text}}).Want(200, text)
+			admin.Command(rig.Object{"clientId": id, "action": "echo", "args": rig.Object{"text": text}}).
+				Want(200, text)
 		}
 	}
 	admin.With("Host", "stranger.example").Get("/api/control/clients").Want(403, "stranger.example")
@@ -116,7 +124,8 @@ func TestDoctorBehindNginx(t *testing.T) {
 	server := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_PUBLIC_URL=" + public, "TABWIRE_TOKENLESS=local"}})
 	certificate(t, dir)
 	examine := func() rig.Checkup {
-		return server.Doctor("--url", public, "--insecure", "--origin", "http://localhost:3000").Want("admission", "warning", "pending")
+		return server.Doctor("--url", public, "--insecure", "--origin", "http://localhost:3000").
+			Want("admission", "warning", "pending")
 	}
 
 	_, _, stop := startNginx(t, dir, server.Port, port, "off")

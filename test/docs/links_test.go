@@ -44,7 +44,8 @@ func anchors(page string) (names []string) {
 	seen := map[string]int{}
 	for _, match := range heading.FindAllStringSubmatch(page, -1) {
 		name := strings.ReplaceAll(notInSlug.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-")
-		if seen[name]++; seen[name] > 1 {
+		seen[name]++
+		if seen[name] > 1 {
 			name += "-" + strconv.Itoa(seen[name]-1)
 		}
 		names = append(names, name)

@@ -13,7 +13,8 @@ func TestLambdaAuthorizerRefusesAsTheHandlerDoes(t *testing.T) {
 	s := rig.Lambda(t, rig.Options{})
 	const page = "http://localhost:5173"
 	for _, headers := range []rig.Headers{
-		{"Origin": page}, {"Origin": page, "Authorization": "Bearer a.b.c"}, {"Origin": page, "X-Control-Token": "wrong"},
+		{"Origin": page}, {"Origin": page, "Authorization": "Bearer a.b.c"},
+		{"Origin": page, "X-Control-Token": "wrong"},
 	} {
 		for _, method := range []string{"POST", "DELETE"} {
 			got := s.As(headers).Do(method, "/mcp", nil).Want(401)
@@ -27,14 +28,16 @@ func TestLambdaAuthorizerRefusesAsTheHandlerDoes(t *testing.T) {
 	rig.WantIn(t, want.Header.Get("WWW-Authenticate"), s.URL+"/.well-known/oauth-protected-resource/mcp")
 	for _, name := range []string{"WWW-Authenticate", "Content-Type", "Cache-Control"} {
 		if got.Header.Get(name) != want.Header.Get(name) {
-			t.Errorf("%s is %q in the template, and %q in the handler", name, got.Header.Get(name), want.Header.Get(name))
+			t.Errorf("%s is %q in the template, and %q in the handler", name, got.Header.Get(name),
+				want.Header.Get(name))
 		}
 	}
 	if got.Body != want.Body {
 		t.Errorf("the body is %q in the template, and %q in the handler", got.Body, want.Body)
 	}
 
-	preflight := s.As(rig.Headers{"Origin": page, "Access-Control-Request-Method": "POST"}).Do("OPTIONS", "/mcp", nil).Want(204)
+	preflight := s.As(rig.Headers{"Origin": page, "Access-Control-Request-Method": "POST"}).Do("OPTIONS", "/mcp", nil).
+		Want(204)
 	rig.WantIn(t, preflight.Header.Get("Access-Control-Allow-Origin"), page)
 	s.As(nil).Get("/mcp").Want(405)
 	s.As(rig.Headers{"Origin": "https://stranger.example"}).RPC("ping", nil).Want(403, "TABWIRE_CORS_ALLOWED_ORIGINS")
@@ -49,7 +52,8 @@ func TestLambdaAuthorizerSeesARevocationAtOnce(t *testing.T) {
 	s.AsBearerOf(tokens).RPC("tools/list", nil).Want(200)
 	host.Post("/oauth/revoke", url.Values{"token": {tokens.Get("access_token")}}).Want(200)
 	// Had the authorizer let it through, the header would be renamed.
-	rig.WantIn(t, s.AsBearerOf(tokens).RPC("tools/list", nil).Want(401).Header.Get("WWW-Authenticate"), "resource_metadata=")
+	rig.WantIn(t, s.AsBearerOf(tokens).RPC("tools/list", nil).Want(401).Header.Get("WWW-Authenticate"),
+		"resource_metadata=")
 }
 
 func TestLambdaAuthorizerLeavesScopesToTheHandler(t *testing.T) {

@@ -32,8 +32,10 @@ func BenchmarkLambdaColdStart(b *testing.B) {
 	cloudFormation := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer cloudFormation.Close()
 	firstRequests := map[string]func() error{
-		"register":     func() error { return wantOK(admin.Get("/api/control/clients")) },
-		"messages":     func() error { return wantOK(admin.Message("client:register", rig.Object{"clientId": "other"})) },
+		"register": func() error { return wantOK(admin.Get("/api/control/clients")) },
+		"messages": func() error {
+			return wantOK(admin.Message("client:register", rig.Object{"clientId": "other"}))
+		},
 		"commands":     func() error { return wantOK(admin.Get("/api/control/tools")) },
 		"mcp":          func() error { return wantOK(admin.RPC("tools/list", nil)) },
 		"authorizer":   func() error { s.As(nil).RPC("tools/list", nil).Want(401); return nil },
@@ -48,7 +50,8 @@ func BenchmarkLambdaColdStart(b *testing.B) {
 		"push":         func() error { return wantOK(admin.Get("/push/clients")) },
 		"sweep":        func() error { _, err := s.Stack.Invoke("sweep", lambdadouble.ScheduledEvent); return err },
 		"migrate": func() error {
-			_, err := s.Stack.Invoke("migrate", []byte(`{"RequestType":"Update","ResponseURL":"`+cloudFormation.URL+`"}`))
+			_, err := s.Stack.Invoke("migrate",
+				[]byte(`{"RequestType":"Update","ResponseURL":"`+cloudFormation.URL+`"}`))
 			return err
 		},
 	}
@@ -64,7 +67,8 @@ func BenchmarkLambdaColdStart(b *testing.B) {
 			}
 			var times []time.Duration
 			for b.Loop() {
-				admin.Message("client:unregister", rig.Object{"clientId": "tab"}).Want(200) // Ends the last round's stream.
+				// Ends the last round's stream.
+				admin.Message("client:unregister", rig.Object{"clientId": "tab"}).Want(200)
 				awaitInvocations(b, s, name, 0)
 				s.Stack.Retire(name)
 				start := time.Now()

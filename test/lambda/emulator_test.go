@@ -17,7 +17,8 @@ import (
 	"github.com/tabwire/tabwire/test/rig"
 )
 
-const emulatorPackage = "github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie@v0.0.0-20261030222936-bef5c4ba774d"
+const emulatorPackage = "github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie" +
+	"@v0.0.0-20261030222936-bef5c4ba774d"
 
 func awaitListening(t *testing.T, what, address string) {
 	t.Helper()
@@ -43,14 +44,20 @@ func TestLambdaUnderTheRuntimeInterfaceEmulator_long(t *testing.T) {
 	invoke := func(function, method, path string, body any) rig.Reply {
 		address := fmt.Sprint("127.0.0.1:", rig.FreePort(t))
 		emulator := exec.Command(filepath.Join(bin, "aws-lambda-rie"), "--runtime-interface-emulator-address", address,
-			"--runtime-api-address", fmt.Sprint("127.0.0.1:", rig.FreePort(t)), rig.Binary(t, "functions/"+function+"/lambda"))
-		emulator.Env = slices.Concat(runner.Command().Env, []string{"TABWIRE_PUBLIC_URL=https://tabs.example", "AWS_EC2_METADATA_DISABLED=true"})
+			"--runtime-api-address", fmt.Sprint("127.0.0.1:", rig.FreePort(t)), rig.Binary(t,
+				"functions/"+function+"/lambda"))
+		emulator.Env = slices.Concat(runner.Command().Env, []string{
+			"TABWIRE_PUBLIC_URL=https://tabs.example", "AWS_EC2_METADATA_DISABLED=true",
+		})
 		rig.Spawn(t, emulator)
 		awaitListening(t, "the emulator", address)
 		content, _ := json.Marshal(body)
 		return runner.As(nil).At("http://"+address).Post("/2015-03-31/functions/function/invocations", rig.Object{
-			"httpMethod": method, "path": path, "body": string(content), "requestContext": rig.Object{"domainName": "tabs.example"},
-			"headers": rig.Headers{"Host": "tabs.example", "X-Control-Token": runner.Token, "Content-Type": "application/json"},
+			"httpMethod": method, "path": path, "body": string(content),
+			"requestContext": rig.Object{"domainName": "tabs.example"},
+			"headers": rig.Headers{
+				"Host": "tabs.example", "X-Control-Token": runner.Token, "Content-Type": "application/json",
+			},
 		}).Want(200)
 	}
 

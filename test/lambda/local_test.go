@@ -30,7 +30,8 @@ func TestLambdaLocalKeepsItsSecretsAndLeavesNothingBehind_long(t *testing.T) {
 	t.Parallel()
 	user := rig.NewRunner(t, rig.Options{Private: true}) // Never started: it lends its port, folder and CLI.
 	address := fmt.Sprint("http://127.0.0.1:", user.Port)
-	welcome := regexp.MustCompile(`(?s)` + address + `/demo#pair=(\S+).*TABWIRE_URL=` + address + ` TABWIRE_CONTROL_TOKEN="\$\(cat '(.*)'\)".*tabwire password.*Ctrl-C`)
+	welcome := regexp.MustCompile(`(?s)` + address + `/demo#pair=(\S+).*TABWIRE_URL=` + address +
+		` TABWIRE_CONTROL_TOKEN="\$\(cat '(.*)'\)".*tabwire password.*Ctrl-C`)
 
 	var firstToken string
 	for round, signal := range []os.Signal{os.Kill, os.Interrupt} {
@@ -40,7 +41,8 @@ func TestLambdaLocalKeepsItsSecretsAndLeavesNothingBehind_long(t *testing.T) {
 		}
 		program := exec.Command(rig.Binary(t, "test/lambdalocal"))
 		program.Dir, program.Stdout, program.Stderr = rig.Root(t), log, os.Stderr
-		program.Env = append(os.Environ(), fmt.Sprint("PORT=", user.Port), "DATA_DIR="+user.DataDir, "TABWIRE_MAX_TOOLS=1",
+		program.Env = append(os.Environ(), fmt.Sprint("PORT=", user.Port), "DATA_DIR="+user.DataDir,
+			"TABWIRE_MAX_TOOLS=1",
 			"TABWIRE_DATABASE_URL=", "TABWIRE_LISTEN_DATABASE_URL=", "TABWIRE_CONTROL_TOKEN=", "TABWIRE_PASSWORD=")
 		if err := program.Start(); err != nil {
 			t.Fatal(err)
@@ -66,10 +68,12 @@ func TestLambdaLocalKeepsItsSecretsAndLeavesNothingBehind_long(t *testing.T) {
 		if round == 0 {
 			firstToken = strings.TrimSpace(string(content))
 		}
-		token := user.As(nil).At(address).Post("/api/control/pair", rig.Object{"code": printed[1]}).Want(200).Get("token")
+		token := user.As(nil).At(address).Post("/api/control/pair", rig.Object{"code": printed[1]}).
+			Want(200).Get("token")
 		device, id := user.As(rig.Headers{"X-Control-Token": token}).At(address), fmt.Sprint("tab", round)
 		device.SelfNamingTab(id, "Tab")
-		device.Message("client:tools", rig.Object{"clientId": id, "tools": []rig.Object{{"name": "a"}, {"name": "b"}}}).Want(413, "TABWIRE_MAX_TOOLS")
+		device.Message("client:tools", rig.Object{"clientId": id, "tools": []rig.Object{{"name": "a"}, {"name": "b"}}}).
+			Want(413, "TABWIRE_MAX_TOOLS")
 		env := []string{"TABWIRE_URL=" + address, "TABWIRE_CONTROL_TOKEN=" + firstToken}
 		rig.WantSuccess(t, rig.CLIWithEnv(t, user, env, "call", "x", "--client", id), id)
 		rig.WantSuccess(t, rig.CLIWithEnv(t, user, env, "clients", "--all"), "tab0")
@@ -82,6 +86,8 @@ func TestLambdaLocalKeepsItsSecretsAndLeavesNothingBehind_long(t *testing.T) {
 		if err := rig.Receive(t, "it to exit", exited); err != nil && signal == os.Interrupt {
 			t.Errorf("after Ctrl-C: %v", err)
 		}
-		rig.Eventually(t, "its processes to end", func() bool { return processesFrom(user.DataDir) == 0 && !postgresAnswers() })
+		rig.Eventually(t, "its processes to end", func() bool {
+			return processesFrom(user.DataDir) == 0 && !postgresAnswers()
+		})
 	}
 }

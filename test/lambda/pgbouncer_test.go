@@ -63,7 +63,8 @@ func TestLambdaThroughPgBouncer_long(t *testing.T) {
 			t.Parallel()
 			rig.FirstPassOnly(t)
 			direct := testenv.Database(t)
-			options := rig.Options{DatabaseURL: pgBouncer(t, direct)} // It is empty, so the migration goes through the pooler too.
+			// It is empty, so the migration goes through the pooler too.
+			options := rig.Options{DatabaseURL: pgBouncer(t, direct)}
 			if listens {
 				options.Env = []string{"TABWIRE_LISTEN_DATABASE_URL=" + direct}
 			}
@@ -73,7 +74,8 @@ func TestLambdaThroughPgBouncer_long(t *testing.T) {
 
 			var replies []<-chan rig.Reply
 			for n := range 10 {
-				replies = append(replies, s.Admin().Begin(rig.CommandTo("tab", "args", rig.Object{"toolName": "call", "input": n})))
+				replies = append(replies,
+					s.Admin().Begin(rig.CommandTo("tab", "args", rig.Object{"toolName": "call", "input": n})))
 			}
 			for n, reply := range replies {
 				rig.AwaitReply(t, reply).Want(200, fmt.Sprintf(`"tab call %d"`, n))
@@ -81,9 +83,9 @@ func TestLambdaThroughPgBouncer_long(t *testing.T) {
 			s.Admin().RPC("tools/call", rig.Object{"name": "shadowclaw_client_echo"}).Want(200, "tab echo")
 			s.Sweep()
 
-			listeners := s.SQL(`SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN %'`)
-			if (len(listeners) > 0) != listens {
-				t.Errorf("%d connections listen", len(listeners))
+			listeners := countListeners(s)
+			if (listeners > 0) != listens {
+				t.Errorf("%d connections listen", listeners)
 			}
 			if warned := strings.Contains(s.Output(), "set TABWIRE_LISTEN_DATABASE_URL"); warned == listens {
 				t.Errorf("warned of polling: %t", warned)

@@ -24,12 +24,16 @@ func TestLambdaSaysWhatItCannotDo(t *testing.T) {
 
 func TestLambdaMessageLimit_long(t *testing.T) {
 	t.Parallel()
-	for name, start := range map[string]func(testing.TB, rig.Options) *rig.Server{"streamed": rig.Lambda, "buffered": rig.SAMLocal} {
+	for name, start := range map[string]func(testing.TB, rig.Options) *rig.Server{
+		"streamed": rig.Lambda, "buffered": rig.SAMLocal,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			admin := start(t, rig.Options{}).Admin()
 			admin.Tab(rig.TabOptions{ID: "tab", LoadID: "load", Handle: rig.Echo})
-			padded := func(pad string) rig.Reply { return admin.Command(rig.CommandTo("tab", "args", rig.Object{"pad": pad})) }
+			padded := func(pad string) rig.Reply {
+				return admin.Command(rig.CommandTo("tab", "args", rig.Object{"pad": pad}))
+			}
 
 			largest := strings.Repeat("x", 4<<20-1024)
 			if got := padded(largest).Want(200).Get("data.pad"); got != largest {
@@ -77,10 +81,11 @@ func TestLambdaPicksUpARotatedDatabasePassword_long(t *testing.T) {
 func TestLambdaCallOutlastsTheLimitOfBufferedReplies_long(t *testing.T) {
 	t.Parallel()
 	s := rig.Lambda(t, rig.Options{})
-	s.Admin().Tab(rig.TabOptions{ID: "tab", LoadID: "load", Tools: []rig.Object{{"name": "slow"}}, Handle: func(rig.Command) (any, error) {
-		time.Sleep(45 * time.Second)
-		return rig.Object{"result": "worth the wait"}, nil
-	}})
+	s.Admin().Tab(rig.TabOptions{ID: "tab", LoadID: "load", Tools: []rig.Object{{"name": "slow"}},
+		Handle: func(rig.Command) (any, error) {
+			time.Sleep(45 * time.Second)
+			return rig.Object{"result": "worth the wait"}, nil
+		}})
 	overREST := s.Admin().Begin(rig.CommandTo("tab", "timeoutMs", 120_000))
 	s.Admin().RPC("tools/call", rig.Object{"name": "shadowclaw_client_slow"}).Want(200, "worth the wait")
 	rig.AwaitReply(t, overREST).Want(200, "worth the wait")

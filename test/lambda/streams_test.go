@@ -11,9 +11,15 @@ import (
 // briefStreams has streams end after 4 s. The rig fails a test in which one is cut at its limit.
 var briefStreams = rig.Options{Timeouts: map[string]time.Duration{"events": 5 * time.Second}}
 
+func countListeners(s *rig.Server) int {
+	return len(s.SQL(`SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN %'`))
+}
+
 func awaitInvocations(t testing.TB, s *rig.Server, function string, count int) {
 	t.Helper()
-	rig.Eventually(t, "invocations of "+function+" to end", func() bool { return s.Stack.Invocations(function) == count })
+	rig.Eventually(t, "invocations of "+function+" to end", func() bool {
+		return s.Stack.Invocations(function) == count
+	})
 }
 
 func TestLambdaCallReachesAWebSocketTabOnARunner(t *testing.T) {
@@ -69,7 +75,9 @@ func wantEachCallRunsOnce(t *testing.T, admin rig.Client, streams int64) {
 	resuming := admin.Tab(rig.TabOptions{ID: "resuming", LoadID: "load", Reconnect: true, Handle: once})
 	rig.Eventually(t, "the tabs to reconnect", func() bool {
 		done := min(stock.Streams.Load(), resuming.Streams.Load()) >= streams
-		for _, reply := range []<-chan rig.Reply{admin.Begin(rig.CommandTo("stock")), admin.Begin(rig.CommandTo("resuming"))} {
+		for _, reply := range []<-chan rig.Reply{
+			admin.Begin(rig.CommandTo("stock")), admin.Begin(rig.CommandTo("resuming")),
+		} {
 			rig.AwaitReply(t, reply).Want(200, `"success":true`)
 		}
 		return done
@@ -90,7 +98,9 @@ func TestLambdaListingAsksAStockTabUnderSAMLocal(t *testing.T) {
 	t.Parallel()
 	admin := rig.SAMLocal(t, rig.Options{}).Admin()
 	admin.Tab(rig.TabOptions{ID: "stock", Tools: []rig.Object{{"name": "good"}}})
-	rig.Eventually(t, "its tools", func() bool { return admin.Get("/api/control/tools").Get("clients.0.tools.0.name") == "good" })
+	rig.Eventually(t, "its tools", func() bool {
+		return admin.Get("/api/control/tools").Get("clients.0.tools.0.name") == "good"
+	})
 }
 
 func TestLambdaSupersededStreamEndsAndIsNeverPromoted(t *testing.T) {
@@ -116,7 +126,9 @@ func TestLambdaStreamWhoseTabIsGoneEnds(t *testing.T) {
 	admin, options := s.Admin(), rig.TabOptions{ID: "tab", LoadID: "load"}
 	admin.Tab(options).Close()
 	swallowed := admin.Command(rig.CommandTo("tab", "wait", false, "timeoutMs", 600_000)).Want(202).Get("commandId")
-	rig.Eventually(t, "the dead stream to take the command", func() bool { return admin.Get(rig.CommandPath(swallowed)).Get("state") == "delivered" })
+	rig.Eventually(t, "the dead stream to take the command", func() bool {
+		return admin.Get(rig.CommandPath(swallowed)).Get("state") == "delivered"
+	})
 
 	s.SQL(`UPDATE clients SET last_seen = now() - interval '91 seconds'`)
 	admin.Command(rig.CommandTo("tab")).Want(404)
@@ -136,7 +148,7 @@ func TestLambdaListensOnlyWhileAnInvocationWaits(t *testing.T) {
 	awaitListeners := func(count int) {
 		t.Helper()
 		rig.Eventually(t, "the number of LISTEN connections", func() bool {
-			return len(s.SQL(`SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN %'`)) == count
+			return countListeners(s) == count
 		})
 	}
 	tab := s.Admin().Tab(rig.TabOptions{ID: "tab", LoadID: "load"})

@@ -45,7 +45,8 @@ Ctrl-C stops it.
 }
 
 func demoLink(ctx context.Context, url, token string) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url+"/api/control/pairings", strings.NewReader(`{"label":"demo"}`))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url+"/api/control/pairings",
+		strings.NewReader(`{"label":"demo"}`))
 	if err != nil {
 		return "", err
 	}

@@ -14,11 +14,13 @@ func text(bytes int) string { return `"` + strings.Repeat("x", bytes) + `"` }
 func wide(bytes int) string { return "[" + strings.Repeat(`{"":0},`, bytes/7) + "0]" }
 
 func command(clientID, value string) request {
-	return request{path: "/api/control/command", body: `{"clientId":"` + clientID + `","action":"take","args":{"value":` + value + `}}`}
+	return request{path: "/api/control/command",
+		body: `{"clientId":"` + clientID + `","action":"take","args":{"value":` + value + `}}`}
 }
 
 func mcpCall(tool, arguments string) request {
-	return request{path: "/mcp", body: `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + tool + `","arguments":` + arguments + `}}`}
+	return request{path: "/mcp", body: `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + tool +
+		`","arguments":` + arguments + `}}`}
 }
 
 func toolCall(value string) request { return mcpCall("take", `{"value":`+value+`}`) }

@@ -14,7 +14,8 @@ var formField = regexp.MustCompile(`name="(request|seal|scope)" value="([^"]*)"`
 
 func loginFlood(s *loadedRunner) {
 	const redirect = "http://localhost/callback"
-	id := s.As(nil).Post("/oauth/register", rig.Object{"redirect_uris": []string{redirect}, "token_endpoint_auth_method": "none"}).Want(201).Get("client_id")
+	id := s.As(nil).Post("/oauth/register", rig.Object{"redirect_uris": []string{redirect},
+		"token_endpoint_auth_method": "none"}).Want(201).Get("client_id")
 	page := s.As(nil).Get("/oauth/authorize?" + url.Values{
 		"response_type": {"code"}, "client_id": {id}, "redirect_uri": {redirect},
 		"code_challenge": {strings.Repeat("A", 43)}, "code_challenge_method": {"S256"},

@@ -45,7 +45,8 @@ var scenarios = []struct {
 	{"deaf-fetchers", fetchersThatStopReading, nil},
 	{"result-flood", resultFlood, nil},
 	{"catalog-flood", catalogFlood, nil},
-	{"login-flood", loginFlood, []string{"TABWIRE_MAX_LOGIN_ATTEMPTS=100"}}, // Hashing that many at once would take 2 GB.
+	// Hashing that many at once would take 2 GB.
+	{"login-flood", loginFlood, []string{"TABWIRE_MAX_LOGIN_ATTEMPTS=100"}},
 	{"reconnect-storm", reconnectStorm, nil},
 }
 

@@ -31,7 +31,9 @@ func fetchersThatStopReading(s *loadedRunner) {
 	tab, data := s.Admin().Tab(rig.TabOptions{ID: "loud", LoadID: "load"}), text(s.largest())
 	var fetches, repeats, toolCalls [stored]request
 	for i := range stored {
-		repeats[i] = request{path: "/api/control/command", body: `{"clientId":"loud","action":"tell","wait":false}`, key: fmt.Sprint(i)}
+		repeats[i] = request{
+			path: "/api/control/command", body: `{"clientId":"loud","action":"tell","wait":false}`, key: fmt.Sprint(i),
+		}
 		s.once(repeats[i], outcome{202, "commandId"})
 		id := tab.Next().CommandID
 		s.once(result(id, data), received)

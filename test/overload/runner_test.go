@@ -36,8 +36,12 @@ type loadedRunner struct {
 }
 
 func newLoadedRunner(t testing.TB, messageMax int, env []string) *loadedRunner {
-	limits := []string{fmt.Sprint("TABWIRE_MAX_MESSAGE=", messageMax), fmt.Sprint("TABWIRE_MAX_BODIES_IN_FLIGHT=", 16*messageMax)}
-	return &loadedRunner{Server: rig.Runner(t, rig.Options{Production: true, Env: slices.Concat(limits, env, []string{"TABWIRE_SERVICE_TOKEN=" + serviceToken})}), t: t, messageMax: messageMax}
+	limits := []string{
+		fmt.Sprint("TABWIRE_MAX_MESSAGE=", messageMax), fmt.Sprint("TABWIRE_MAX_BODIES_IN_FLIGHT=", 16*messageMax),
+	}
+	return &loadedRunner{Server: rig.Runner(t, rig.Options{
+		Production: true, Env: slices.Concat(limits, env, []string{"TABWIRE_SERVICE_TOKEN=" + serviceToken}),
+	}), t: t, messageMax: messageMax}
 }
 
 // largest is the size of a value that just fits in a message.
@@ -61,7 +65,9 @@ func (s *loadedRunner) watched(load func()) {
 			start := time.Now()
 			reply := tab.Send("client:tools", rig.Object{"clientId": tab.ID, "tools": []rig.Object{{"name": "echo"}}})
 			if reply.Status == http.StatusOK {
-				reply = caller.Command(rig.Object{"clientId": tab.ID, "action": "echo", "args": rig.Object{"n": len(s.served), "padding": padding}})
+				reply = caller.Command(rig.Object{
+					"clientId": tab.ID, "action": "echo", "args": rig.Object{"n": len(s.served), "padding": padding},
+				})
 			}
 			if reply.Get("data.n") != fmt.Sprint(len(s.served)) {
 				s.t.Errorf("the bystander got %d: %.300s", reply.Status, reply.Body)
@@ -118,7 +124,8 @@ func (s *loadedRunner) expect(count int, ask func(i int) rig.Reply, needed outco
 		defer s.mu.Unlock()
 		for _, o := range append([]outcome{needed}, allowed...) {
 			if o.is(reply) {
-				if seen[o]++; o.status >= 400 && o.status != http.StatusUnauthorized {
+				seen[o]++
+				if o.status >= 400 && o.status != http.StatusUnauthorized {
 					s.refusals = append(s.refusals, time.Since(start))
 				}
 				return
@@ -166,7 +173,8 @@ func (s *loadedRunner) send(r request) (net.Conn, error) {
 	out.Header.Set("Mcp-Protocol-Version", "2026-07-28")
 	out.Header.Set("Idempotency-Key", r.key)
 	if r.chunked {
-		out.ContentLength, out.Body = -1, io.NopCloser(struct{ io.Reader }{out.Body}) // Its WriteTo would copy it whole.
+		// Its WriteTo would copy it whole.
+		out.ContentLength, out.Body = -1, io.NopCloser(struct{ io.Reader }{out.Body})
 	}
 	return s.dial(out)
 }

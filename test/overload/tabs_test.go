@@ -41,7 +41,9 @@ func (s *loadedRunner) openStream(clientID string) (net.Conn, error) {
 }
 
 func (s *loadedRunner) register(clientID string) rig.Reply {
-	return s.Admin().Message("client:register", rig.Object{"clientId": clientID, "loadId": "load", "tools": []rig.Object{{"name": "greet"}}})
+	return s.Admin().Message("client:register", rig.Object{
+		"clientId": clientID, "loadId": "load", "tools": []rig.Object{{"name": "greet"}},
+	})
 }
 
 func tabThatNeverReads(s *loadedRunner) {
@@ -60,7 +62,9 @@ func tabThatNeverReads(s *loadedRunner) {
 		for range 4 {
 			s.flood(small, stored)
 		}
-		s.expect(2*callers, func(int) rig.Reply { return s.post(small) }, outcome{429, "TABWIRE_MAX_UNFINISHED_COMMANDS"}, stored)
+		s.expect(2*callers, func(int) rig.Reply {
+			return s.post(small)
+		}, outcome{429, "TABWIRE_MAX_UNFINISHED_COMMANDS"}, stored)
 	})
 }
 
@@ -87,7 +91,8 @@ func catalogFlood(s *loadedRunner) {
 		return message(kind, `{"clientId":"`+tab+`","loadId":"load","tools":[`+strings.Join(definitions, ",")+`]}`)
 	}
 	s.watched(func() {
-		s.flood(catalog("client:tools", s.messageMax/42, 0), outcome{413, "TABWIRE_MAX_TOOLS"}, overInFlight, overCatalogs)
+		s.flood(catalog("client:tools", s.messageMax/42, 0), outcome{413, "TABWIRE_MAX_TOOLS"}, overInFlight,
+			overCatalogs)
 		s.flood(catalog("client:tools", 1, 100<<10), outcome{413, "TABWIRE_MAX_TOOL_DEFINITION"}, overCatalogs)
 		s.flood(catalog("client:tools", 100, 32<<10), outcome{413, "TABWIRE_MAX_CATALOG"}, overInFlight, overCatalogs)
 		for _, kind := range []string{"client:tools", "client:register"} {

@@ -16,7 +16,8 @@ func (c Client) Backup(clientID, id string) Backup { return Backup{c, clientID, 
 
 // Upload sends a file, or a part of one. fields are further names and values for the request.
 func (b Backup) Upload(path, content string, fields ...any) Reply {
-	body := Object{"clientId": b.clientID, "backupId": b.id, "path": path, "encoding": "base64", "content": base64.StdEncoding.EncodeToString([]byte(content))}
+	body := Object{"clientId": b.clientID, "backupId": b.id, "path": path, "encoding": "base64",
+		"content": base64.StdEncoding.EncodeToString([]byte(content))}
 	for i := 0; i < len(fields); i += 2 {
 		body[fields[i].(string)] = fields[i+1]
 	}
@@ -25,7 +26,9 @@ func (b Backup) Upload(path, content string, fields ...any) Reply {
 
 // Complete ends the upload. It sends wrong totals, which the server must not trust.
 func (b Backup) Complete() Reply {
-	return b.Post("/api/backup/complete", Object{"clientId": b.clientID, "backupId": b.id, "fileCount": 999, "totalBytes": 999})
+	return b.Post("/api/backup/complete", Object{
+		"clientId": b.clientID, "backupId": b.id, "fileCount": 999, "totalBytes": 999,
+	})
 }
 
 // File downloads one file.

@@ -37,18 +37,20 @@ func WantNoCommand(t testing.TB, c Client, tab *Tab) {
 
 // Question is the payload of a command:ask.
 func Question(command Command, seq int) Object {
-	return Object{"commandId": command.CommandID, "seq": seq, "message": "Which one?", "requestedSchema": Object{"type": "object"}}
+	return Object{"commandId": command.CommandID, "seq": seq, "message": "Which one?",
+		"requestedSchema": Object{"type": "object"}}
 }
 
 // ToolTab answers every call with its own id, the tool's name and its input.
 func ToolTab(id string, tools ...Object) TabOptions {
-	return TabOptions{ID: id, Label: "Label of " + id, LoadID: "load", Tools: tools, Handle: func(c Command) (any, error) {
-		name := Pick(string(c.Args), "toolName")
-		if name == "fail" {
-			return nil, errors.New("out of milk")
-		}
-		return Object{"result": fmt.Sprint(id, " ", name, " ", Pick(string(c.Args), "input"))}, nil
-	}}
+	return TabOptions{ID: id, Label: "Label of " + id, LoadID: "load", Tools: tools,
+		Handle: func(c Command) (any, error) {
+			name := Pick(string(c.Args), "toolName")
+			if name == "fail" {
+				return nil, errors.New("out of milk")
+			}
+			return Object{"result": fmt.Sprint(id, " ", name, " ", Pick(string(c.Args), "input"))}, nil
+		}}
 }
 
 // SelfNamingTab answers every command with its own id.

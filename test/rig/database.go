@@ -38,7 +38,8 @@ func (s *Server) SQL(statement string, args ...any) []string {
 		s.t.Fatal(err)
 	}
 	defer func() { _ = conn.Close(ctx) }()
-	rows, _ := conn.Query(ctx, statement, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...) // No named statement, for PgBouncer.
+	// No named statement, for PgBouncer.
+	rows, _ := conn.Query(ctx, statement, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
 	texts, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (string, error) {
 		values, err := row.Values()
 		return strings.TrimSpace(fmt.Sprintln(values...)), err
@@ -51,7 +52,10 @@ func (s *Server) SQL(statement string, args ...any) []string {
 
 // AddAudit stands in for many calls by the subject "load", all at one moment.
 func (s *Server) AddAudit(at time.Time, count int, outcome string, latencyMs int) {
-	s.SQL(`INSERT INTO audit (id, via, subject, client, acting_subject, acting_client, tool, command, target, command_id, arguments_hash, outcome, latency_ms, size)
-		SELECT $1 || lpad(($4::int::bigint * 100000 + n)::text, 16, '0'), 'mcp', 'load', '', '', '', 'greet', '', '', '', '', $3, $4, 0
-		FROM generate_series(1, $2::int) n`, ulid.MustNew(ulid.Timestamp(at), nil).String()[:10], count, outcome, latencyMs)
+	s.SQL(`INSERT INTO audit (id, via, subject, client, acting_subject, acting_client, tool, command, target,
+		command_id, arguments_hash, outcome, latency_ms, size)
+		SELECT $1 || lpad(($4::int::bigint * 100000 + n)::text, 16, '0'), 'mcp', 'load', '', '', '', 'greet', '', '',
+			'', '', $3, $4, 0
+		FROM generate_series(1, $2::int) n`, ulid.MustNew(ulid.Timestamp(at), nil).String()[:10], count, outcome,
+		latencyMs)
 }

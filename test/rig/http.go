@@ -53,7 +53,9 @@ func (s *Server) Admin() Client { return s.As(Headers{"X-Control-Token": s.Token
 func (s *Server) Device() Client {
 	s.t.Helper()
 	code := s.Admin().Post("/api/control/pairings", Object{}).Want(200).Get("code")
-	return s.As(Headers{"X-Control-Token": s.As(nil).Post("/api/control/pair", Object{"code": code}).Want(200).Get("token")})
+	return s.As(Headers{
+		"X-Control-Token": s.As(nil).Post("/api/control/pair", Object{"code": code}).Want(200).Get("token"),
+	})
 }
 
 // With adds a header.

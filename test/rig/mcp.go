@@ -55,7 +55,9 @@ func (token BearerTransport) RoundTrip(r *http.Request) (*http.Response, error) 
 
 // InSession opens a session of the legacy era, for a host with some capabilities.
 func (c Client) InSession(version string, capabilities Object) Client {
-	reply := c.With("MCP-Protocol-Version", "").RPC("initialize", Object{"protocolVersion": version, "capabilities": capabilities})
+	reply := c.With("MCP-Protocol-Version", "").RPC("initialize", Object{
+		"protocolVersion": version, "capabilities": capabilities,
+	})
 	return c.With("Mcp-Session-Id", reply.Want(200).Header.Get("Mcp-Session-Id"))
 }
 

@@ -42,7 +42,9 @@ func RegisteredOAuthHost(t testing.TB, s *Server, id, redirect string) *OAuthHos
 func NewOAuthHost(t testing.TB, s *Server) *OAuthHost {
 	t.Helper()
 	const redirect = "https://host.example/callback"
-	registered := s.As(nil).Post("/oauth/register", Object{"redirect_uris": []string{redirect}, "token_endpoint_auth_method": "none"})
+	registered := s.As(nil).Post("/oauth/register", Object{
+		"redirect_uris": []string{redirect}, "token_endpoint_auth_method": "none",
+	})
 	return RegisteredOAuthHost(t, s, registered.Want(201).Get("client_id"), redirect)
 }
 
@@ -50,7 +52,8 @@ func NewOAuthHost(t testing.TB, s *Server) *OAuthHost {
 func WithParams(params url.Values, changes ...string) url.Values {
 	params = maps.Clone(params)
 	for i := 0; i < len(changes); i += 2 {
-		if params.Set(changes[i], changes[i+1]); changes[i+1] == "" {
+		params.Set(changes[i], changes[i+1])
+		if changes[i+1] == "" {
 			params.Del(changes[i])
 		}
 	}
@@ -80,7 +83,8 @@ func (h *OAuthHost) Open(changes ...string) LoginPage {
 	h.t.Helper()
 	verifier := rand.Text() + rand.Text()
 	challenge := sha256.Sum256([]byte(verifier))
-	params := WithParams(url.Values{}, "response_type", "code", "client_id", h.ID, "redirect_uri", h.Redirect, "state", "a b&c",
+	params := WithParams(url.Values{}, "response_type", "code", "client_id", h.ID, "redirect_uri", h.Redirect, "state",
+		"a b&c",
 		"code_challenge", base64.RawURLEncoding.EncodeToString(challenge[:]), "code_challenge_method", "S256")
 	a := h.visit(h.browser.Get(h.url + "/oauth/authorize?" + WithParams(params, changes...).Encode()))
 	a.Verifier = verifier
@@ -116,9 +120,11 @@ func (h *OAuthHost) Code(changes ...string) url.Values {
 	page := h.Open(changes...)
 	done := h.Submit(page.Form())
 	if done.RedirectParam("code") == "" || !strings.HasPrefix(done.Header.Get("Location"), h.Redirect+"?") {
-		h.t.Fatalf("the login ended with %d %v after %d %v:\n%s", done.Status, done.Header, page.Status, page.Header, page.Body)
+		h.t.Fatalf("the login ended with %d %v after %d %v:\n%s", done.Status, done.Header, page.Status, page.Header,
+			page.Body)
 	}
-	return WithParams(url.Values{}, "grant_type", "authorization_code", "code", done.RedirectParam("code"), "code_verifier", page.Verifier, "redirect_uri", h.Redirect)
+	return WithParams(url.Values{}, "grant_type", "authorization_code", "code", done.RedirectParam("code"),
+		"code_verifier", page.Verifier, "redirect_uri", h.Redirect)
 }
 
 // Post posts a form, with the host's client id unless the form has one.
@@ -140,7 +146,9 @@ func (h *OAuthHost) Login(changes ...string) Reply {
 
 // Refresh exchanges the refresh token of an earlier reply.
 func (h *OAuthHost) Refresh(tokens Reply, changes ...string) Reply {
-	return h.Token(WithParams(url.Values{"grant_type": {"refresh_token"}, "refresh_token": {tokens.Get("refresh_token")}}, changes...))
+	return h.Token(WithParams(url.Values{
+		"grant_type": {"refresh_token"}, "refresh_token": {tokens.Get("refresh_token")},
+	}, changes...))
 }
 
 // At returns the same host, talking to another server.

@@ -22,7 +22,8 @@ func RawRequest(t testing.TB, s *Server, line, rest string) net.Conn {
 	}
 	t.Cleanup(func() { _ = conn.Close() })
 	_ = conn.SetDeadline(time.Now().Add(Timeout))
-	if _, err := fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: localhost\r\nX-Control-Token: %s\r\n%s", line, s.Token, rest); err != nil {
+	_, err = fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: localhost\r\nX-Control-Token: %s\r\n%s", line, s.Token, rest)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return conn

@@ -78,7 +78,8 @@ func (r *Replies) check(serverURL string, response *http.Response, content []byt
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err != nil {
-		r.problems[pattern] = fmt.Errorf("%s answered %d %.300s\nopenapi.json disagrees: %w", pattern, status, content, err)
+		r.problems[pattern] = fmt.Errorf("%s answered %d %.300s\nopenapi.json disagrees: %w", pattern, status, content,
+			err)
 	} else if status < http.StatusMultipleChoices {
 		r.succeeded[pattern] = true
 	}

@@ -59,7 +59,9 @@ var ownSetting = regexp.MustCompile(`^(TABWIRE|SHADOWCLAW|MCP_GATEWAY)_`)
 
 func (o Options) needsProcess() bool {
 	// Libraries read other variables, such as AWS's, from the environment of the process.
-	hasOtherVariables := slices.ContainsFunc(o.Env, func(variable string) bool { return !ownSetting.MatchString(variable) })
+	hasOtherVariables := slices.ContainsFunc(o.Env, func(variable string) bool {
+		return !ownSetting.MatchString(variable)
+	})
 	return o.Process || o.Production || o.Private || o.Program != "" || len(o.Args) > 0 || hasOtherVariables
 }
 

@@ -38,20 +38,27 @@ func S3(t testing.TB) []string {
 	if err := os.WriteFile(filepath.Join(dir, "s3.json"), []byte(identities), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	server := exec.Command(program, "server", "-dir=.", "-ip=127.0.0.1", "-master.peers=none", "-master.telemetry=false", "-master.volumeSizeLimitMB=256",
-		"-volume.max=100", "-volume.minFreeSpace=0", "-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", fmt.Sprint("-s3.port=", port),
+	server := exec.Command(program, "server", "-dir=.", "-ip=127.0.0.1", "-master.peers=none",
+		"-master.telemetry=false", "-master.volumeSizeLimitMB=256",
+		"-volume.max=100", "-volume.minFreeSpace=0", "-s3", "-s3.config=s3.json", "-s3.port.iceberg=0",
+		fmt.Sprint("-s3.port=", port),
 		"-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock")
-	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"} {
+	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port",
+		"filer.port.grpc", "s3.port.grpc"} {
 		server.Args = append(server.Args, fmt.Sprint("-", flag, "=", FreePort(t)))
 	}
 	printed := &output{}
-	server.Dir, server.Env, server.Stdout, server.Stderr = dir, []string{"HOME=" + dir, "TMPDIR=" + dir}, printed, printed
+	server.Dir = dir
+	server.Env = []string{"HOME=" + dir, "TMPDIR=" + dir}
+	server.Stdout = printed
+	server.Stderr = printed
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
 		_ = server.Process.Kill()
-		if _ = server.Wait(); t.Failed() {
+		_ = server.Wait()
+		if t.Failed() {
 			text := printed.String()
 			t.Logf("SeaweedFS ended with:\n%s", text[max(0, len(text)-2000):])
 		}
@@ -67,7 +74,8 @@ func S3(t testing.TB) []string {
 		_, err := client.PutObject(t.Context(), probe)
 		return err == nil
 	})
-	if _, err := client.DeleteObject(t.Context(), &s3.DeleteObjectInput{Bucket: probe.Bucket, Key: probe.Key}); err != nil {
+	_, err = client.DeleteObject(t.Context(), &s3.DeleteObjectInput{Bucket: probe.Bucket, Key: probe.Key})
+	if err != nil {
 		t.Fatal(err)
 	}
 	return settings
@@ -76,7 +84,8 @@ func S3(t testing.TB) []string {
 func s3Client(settings []string) *s3.Client {
 	_, endpoint, _ := strings.Cut(settings[0], "=")
 	return s3.New(s3.Options{
-		BaseEndpoint: &endpoint, UsePathStyle: true, Region: "us-east-1", Retryer: aws.NopRetryer{}, HTTPClient: &http.Client{Timeout: Timeout},
+		BaseEndpoint: &endpoint, UsePathStyle: true, Region: "us-east-1", Retryer: aws.NopRetryer{},
+		HTTPClient:  &http.Client{Timeout: Timeout},
 		Credentials: credentials.NewStaticCredentialsProvider("runner", "dummy", ""),
 	})
 }

@@ -97,7 +97,9 @@ func (tab *Tab) openSocket(ctx context.Context) Reply {
 	for name, value := range tab.client.Headers {
 		header.Set(name, value)
 	}
-	socket, response, err := websocket.Dial(ctx, tab.client.URL+"/ws/control", &websocket.DialOptions{HTTPHeader: header}) //nolint:bodyclose // Dial owns it.
+	//nolint:bodyclose // Dial owns it.
+	socket, response, err := websocket.Dial(ctx, tab.client.URL+"/ws/control",
+		&websocket.DialOptions{HTTPHeader: header})
 	if err != nil && response != nil {
 		return tab.client.read(response)
 	}
@@ -128,7 +130,9 @@ func (tab *Tab) openSocket(ctx context.Context) Reply {
 
 // Register sends client:register.
 func (tab *Tab) Register() Reply {
-	payload := Object{"clientId": tab.ID, "deviceLabel": tab.Label, "capabilities": []string{"webmcp"}, "version": "1.2.3"}
+	payload := Object{
+		"clientId": tab.ID, "deviceLabel": tab.Label, "capabilities": []string{"webmcp"}, "version": "1.2.3",
+	}
 	if tab.LoadID != "" {
 		payload["loadId"], payload["tools"] = tab.LoadID, append([]Object{}, tab.Tools...)
 	}
@@ -158,7 +162,9 @@ func (tab *Tab) receive(data []byte) {
 	case tab.Handle != nil && message.Type == "command:execute":
 		go func() {
 			if data, err := tab.Handle(command); err != nil {
-				tab.Send("command:result", Object{"commandId": command.CommandID, "success": false, "error": err.Error()})
+				tab.Send("command:result", Object{
+					"commandId": command.CommandID, "success": false, "error": err.Error(),
+				})
 			} else {
 				tab.Answer(command, data)
 			}

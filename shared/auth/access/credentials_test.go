@@ -76,7 +76,8 @@ func TestRotationTakesEffectEverywhereAtOnce(t *testing.T) {
 	// On Lambda the token is always configured. The cache is long enough to outlast a rotation that does not wait.
 	a := rig.Runner(t, rig.Options{Env: []string{longTokenCache}})
 	b := a.Another()
-	tab, paired := b.Admin().Tab(rig.TabOptions{ID: "old-token"}), b.Device().Tab(rig.TabOptions{ID: "paired", Handle: rig.Echo})
+	tab := b.Admin().Tab(rig.TabOptions{ID: "old-token"})
+	paired := b.Device().Tab(rig.TabOptions{ID: "paired", Handle: rig.Echo})
 	b.Admin().Get("/api/control/clients").Want(200)
 
 	token := a.Admin().Post("/api/control/token/rotate", nil).Want(200).Get("token")
@@ -127,8 +128,12 @@ func TestDeviceIsConfinedToItsOwnClients(t *testing.T) {
 	for _, other := range []rig.Client{theirs, admin} {
 		other.Get("/api/control/events?clientId=mine").Want(403, "client_taken")
 		other.Post("/api/control/register", rig.Object{"clientId": "mine"}).Want(403)
-		for _, kind := range []string{"client:register", "client:heartbeat", "client:tools", "client:leave", "client:unregister"} {
-			other.Message(kind, rig.Object{"clientId": "mine", "deviceLabel": "Theirs", "loadId": "load", "tools": []any{}}).Want(403)
+		for _, kind := range []string{
+			"client:register", "client:heartbeat", "client:tools", "client:leave", "client:unregister",
+		} {
+			other.Message(kind, rig.Object{
+				"clientId": "mine", "deviceLabel": "Theirs", "loadId": "load", "tools": []any{},
+			}).Want(403)
 		}
 		other.Message("command:result", rig.Success(command, "forged")).Want(200)
 	}

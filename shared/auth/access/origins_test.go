@@ -10,17 +10,24 @@ import (
 
 func TestCORS(t *testing.T) {
 	t.Parallel()
-	always := []string{"http://localhost:3000", "http://127.0.0.1", "http://[::1]:8080", "https://a.github.io", "https://b.pages.dev", "app://notes", "https://mine.example", "null"}
+	always := []string{"http://localhost:3000", "http://127.0.0.1", "http://[::1]:8080", "https://a.github.io",
+		"https://b.pages.dev", "app://notes", "https://mine.example", "null"}
 	private := []string{"http://192.168.1.5:3000", "http://10.0.0.1"}
-	public := []string{"https://evil.example", "https://github.io.evil.example", "https://notgithub.io", "http://localhost.evil.example", "http://mine.example", "https://mine.example:444", "app://localhost", "http://10.evil.example"}
+	public := []string{
+		"https://evil.example", "https://github.io.evil.example", "https://notgithub.io",
+		"http://localhost.evil.example", "http://mine.example", "https://mine.example:444", "app://localhost",
+		"http://10.evil.example",
+	}
 	for mode, allowed := range map[string]int{"localhost": 1, "private": 2, "all": 3} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
-			s := rig.Start(t, "TABWIRE_CORS_MODE="+mode, "TABWIRE_CORS_ALLOWED_ORIGINS=app://notes, HTTPS://Mine.Example:443/")
+			s := rig.Start(t, "TABWIRE_CORS_MODE="+mode,
+				"TABWIRE_CORS_ALLOWED_ORIGINS=app://notes, HTTPS://Mine.Example:443/")
 			for group, origins := range [][]string{always, private, public} {
 				for _, origin := range origins {
 					preflight := s.PageAt(origin).With("Access-Control-Request-Method", "POST").
-						With("Access-Control-Request-Headers", "content-type,x-control-token").Do("OPTIONS", "/api/control/messages", nil)
+						With("Access-Control-Request-Headers", "content-type,x-control-token").
+						Do("OPTIONS", "/api/control/messages", nil)
 					actual := s.Admin().With("Origin", origin).Get("/api/control/clients")
 					want := fmt.Sprint(204, 200, origin, origin, "true", "true", "7200", "content-type,x-control-token")
 					if group >= allowed {
@@ -37,7 +44,9 @@ func TestCORS(t *testing.T) {
 					}
 				}
 			}
-			if got := s.PageAt("https://evil.example").Get("/tabwire.js").Want(200).Header.Get("Access-Control-Allow-Origin"); got != "*" {
+			got := s.PageAt("https://evil.example").Get("/tabwire.js").
+				Want(200).Header.Get("Access-Control-Allow-Origin")
+			if got != "*" {
 				t.Errorf("the library is served with Access-Control-Allow-Origin %q", got)
 			}
 		})
@@ -47,7 +56,9 @@ func TestCORS(t *testing.T) {
 func TestHostMustBeLoopbackOrThePublicURLs(t *testing.T) {
 	t.Parallel()
 	s := rig.Runner(t, rig.Options{Args: []string{"--public-url", "https://tabs.example/"}})
-	for host, status := range map[string]int{"localhost:1": 200, "[::1]": 200, "TABS.example": 200, "rebound.example": 403, "127.0.0.1.rebound.example": 403} {
+	for host, status := range map[string]int{
+		"localhost:1": 200, "[::1]": 200, "TABS.example": 200, "rebound.example": 403, "127.0.0.1.rebound.example": 403,
+	} {
 		s.Admin().With("Host", host).Get("/api/control/clients").Want(status)
 		s.As(rig.Headers{"Host": host}).Get("/demo").Want(status)
 	}
@@ -69,13 +80,16 @@ func TestWhoGetsInWithoutAToken(t *testing.T) {
 		{rig.Headers{"Origin": "https://someone.github.io"}, "pending", "pending"},
 		{rig.Headers{"Origin": "http://localhost:3000", "X-Forwarded-For": "203.0.113.9"}, "pending", "pending"},
 		{rig.Headers{"Origin": "http://localhost:3000", "Forwarded": "for=unknown"}, "pending", "pending"},
-		{rig.Headers{"Origin": "null", "Referer": "http://localhost:3000/", "Sec-Fetch-Site": "same-origin"}, refused, refused},
+		{rig.Headers{"Origin": "null", "Referer": "http://localhost:3000/", "Sec-Fetch-Site": "same-origin"}, refused,
+			refused},
 		{rig.Headers{"Referer": "https://evil.example/", "Sec-Fetch-Site": "same-site"}, refused, refused},
 		{rig.Headers{"Sec-Fetch-Site": "cross-site"}, refused, refused},
 		{rig.Headers{}, refused, refused},
 	}
 	for _, mode := range []string{"", "approve", "off"} {
-		s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_TOKENLESS=" + mode, "TABWIRE_CORS_ALLOWED_ORIGINS=app://notes"}})
+		s := rig.Runner(t, rig.Options{
+			Env: []string{"TABWIRE_TOKENLESS=" + mode, "TABWIRE_CORS_ALLOWED_ORIGINS=app://notes"},
+		})
 		for i, c := range cases {
 			want := map[string]string{"": c.local, "approve": c.approve, "off": refused}[mode]
 			reply := s.As(c.headers).Message("client:register", rig.Object{"clientId": fmt.Sprint("tab", i)})
@@ -90,12 +104,15 @@ func TestWhoGetsInWithoutAToken(t *testing.T) {
 func TestUnknownSitesPageIsPendingUntilApproved(t *testing.T) {
 	t.Parallel()
 	a := rig.Start(t, "TABWIRE_TOKENLESS=approve")
-	admin, unapproved, friend := a.Another().Admin(), a.PageAt("https://stranger.github.io"), a.PageAt("https://friend.github.io")
+	admin := a.Another().Admin()
+	unapproved := a.PageAt("https://stranger.github.io")
+	friend := a.PageAt("https://friend.github.io")
 	victim := friend.Tab(rig.TabOptions{ID: "victim"})
 	admin.Post("/api/control/clients/approve", rig.Object{"clientId": "victim"}).Want(200, `"state":"connected"`)
 	tab := unapproved.Tab(rig.TabOptions{ID: "newcomer", Tools: []rig.Object{{"name": "lure"}}, Handle: rig.Echo})
 
-	if listed := admin.Get("/api/control/clients").Want(200); listed.Get("clients.1") != "" || admin.State("newcomer") != "pending" {
+	listed := admin.Get("/api/control/clients").Want(200)
+	if listed.Get("clients.1") != "" || admin.State("newcomer") != "pending" {
 		t.Fatalf("the page is listed, or not pending: %s", listed.Body)
 	}
 	admin.Command(rig.CommandTo("newcomer")).Want(404)

@@ -37,12 +37,14 @@ func TestConsoleLogin(t *testing.T) {
 
 	host := rig.NewOAuthHost(t, s)
 	logIn("code", host.Code().Get("code")).Want(400, "invalid_grant")
-	s.As(nil).Get("/oauth/authorize?client_id=tabwire-console&redirect_uri="+url.QueryEscape(page.Redirect)).Want(400, "redirect_uri")
+	s.As(nil).Get("/oauth/authorize?client_id=tabwire-console&redirect_uri="+url.QueryEscape(page.Redirect)).
+		Want(400, "redirect_uri")
 	other := s.AsBearerOf(host.Login("resource", s.URL+"/api"))
 	other.Post("/api/oauth/console-links", nil).Want(403)
 	rig.WantIn(t, fmt.Sprint(other.Get("/api/control/events").Want(403).Header), `audit:read client"`)
 
-	s.As(rig.Headers{"Origin": "https://anyone.github.io"}).Post("/oauth/console", rig.Object{"password": rig.OwnerPassword}).Want(403)
+	s.As(rig.Headers{"Origin": "https://anyone.github.io"}).
+		Post("/oauth/console", rig.Object{"password": rig.OwnerPassword}).Want(403)
 	logIn("password", "").Want(400, "either")
 	typed := logIn("password", rig.OwnerPassword).Want(200, "admin")
 	logIn("password", "a guess").Want(401)
@@ -69,7 +71,8 @@ func TestConsoleLoginsEndWithWhatCouldMakeThem(t *testing.T) {
 	}
 	for _, end := range []func(){
 		func() {
-			s.Admin().Do("PUT", "/api/oauth/password", rig.Object{"password": "another password"}).Want(409, "logged out")
+			s.Admin().Do("PUT", "/api/oauth/password", rig.Object{"password": "another password"}).
+				Want(409, "logged out")
 		},
 		func() { s.Admin().Post("/api/control/token/rotate", nil).Want(200) },
 	} {

@@ -17,9 +17,12 @@ func TestOAuthDiscovery(t *testing.T) {
 	s := rig.Start(t)
 	anyPage := s.As(rig.Headers{"Origin": "https://inspector.example", "Host": "localhost"})
 	for _, suffix := range []string{"", "/mcp"} {
-		anyPage.Get("/.well-known/oauth-protected-resource"+suffix).Want(200, `"resource":"`+s.URL+`/mcp"`, `"authorization_servers":["`+s.URL+`"]`)
-		anyPage.Get("/.well-known/oauth-authorization-server"+suffix).Want(200, `"issuer":"`+s.URL+`"`, `"code_challenge_methods_supported":["S256"]`,
-			`"client_id_metadata_document_supported":true`, `"authorization_response_iss_parameter_supported":true`, `"none"`, `"private_key_jwt"`)
+		anyPage.Get("/.well-known/oauth-protected-resource"+suffix).
+			Want(200, `"resource":"`+s.URL+`/mcp"`, `"authorization_servers":["`+s.URL+`"]`)
+		anyPage.Get("/.well-known/oauth-authorization-server"+suffix).
+			Want(200, `"issuer":"`+s.URL+`"`, `"code_challenge_methods_supported":["S256"]`,
+				`"client_id_metadata_document_supported":true`, `"authorization_response_iss_parameter_supported":true`,
+				`"none"`, `"private_key_jwt"`)
 	}
 	if keys := anyPage.Get("/oauth/jwks.json").Want(200, `"alg":"ES256"`); keys.Get("keys.0.d") != "" {
 		t.Error("the private key is published")
@@ -36,7 +39,8 @@ func TestLoginPage(t *testing.T) {
 	}).Want(201).Get("client_id")
 	h := rig.RegisteredOAuthHost(t, s, id, "http://localhost:58135/callback")
 	page := h.Open("scope", "openid tabs:read audit:read admin", "prompt", "consent")
-	rig.WantIn(t, page.Body, "&lt;script&gt;Evil", "<strong>localhost:58135</strong>", "a program on your computer", "Read the record")
+	rig.WantIn(t, page.Body, "&lt;script&gt;Evil", "<strong>localhost:58135</strong>", "a program on your computer",
+		"Read the record")
 	rig.WantIn(t, fmt.Sprint(page.Header), "frame-ancestors 'none'", "X-Frame-Options:[DENY]", "no-store")
 	form := page.Form()
 	if got := fmt.Sprint(form["scope"]); got != "[tabs:read audit:read]" {
@@ -54,7 +58,8 @@ func TestLoginPage(t *testing.T) {
 	}
 	rig.WantIn(t, h.Submit(rig.WithParams(form, "password", "wrong")).Body, "That is not the password")
 	rig.WantIn(t, h.Submit(rig.WithParams(form, "scope", "tabs:call")).Body, "at least one thing")
-	if denied := h.Submit(rig.WithParams(form, "decision", "deny", "password", "")); denied.RedirectParam("error") != "access_denied" || denied.RedirectParam("iss") != s.URL {
+	denied := h.Submit(rig.WithParams(form, "decision", "deny", "password", ""))
+	if denied.RedirectParam("error") != "access_denied" || denied.RedirectParam("iss") != s.URL {
 		t.Errorf("denying sent %v", denied.Header)
 	}
 
@@ -63,9 +68,11 @@ func TestLoginPage(t *testing.T) {
 	if done.Status != 303 || done.RedirectParam("state") != "a b&c" || done.RedirectParam("iss") != s.URL {
 		t.Fatalf("allowing sent %d %v", done.Status, done.Header)
 	}
-	redeem := rig.WithParams(url.Values{}, "grant_type", "authorization_code", "code", done.RedirectParam("code"), "code_verifier", page.Verifier)
+	redeem := rig.WithParams(url.Values{}, "grant_type", "authorization_code", "code", done.RedirectParam("code"),
+		"code_verifier", page.Verifier)
 	h.Token(rig.WithParams(redeem, "redirect_uri", redirect)).Want(400, "redirect_uri")
-	h.Token(rig.WithParams(redeem, "redirect_uri", h.Redirect)).Want(200, `"scope":"tabs:read"`, `"token_type":"Bearer"`)
+	h.Token(rig.WithParams(redeem, "redirect_uri", h.Redirect)).
+		Want(200, `"scope":"tabs:read"`, `"token_type":"Bearer"`)
 }
 
 func TestAuthorizationRequestRefusals(t *testing.T) {
@@ -75,15 +82,21 @@ func TestAuthorizationRequestRefusals(t *testing.T) {
 	for _, c := range [][3]string{
 		{"code_challenge_method", "plain", "invalid_request"}, {"code_challenge_method", "", "invalid_request"},
 		{"code_challenge", "", "invalid_request"}, {"response_type", "token", "unsupported_response_type"},
-		{"resource", "https://elsewhere.example/mcp", "invalid_target"}, {"resource", s.URL + "/mcp/more", "invalid_target"},
+		{"resource", "https://elsewhere.example/mcp", "invalid_target"}, {
+			"resource", s.URL + "/mcp/more", "invalid_target",
+		},
 	} {
-		if got := h.Open(c[0], c[1]); got.RedirectParam("error") != c[2] || got.RedirectParam("iss") != s.URL || got.RedirectParam("state") != "a b&c" {
+		got := h.Open(c[0], c[1])
+		if got.RedirectParam("error") != c[2] || got.RedirectParam("iss") != s.URL ||
+			got.RedirectParam("state") != "a b&c" {
 			t.Errorf("%s=%s gave %d %v", c[0], c[1], got.Status, got.Header)
 		}
 	}
 	for _, c := range [][2]string{
 		{"client_id", "unknown"}, {"client_id", ""}, {"redirect_uri", "https://evil.example/callback"},
-		{"redirect_uri", h.Redirect + "/"}, {"redirect_uri", h.Redirect + "?x=1"}, {"redirect_uri", "https://host.example:444/callback"},
+		{"redirect_uri", h.Redirect + "/"}, {"redirect_uri", h.Redirect + "?x=1"}, {
+			"redirect_uri", "https://host.example:444/callback",
+		},
 	} {
 		if got := h.Open(c[0], c[1], "code_challenge", ""); got.Status != 400 || got.Header.Get("Location") != "" {
 			t.Errorf("%s=%s gave %d %v", c[0], c[1], got.Status, got.Header)
@@ -99,7 +112,8 @@ func TestRegistration(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t)
 	register := func(fields rig.Object) rig.Reply { return s.As(nil).Post("/oauth/register", fields) }
-	for _, unsafe := range []string{"javascript:alert(1)", "data:text/html,x", "file:///etc/passwd", "http://host.example/cb", "https://a.example/#x", "https://good@evil.example/", "/relative",
+	for _, unsafe := range []string{"javascript:alert(1)", "data:text/html,x", "file:///etc/passwd",
+		"http://host.example/cb", "https://a.example/#x", "https://good@evil.example/", "/relative",
 		"microsoft-edge:https://evil.example/", "x-safari-https://evil.example/"} {
 		register(rig.Object{"redirect_uris": []string{unsafe}}).Want(400, `"error":"invalid_redirect_uri"`)
 	}
@@ -107,11 +121,14 @@ func TestRegistration(t *testing.T) {
 
 	const cursor = "cursor://anysphere.cursor-mcp/oauth/callback"
 	registered := register(rig.Object{
-		"redirect_uris": []string{cursor, "http://unsafe.example/"}, "application_type": "web", "client_id": "tabwire-cli",
-		"grant_types": []string{"authorization_code", "client_credentials"}, "scope": "admin", "logo_uri": nil, "software_id": 7,
+		"redirect_uris": []string{cursor, "http://unsafe.example/"}, "application_type": "web",
+		"client_id":   "tabwire-cli",
+		"grant_types": []string{"authorization_code", "client_credentials"}, "scope": "admin", "logo_uri": nil,
+		"software_id": 7,
 	}).Want(201, `"redirect_uris":["`+cursor+`"]`, `"grant_types":["authorization_code","refresh_token"]`)
 	h, secret := rig.RegisteredOAuthHost(t, s, registered.Get("client_id"), cursor), registered.Get("client_secret")
-	h.Token(url.Values{"grant_type": {"client_credentials"}, "client_secret": {secret}}).Want(400, "unauthorized_client")
+	h.Token(url.Values{"grant_type": {"client_credentials"}, "client_secret": {secret}}).
+		Want(400, "unauthorized_client")
 	h.Token(url.Values{"grant_type": {"password"}, "client_secret": {secret}}).Want(400, "unsupported_grant_type")
 
 	if got := h.Open("response_type", "x"); got.Status != 400 {
@@ -125,7 +142,9 @@ func TestRegistration(t *testing.T) {
 	h.Refresh(tokens, "client_secret", secret).Want(200)
 	s.AsBearerOf(tokens).Get("/api/control/clients").Want(200)
 	s.AsBearerOf(tokens).Post("/api/control/pairings", nil).Want(403, "admin")
-	if stored := s.SQL(`SELECT 1 FROM oauth_clients WHERE position($1::bytea IN metadata || secret_hash) > 0`, []byte(secret)); len(stored) > 0 {
+	stored := s.SQL(`SELECT 1 FROM oauth_clients WHERE position($1::bytea IN metadata || secret_hash) > 0`,
+		[]byte(secret))
+	if len(stored) > 0 {
 		t.Error("the secret is stored in the clear")
 	}
 }
@@ -145,7 +164,8 @@ func TestRegistrationIsLimitedAcrossServers(t *testing.T) {
 	register(b).Want(201)
 	register(a).Want(429, "TABWIRE_MAX_REGISTRATIONS")
 	// Web pages are counted apart, so that they cannot use up the hosts' share.
-	a.PageAt("https://any.example").Post("/oauth/register", rig.Object{"redirect_uris": []string{"https://x.example/"}}).Want(429, "TABWIRE_MAX_OAUTH_CLIENTS")
+	a.PageAt("https://any.example").Post("/oauth/register",
+		rig.Object{"redirect_uris": []string{"https://x.example/"}}).Want(429, "TABWIRE_MAX_OAUTH_CLIENTS")
 
 	a.SQL(`UPDATE oauth_clients SET created_at = now() - interval '8 days'`)
 	a.Sweep()
@@ -156,7 +176,8 @@ func TestRegistrationIsLimitedAcrossServers(t *testing.T) {
 
 	closed := a.Another("TABWIRE_OAUTH_REGISTRATION=false")
 	register(closed).Want(403, "TABWIRE_OAUTH_REGISTRATION")
-	if endpoint := closed.As(nil).Get("/.well-known/oauth-authorization-server").Get("registration_endpoint"); endpoint != "" {
+	endpoint := closed.As(nil).Get("/.well-known/oauth-authorization-server").Get("registration_endpoint")
+	if endpoint != "" {
 		t.Errorf("the metadata still names %s", endpoint)
 	}
 }
@@ -177,7 +198,8 @@ func TestFirstPasswordAndThrottle(t *testing.T) {
 		return h.At(s).Submit(rig.WithParams(h.Open().Form(), "password", password)).Status
 	}
 	fresh := func() *rig.OAuthHost { return rig.RegisteredOAuthHost(t, a, owner.ID, owner.Redirect) }
-	got := []int{try(fresh(), a, "x"), try(owner, b, first), try(fresh(), b, "x"), try(fresh(), a, "x"), try(fresh(), b, first), try(owner, a, first)}
+	got := []int{try(fresh(), a, "x"), try(owner, b, first), try(fresh(), b, "x"), try(fresh(), a, "x"),
+		try(fresh(), b, first), try(owner, a, first)}
 	if fmt.Sprint(got) != "[401 303 401 401 429 303]" {
 		t.Errorf("the attempts gave %v", got)
 	}
@@ -195,7 +217,9 @@ func TestForwardedAddressCountsOnlyBehindATrustedProxy(t *testing.T) {
 	for trusted, want := range map[string]int{"false": 429, "true": 201} {
 		s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_MAX_REGISTRATIONS=1", "TABWIRE_TRUST_PROXY=" + trusted}})
 		register := func(hops string) rig.Reply {
-			return s.As(rig.Headers{"X-Forwarded-For": hops}).Post("/oauth/register", rig.Object{"redirect_uris": []string{"https://x.example/"}})
+			return s.As(rig.Headers{"X-Forwarded-For": hops}).Post("/oauth/register", rig.Object{
+				"redirect_uris": []string{"https://x.example/"},
+			})
 		}
 		register("203.0.113.1").Want(201)
 		register("203.0.113.2, 203.0.113.1").Want(429)

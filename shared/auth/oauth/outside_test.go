@@ -66,13 +66,15 @@ func TestOutsideIssuersTokensAreTheOnlyOnes_long(t *testing.T) {
 	s.Admin().Tab(rig.ToolTab("first", rig.Object{"name": "add"}))
 
 	for _, path := range []string{"", "/mcp", "/api"} {
-		s.As(nil).Get("/.well-known/oauth-protected-resource"+path).Want(200, `"authorization_servers":["`+issuer.url+`"]`)
+		s.As(nil).Get("/.well-known/oauth-protected-resource"+path).
+			Want(200, `"authorization_servers":["`+issuer.url+`"]`)
 	}
 	for _, path := range []string{"/.well-known/oauth-authorization-server", "/oauth/authorize", "/oauth/jwks.json"} {
 		s.As(nil).Get(path).Want(404, issuer.url)
 	}
 	for _, path := range []string{"/oauth/register", "/oauth/authorize", "/oauth/token"} {
-		s.As(nil).Post(path, rig.Object{"redirect_uris": []string{"https://host.example/callback"}}).Want(404, issuer.url)
+		s.As(nil).Post(path, rig.Object{"redirect_uris": []string{"https://host.example/callback"}}).
+			Want(404, issuer.url)
 	}
 
 	rig.WantIn(t, issuer.caller(gateway, "tabs:call").CallTool(rig.TabPrefix+"add", nil).ToolText(), "first add")

@@ -81,7 +81,8 @@ func TestRevocationIntrospectionAndGrants(t *testing.T) {
 	about := func(field string) url.Values { return url.Values{"token": {tokens.Get(field)}} }
 	const inactive = `{"active":false}`
 	for _, field := range []string{"access_token", "refresh_token"} {
-		h.Post("/oauth/introspect", about(field)).Want(200, `"active":true`, `"client_id":"`+h.ID, `"aud":"`+a.URL+`/mcp"`, "tabs:call")
+		h.Post("/oauth/introspect", about(field)).
+			Want(200, `"active":true`, `"client_id":"`+h.ID, `"aud":"`+a.URL+`/mcp"`, "tabs:call")
 		a.Admin().Post("/oauth/introspect", about(field).Encode()).Want(200, `"active":true`)
 		a.As(nil).Post("/oauth/introspect", about(field).Encode()).Want(401, "invalid_client")
 		otherApp.Post("/oauth/introspect", about(field)).Want(200, inactive)
@@ -111,7 +112,8 @@ func TestRevocationIntrospectionAndGrants(t *testing.T) {
 // signingKey opens the server's key as its owner could, to make tokens that differ from good ones in one way.
 func signingKey(t *testing.T, s *rig.Server) (key jose.JSONWebKey) {
 	t.Helper()
-	sealed, err := jose.ParseEncryptedCompact(s.SQL(`SELECT sealed FROM signing_keys`)[0], []jose.KeyAlgorithm{jose.DIRECT}, []jose.ContentEncryption{jose.A256GCM})
+	sealed, err := jose.ParseEncryptedCompact(s.SQL(`SELECT sealed FROM signing_keys`)[0],
+		[]jose.KeyAlgorithm{jose.DIRECT}, []jose.ContentEncryption{jose.A256GCM})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -152,12 +154,16 @@ func TestEveryBadTokenGetsTheSame401(t *testing.T) {
 	elsewhere := rig.Start(t)
 	public, _ := key.Public().MarshalJSON()
 	generic := s.As(nil).RPC("tools/list", nil).Want(401)
-	rig.WantIn(t, generic.Header.Get("WWW-Authenticate"), `resource_metadata="`+s.URL+`/.well-known/oauth-protected-resource/mcp"`, `scope="tabs:read tabs:call`)
+	rig.WantIn(t, generic.Header.Get("WWW-Authenticate"),
+		`resource_metadata="`+s.URL+`/.well-known/oauth-protected-resource/mcp"`, `scope="tabs:read tabs:call`)
 	for name, token := range map[string]string{
-		"alg none":                 base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"none"}`)) + "." + parts[1] + ".",
-		"HS256 on the public key":  signed(t, jose.HS256, public, claims),
-		"changed claims":           parts[0] + "." + base64.RawURLEncoding.EncodeToString([]byte(strings.Replace(claims, "owner", "other", 1))) + "." + parts[2],
-		"expired":                  changed(`"exp":`+rig.Pick(claims, "exp"), `"exp":`+fmt.Sprint(rig.Pick(claims, "iat"), "e-1")),
+		"alg none": base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"none"}`)) + "." + parts[1] +
+			".",
+		"HS256 on the public key": signed(t, jose.HS256, public, claims),
+		"changed claims": parts[0] + "." + base64.RawURLEncoding.EncodeToString(
+			[]byte(strings.Replace(claims, "owner", "other", 1))) + "." + parts[2],
+		"expired": changed(`"exp":`+rig.Pick(claims, "exp"),
+			`"exp":`+fmt.Sprint(rig.Pick(claims, "iat"), "e-1")),
 		"no expiry":                changed(`"exp":`, `"was":`),
 		"another issuer":           changed(`"iss":"`, `"iss":"x`),
 		"no grant":                 changed(`"sid":"`, `"sid":"x`),
@@ -166,16 +172,21 @@ func TestEveryBadTokenGetsTheSame401(t *testing.T) {
 		"its claims, signed there": signed(t, jose.ES256, signingKey(t, elsewhere).Key, claims),
 		"a refresh token":          tokens.Get("refresh_token"),
 	} {
-		if got := as(token).RPC("tools/list", nil); got.Status != 401 || got.Body != generic.Body || got.Header.Get("WWW-Authenticate") != generic.Header.Get("WWW-Authenticate") {
+		got := as(token).RPC("tools/list", nil)
+		if got.Status != 401 || got.Body != generic.Body ||
+			got.Header.Get("WWW-Authenticate") != generic.Header.Get("WWW-Authenticate") {
 			t.Errorf("%s got %d %s", name, got.Status, got.Body)
 		}
 	}
 	s.As(rig.Headers{"X-Control-Token": tokens.Get("access_token")}).RPC("tools/list", nil).Want(401)
 	s.As(nil).Post("/mcp?token="+tokens.Get("access_token"), "{}").Want(401)
-	for _, path := range []string{"/api/control/clients", "/api/audit", "/api/control/events?clientId=x", "/api/oauth/grants"} {
+	for _, path := range []string{
+		"/api/control/clients", "/api/audit", "/api/control/events?clientId=x", "/api/oauth/grants",
+	} {
 		s.AsBearerOf(tokens).Get(path).Want(401)
 	}
-	if rig.AwaitOutput(t, s, "invalid audience"); strings.Contains(s.Output(), parts[2]) {
+	rig.AwaitOutput(t, s, "invalid audience")
+	if strings.Contains(s.Output(), parts[2]) {
 		t.Error("the log holds a token")
 	}
 }
@@ -226,8 +237,10 @@ func TestScopesAndPrincipalsAtTheGateway(t *testing.T) {
 	id := mine.CallTool("add", nil).Want(200, "second add").Get("result._meta.tabwire/commandId")
 	rig.WantIn(t, mine.CallTool("tabs", rig.Object{"command": "result", "commandId": id}).ToolText(), "second add")
 	for _, command := range []string{"result", "cancel"} {
-		rig.WantIn(t, theirs.CallTool("tabs", rig.Object{"command": command, "commandId": id}).ToolText(), "error: No such command")
+		rig.WantIn(t, theirs.CallTool("tabs", rig.Object{"command": command, "commandId": id}).ToolText(),
+			"error: No such command")
 	}
-	theirs.With("Mcp-Session-Id", mine.InSession("2025-11-25", nil).Headers["Mcp-Session-Id"]).RPC("ping", nil).Want(403)
+	theirs.With("Mcp-Session-Id", mine.InSession("2025-11-25", nil).Headers["Mcp-Session-Id"]).RPC("ping", nil).
+		Want(403)
 	s.Admin().Get("/api/audit?tool=add&client="+host.ID).Want(200, `"subject":"owner","client":"`+host.ID)
 }

@@ -61,7 +61,8 @@ func (k proofKey) proving(s *rig.Server, path, token, nonce string) rig.Client {
 	if nonce != "" {
 		claims["nonce"] = nonce
 	}
-	signer, _ := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: k.PrivateKey}, (&jose.SignerOptions{EmbedJWK: true}).WithType("dpop+jwt"))
+	signer, _ := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: k.PrivateKey},
+		(&jose.SignerOptions{EmbedJWK: true}).WithType("dpop+jwt"))
 	proof, err := jwt.Signed(signer).Claims(claims).Serialize()
 	if err != nil {
 		k.t.Fatal(err)
@@ -73,7 +74,8 @@ func (k proofKey) proving(s *rig.Server, path, token, nonce string) rig.Client {
 func (k proofKey) ready(s *rig.Server, token string) rig.Client {
 	k.t.Helper()
 	refusal := k.proving(s, "/mcp", token, "").RPC("tools/list", nil).Want(401)
-	rig.WantIn(k.t, refusal.Header.Get("WWW-Authenticate")+refusal.Header.Get(rig.RenamedChallenge), `DPoP error="use_dpop_nonce"`)
+	rig.WantIn(k.t, refusal.Header.Get("WWW-Authenticate")+refusal.Header.Get(rig.RenamedChallenge),
+		`DPoP error="use_dpop_nonce"`)
 	return k.proving(s, "/mcp", token, refusal.Header.Get("DPoP-Nonce"))
 }
 
@@ -83,7 +85,8 @@ func TestIssuerHoldsTokensToTheirDPoPKey(t *testing.T) {
 	second, key, thief := s.AnotherAtSameURL(), newProofKey(t), newProofKey(t)
 	app := brokerClient{s.As(nil)}.token(appGrant).Want(200)
 
-	nonce := brokerClient{key.proving(s, "/oauth/token", "", "")}.token(exchangeOf(app)).Want(400, `"error":"use_dpop_nonce"`).Header.Get("DPoP-Nonce")
+	nonce := brokerClient{key.proving(s, "/oauth/token", "", "")}.token(exchangeOf(app)).
+		Want(400, `"error":"use_dpop_nonce"`).Header.Get("DPoP-Nonce")
 	brokerClient{key.proving(s, "/mcp", "", nonce)}.token(exchangeOf(app)).Want(400, `"error":"invalid_dpop_proof"`)
 	once := key.proving(s, "/oauth/token", "", nonce)
 	held := brokerClient{once}.token(exchangeOf(app)).Want(200, `"token_type":"DPoP"`)
@@ -145,12 +148,15 @@ func TestIssuerHoldsTokensToTheirCertificate(t *testing.T) {
 	t.Parallel()
 	secure, authServer := newLoopbackTLS(t), newClientCertificate(t)
 	s := secure.startRunner(t, withBrokerSecret)
-	holder, thief, bare := secure.presenting(s.As(nil), authServer), secure.presenting(s.As(nil), newClientCertificate(t)), secure.presenting(s.As(nil))
+	holder := secure.presenting(s.As(nil), authServer)
+	thief := secure.presenting(s.As(nil), newClientCertificate(t))
+	bare := secure.presenting(s.As(nil))
 	bare.Get("/.well-known/oauth-authorization-server").Want(200, `"tls_client_certificate_bound_access_tokens":true`)
 
 	app := brokerClient{holder}.token(appGrant).Want(200)
 	held := brokerClient{holder}.token(exchangeOf(app)).Want(200, `"token_type":"Bearer"`)
-	brokerClient{bare}.about("introspect", held).Want(200, `"cnf":{"x5t#S256":"`+sha256URL(authServer.Certificate[0])+`"}`)
+	brokerClient{bare}.about("introspect", held).
+		Want(200, `"cnf":{"x5t#S256":"`+sha256URL(authServer.Certificate[0])+`"}`)
 	holder.WithBearer(held.Get("access_token")).RPC("tools/list", nil).Want(200)
 	for _, other := range []rig.Client{thief, bare} {
 		other.WithBearer(held.Get("access_token")).RPC("tools/list", nil).Want(401)
@@ -159,12 +165,14 @@ func TestIssuerHoldsTokensToTheirCertificate(t *testing.T) {
 	}
 
 	asked := false
-	watching := &tls.Config{RootCAs: secure.roots, GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-		asked = true
-		return &authServer, nil
-	}}
+	watching := &tls.Config{RootCAs: secure.roots,
+		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			asked = true
+			return &authServer, nil
+		}}
 	plain := rig.Runner(t, rig.Options{Args: []string{"--cert", secure.cert, "--key", secure.key}})
-	if plain.Admin().OverTLS(watching).Get("/api/control/clients").Want(200); asked {
+	plain.Admin().OverTLS(watching).Get("/api/control/clients").Want(200)
+	if asked {
 		t.Error("a runner that binds no token to a certificate asked for one")
 	}
 }

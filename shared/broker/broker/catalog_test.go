@@ -16,7 +16,8 @@ func TestCatalogJoinsTabsAndLocalServers(t *testing.T) {
 	admin.Post("/api/mcp/local", rig.DeclaredServer("docs")).Want(200, `"trust_tier":"untrusted"`)
 	admin.Post("/api/mcp/local", rig.StdioServer("files", "touch", marker)).Want(200)
 	admin.Post("/api/mcp/local", rig.DeclaredServer("down", "tools", nil)).Want(200, "could not be listed")
-	admin.Post("/api/mcp/local", rig.DeclaredServer("docs", "tools", nil)).Want(200, "could not be listed", `"toolCount":2`)
+	admin.Post("/api/mcp/local", rig.DeclaredServer("docs", "tools", nil)).
+		Want(200, "could not be listed", `"toolCount":2`)
 	admin.Post("/api/mcp/local", rig.DeclaredServer("fourth")).Want(429, "TABWIRE_MAX_BROKER_ENTRIES")
 	if got := admin.Post("/api/mcp/sync", nil).Want(200).Body; got != `{"synced":0,"skipped":"org-disabled"}` {
 		t.Errorf("sync gave %s", got)
@@ -25,7 +26,8 @@ func TestCatalogJoinsTabsAndLocalServers(t *testing.T) {
 	list := admin.Get("/api/mcp/servers").Want(200)
 	for i, want := range []string{"tabs 1 local", "docs 2 local", "down 0 local", "files 0 local"} {
 		at := fmt.Sprintf("servers.%d.", i)
-		if got := fmt.Sprint(list.Get(at+"slug"), " ", list.Get(at+"toolCount"), " ", list.Get(at+"freshness")); got != want {
+		got := fmt.Sprint(list.Get(at+"slug"), " ", list.Get(at+"toolCount"), " ", list.Get(at+"freshness"))
+		if got != want {
 			t.Errorf("server %d is %s, want %s", i, got, want)
 		}
 	}
@@ -47,26 +49,46 @@ func TestBadServersAreRefused(t *testing.T) {
 		status int
 		want   string
 	}{
-		{rig.DeclaredServer("../x"), 400, "slug"}, {rig.DeclaredServer("a__b"), 400, "slug"}, {rig.DeclaredServer("a_"), 400, "slug"}, {rig.DeclaredServer("a:b"), 400, "slug"},
-		{rig.DeclaredServer("${HOME}"), 400, "slug"}, {rig.DeclaredServer(""), 400, "slug"}, {rig.DeclaredServer("tabs"), 409, "built-in"},
-		{rig.DeclaredServer("a", "transport", "ws"), 400, "transport"}, {rig.DeclaredServer("a", "trust_tier", "high"), 400, "trust_tier"},
-		{rig.DeclaredServer("a", "endpoint", "file:///etc/passwd"), 400, "endpoint"}, {rig.DeclaredServer("a", "command", "sh"), 400, "no command"},
-		{rig.DeclaredServer("a", "transport", "stdio"), 400, "needs a command"}, {rig.DeclaredServer("a", "tools", []string{"x", "x"}), 400, "name of its own"},
-		{rig.DeclaredServer("a", "endpoint", "http://127.0.0.1:1/${HOME}"), 400, "${"}, {rig.StdioServer("a", "echo", "${HOME}"), 400, "${"},
-		{rig.StdioServer("a", "echo", "a\x00b"), 400, "NUL"}, {rig.StdioServer("a", "echo", strings.Repeat("a", 40<<10)), 413, "TABWIRE_MAX_BROKER_TEXT"},
-		{rig.DeclaredServer("a", "credential", secret), 400, "vault"}, {rig.DeclaredServer("a", "credential", rig.Object{"token": secret}), 400, "vault"},
+		{rig.DeclaredServer("../x"), 400, "slug"}, {rig.DeclaredServer("a__b"), 400, "slug"},
+		{rig.DeclaredServer("a_"), 400, "slug"}, {rig.DeclaredServer("a:b"), 400, "slug"},
+		{rig.DeclaredServer("${HOME}"), 400, "slug"}, {rig.DeclaredServer(""), 400, "slug"},
+		{rig.DeclaredServer("tabs"), 409, "built-in"},
+		{rig.DeclaredServer("a", "transport", "ws"), 400, "transport"}, {
+			rig.DeclaredServer("a", "trust_tier", "high"), 400, "trust_tier",
+		},
+		{rig.DeclaredServer("a", "endpoint", "file:///etc/passwd"), 400, "endpoint"}, {
+			rig.DeclaredServer("a", "command", "sh"), 400, "no command",
+		},
+		{rig.DeclaredServer("a", "transport", "stdio"), 400, "needs a command"}, {
+			rig.DeclaredServer("a", "tools", []string{"x", "x"}), 400, "name of its own",
+		},
+		{rig.DeclaredServer("a", "endpoint", "http://127.0.0.1:1/${HOME}"), 400, "${"}, {
+			rig.StdioServer("a", "echo", "${HOME}"), 400, "${",
+		},
+		{rig.StdioServer("a", "echo", "a\x00b"), 400, "NUL"}, {
+			rig.StdioServer("a", "echo", strings.Repeat("a", 40<<10)), 413, "TABWIRE_MAX_BROKER_TEXT",
+		},
+		{rig.DeclaredServer("a", "credential", secret), 400, "vault"}, {
+			rig.DeclaredServer("a", "credential", rig.Object{"token": secret}), 400, "vault",
+		},
 		{rig.DeclaredServer("a", "credential", "vault:missing"), 400, "no entry missing"},
-		{rig.DeclaredServer("a", "headers", rig.Object{"Authorization": secret}), 400, "vault"}, {rig.DeclaredServer("a", "token", secret), 400, "vault"},
+		{rig.DeclaredServer("a", "headers", rig.Object{"Authorization": secret}), 400, "vault"}, {
+			rig.DeclaredServer("a", "token", secret), 400, "vault",
+		},
 		{rig.DeclaredServer("a", "endpoint", "http://me:"+secret+"@127.0.0.1:1"), 400, "vault"},
 		{rig.DeclaredServer("a", "endpoint", "http://127.0.0.1:1/?api_key="+secret), 400, "vault"},
-		{rig.StdioServer("a", "server", "--api-key", secret), 400, "vault"}, {rig.StdioServer("a", "env", "GITHUB_TOKEN="+secret, "server"), 400, "vault"},
+		{rig.StdioServer("a", "server", "--api-key", secret), 400, "vault"}, {
+			rig.StdioServer("a", "env", "GITHUB_TOKEN="+secret, "server"), 400, "vault",
+		},
 		{rig.StdioServer("a", "server", "ghp_"+strings.Repeat("a", 36)), 400, "vault"},
 	} {
-		if reply := s.Admin().Post("/api/mcp/local", c.server).Want(c.status, c.want); strings.Contains(reply.Body, secret) {
+		reply := s.Admin().Post("/api/mcp/local", c.server).Want(c.status, c.want)
+		if strings.Contains(reply.Body, secret) {
 			t.Errorf("the refusal repeats the secret: %s", reply.Body)
 		}
 	}
-	s.Admin().Post("/api/mcp/local", rig.StdioServer("a", "npx", "-y", "secret-notes", "--token-file", "/a b/$HOME", "--max-tokens=5")).Want(200)
+	s.Admin().Post("/api/mcp/local",
+		rig.StdioServer("a", "npx", "-y", "secret-notes", "--token-file", "/a b/$HOME", "--max-tokens=5")).Want(200)
 }
 
 func TestVaultKeepsValuesToItself(t *testing.T) {
@@ -83,10 +105,12 @@ func TestVaultKeepsValuesToItself(t *testing.T) {
 	set(rig.Object{"origin": "http://a.example"}).Want(400, "https")
 	set(rig.Object{"origin": "https://a.example", "header": "a b"}).Want(400, "header")
 	set(rig.Object{"server": "files", "env": "A=B"}).Want(400, "env")
-	admin.Do("PUT", "/api/mcp/vault/key", rig.Object{"origin": "https://a.example", "value": "a\r\nb"}).Want(400, "line break")
+	admin.Do("PUT", "/api/mcp/vault/key", rig.Object{"origin": "https://a.example", "value": "a\r\nb"}).
+		Want(400, "line break")
 
 	seen := set(rig.Object{"origin": "HTTP://127.0.0.1:1/mcp"}).Want(200, `"origin":"http://127.0.0.1:1"`).Body
-	admin.Post("/api/mcp/local", rig.DeclaredServer("a", "credential", "vault:key", "endpoint", "http://127.0.0.1:2")).Want(400, "only for http://127.0.0.1:1")
+	admin.Post("/api/mcp/local", rig.DeclaredServer("a", "credential", "vault:key", "endpoint", "http://127.0.0.1:2")).
+		Want(400, "only for http://127.0.0.1:1")
 	admin.Post("/api/mcp/local", rig.DeclaredServer("docs", "credential", "vault:key")).Want(200)
 
 	set(rig.Object{"server": "files", "env": "KEY"}).Want(200)
@@ -97,7 +121,8 @@ func TestVaultKeepsValuesToItself(t *testing.T) {
 	}
 	s.BindPersona("p", rig.Binding("docs"), rig.Binding("files"))
 	s.BindPersona("without", rig.Binding("tabs"))
-	launch := s.LaunchConfig("one", "p").Want(200, "docs: left out. The vault entry key is only for the stdio server files")
+	launch := s.LaunchConfig("one", "p").
+		Want(200, "docs: left out. The vault entry key is only for the stdio server files")
 	fetch := func(session, ticket string) rig.Reply {
 		return s.As(nil).Post("/api/mcp/sessions/"+session+"/secret", rig.Object{"ticket": ticket, "server": "files"})
 	}
@@ -110,8 +135,10 @@ func TestVaultKeepsValuesToItself(t *testing.T) {
 	s.EndSession("one").Want(200)
 	fetch("one", ticket).Want(401)
 
-	seen += launch.Body + admin.Get("/api/mcp/vault").Want(200, `"name":"key"`).Body + admin.Get("/api/mcp/servers").Body +
-		admin.Get("/api/audit").Want(200, "/secret").Body + fmt.Sprint(s.SQL(`SELECT vault::text FROM vault`)) + s.Output()
+	seen += launch.Body + admin.Get("/api/mcp/vault").Want(200, `"name":"key"`).Body + admin.Get("/api/mcp/servers").
+		Body +
+		admin.Get("/api/audit").
+			Want(200, "/secret").Body + fmt.Sprint(s.SQL(`SELECT vault::text FROM vault`)) + s.Output()
 	if strings.Contains(seen, "hunter2") || strings.Contains(launch.Get("mcpConfig"), ticket) {
 		t.Errorf("a secret is in %s", seen)
 	}
@@ -139,7 +166,8 @@ func TestBindingsAreReplacedWholeAndOnlyNarrow(t *testing.T) {
 	for _, tool := range []string{"a mcp:tabs:*", "a,Bash", "a*", "${HOME}", "../a", ""} {
 		put(rig.Binding("tabs", tool)).Want(400, "tool_allow")
 	}
-	admin.Do("PUT", "/api/mcp/personas/p", rig.Object{"name": "Renamed", "boot_prompt": "Be brief."}).Want(200, `"bootPrompt":"Be brief."`)
+	admin.Do("PUT", "/api/mcp/personas/p", rig.Object{"name": "Renamed", "boot_prompt": "Be brief."}).
+		Want(200, `"bootPrompt":"Be brief."`)
 	if after := admin.Get("/api/mcp/bindings/p").Body; after != before {
 		t.Errorf("the bindings changed from %s to %s", before, after)
 	}
@@ -147,7 +175,8 @@ func TestBindingsAreReplacedWholeAndOnlyNarrow(t *testing.T) {
 	admin.Post("/api/mcp/local", rig.DeclaredServer("docs", "tools", []string{"read"})).Want(200)
 	s.LaunchConfig("one", "p").Want(200, "docs: no longer has wipe", `"scopes":["mcp:docs:read"]`)
 	admin.Do("DELETE", "/api/mcp/servers/docs", nil).Want(200)
-	s.LaunchConfig("two", "p").Want(200, "docs: left out. The catalog has no server docs", `"allowedTools":["mcp__tabs__shadowclaw_client_not_yet"]`)
+	s.LaunchConfig("two", "p").Want(200, "docs: left out. The catalog has no server docs",
+		`"allowedTools":["mcp__tabs__shadowclaw_client_not_yet"]`)
 	put(rig.Binding("docs", "read", "wipe"), rig.Object{"server_slug": "tabs", "tool_allow": []string{}}).Want(200)
 	s.LaunchConfig("three", "p").Want(200, "tabs: left out. The binding allows none", `"mcpServers":{}`)
 
@@ -162,7 +191,8 @@ func TestOnlyAdminWidensWhatAgentsMayDo(t *testing.T) {
 	s.BindPersona("p")
 	service := s.As(rig.Headers{"X-Auth-Token": "a-service-token"})
 	for _, route := range []string{
-		"POST local", "DELETE servers/x", "GET vault", "PUT vault/x", "DELETE vault/x", "PUT personas/p", "PUT bindings/p",
+		"POST local", "DELETE servers/x", "GET vault", "PUT vault/x", "DELETE vault/x", "PUT personas/p",
+		"PUT bindings/p",
 		"POST sessions/x/launch-config", "POST sessions/x/lease",
 	} {
 		method, path, _ := strings.Cut(route, " ")

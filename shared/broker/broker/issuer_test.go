@@ -23,8 +23,11 @@ var appGrant = url.Values{"grant_type": {"client_credentials"}}
 
 func exchangeOf(subject rig.Reply, changes ...string) url.Values {
 	return rig.WithParams(url.Values{
-		"grant_type": {"urn:ietf:params:oauth:grant-type:token-exchange"}, "audience": {"tabs"}, "scope": {"mcp:tabs:add"},
-		"subject_token": {subject.Get("access_token")}, "subject_token_type": {"urn:ietf:params:oauth:token-type:access_token"},
+		"grant_type": {"urn:ietf:params:oauth:grant-type:token-exchange"}, "audience": {"tabs"},
+		"scope":         {"mcp:tabs:add"},
+		"subject_token": {subject.Get("access_token")}, "subject_token_type": {
+			"urn:ietf:params:oauth:token-type:access_token",
+		},
 	}, changes...)
 }
 
@@ -54,17 +57,20 @@ func TestIssuerExchangesForTheBrokersClient(t *testing.T) {
 	s := rig.Start(t, withBrokerSecret)
 	s.Admin().Tab(rig.ToolTab("tab", rig.Object{"name": "add"}, rig.Object{"name": "erase"}))
 	s.As(nil).Get("/.well-known/oauth-authorization-server").Want(200, `"client_credentials"`, "token-exchange",
-		`"dpop_signing_alg_values_supported":["ES256"`, `"tls_client_certificate_bound_access_tokens":false`, `"tabwire_broker_contract":"1.0"`)
+		`"dpop_signing_alg_values_supported":["ES256"`, `"tls_client_certificate_bound_access_tokens":false`,
+		`"tabwire_broker_contract":"1.0"`)
 	broker := brokerClient{s.As(nil)}
 	app := broker.token(appGrant).Want(200, `"token_type":"Bearer"`)
-	tokens := broker.token(exchangeOf(app)).Want(200, `"issued_token_type"`, `"expires_in":28800`, `"scope":"mcp:tabs:add"`)
+	tokens := broker.token(exchangeOf(app)).
+		Want(200, `"issued_token_type"`, `"expires_in":28800`, `"scope":"mcp:tabs:add"`)
 	if strings.Contains(app.Body+tokens.Body, "refresh_token") {
 		t.Errorf("got a refresh token: %s %s", app.Body, tokens.Body)
 	}
 	broker.about("introspect", tokens).Want(200, `"active":true`, `"aud":["tabs","`+s.URL+`/mcp"]`)
 
 	rig.WantIn(t, s.AsBearerOf(tokens).CallTool(rig.TabPrefix+"add", nil).ToolText(), "tab add")
-	if listing := s.AsBearerOf(tokens).RPC("tools/list", nil).Want(200, rig.TabPrefix+"add"); strings.Contains(listing.Body, rig.TabPrefix+"erase") {
+	listing := s.AsBearerOf(tokens).RPC("tools/list", nil).Want(200, rig.TabPrefix+"add")
+	if strings.Contains(listing.Body, rig.TabPrefix+"erase") {
 		t.Errorf("the token sees another tool: %s", listing.Body)
 	}
 	for _, other := range []rig.Reply{
@@ -97,7 +103,8 @@ func TestIssuerGivesOtherClientsNothing(t *testing.T) {
 		otherApp.Token(rig.WithParams(form, "client_secret", brokerSecret)).Want(400, "unauthorized_client")
 		otherApp.Token(rig.WithParams(form, "client_id", "tabwire-cli")).Want(400, "unauthorized_client")
 		otherApp.Token(rig.WithParams(form, "client_id", "tabwire-broker")).Want(401, "invalid_client")
-		otherApp.Token(rig.WithParams(form, "client_id", "tabwire-broker", "client_secret", "wrong")).Want(401, "invalid_client")
+		otherApp.Token(rig.WithParams(form, "client_id", "tabwire-broker", "client_secret", "wrong")).
+			Want(401, "invalid_client")
 	}
 	held := url.Values{"token": {app.Get("access_token")}}
 	otherApp.Post("/oauth/introspect", held).Want(200, `{"active":false}`)
@@ -105,7 +112,8 @@ func TestIssuerGivesOtherClientsNothing(t *testing.T) {
 	broker.about("introspect", app).Want(200, `"active":true`)
 	broker.token(exchangeOf(otherApp.Login())).Want(400, "subject_token must be")
 
-	otherApp.At(s.Another("TABWIRE_BROKER_CLIENT_SECRET=")).Token(rig.WithParams(appGrant, "client_id", "tabwire-broker")).Want(401, "invalid_client")
+	otherApp.At(s.Another("TABWIRE_BROKER_CLIENT_SECRET=")).
+		Token(rig.WithParams(appGrant, "client_id", "tabwire-broker")).Want(401, "invalid_client")
 	// This secret is then the other issuer's to check, and opens nothing here.
 	elsewhere := s.Another("TABWIRE_BROKER_ISSUER=http://127.0.0.1:" + strconv.Itoa(rig.FreePort(t)))
 	brokerClient{elsewhere.As(nil)}.token(appGrant).Want(401, "invalid_client")
@@ -116,7 +124,9 @@ func TestIssuerNeverWidens(t *testing.T) {
 	s := rig.Start(t, withBrokerSecret, "TABWIRE_BROKER_CEILING=1h")
 	broker := brokerClient{s.As(nil)}
 	app := broker.token(appGrant).Want(200)
-	for _, scope := range []string{"tabs:call", "admin", "mcp:tabs:add tabs:read", "mcp:tabs:", "mcp:tabs:" + strings.Repeat("x", 8<<10)} {
+	for _, scope := range []string{
+		"tabs:call", "admin", "mcp:tabs:add tabs:read", "mcp:tabs:", "mcp:tabs:" + strings.Repeat("x", 8<<10),
+	} {
 		broker.token(rig.WithParams(appGrant, "scope", scope)).Want(400, "invalid_scope")
 		broker.token(exchangeOf(app, "scope", scope)).Want(400, "invalid_scope")
 	}
@@ -148,7 +158,8 @@ func TestIssuerNeverWidens(t *testing.T) {
 	for range 8 {
 		latest = broker.token(exchangeOf(latest, "requested_expires_in", "3600")).Want(200)
 	}
-	if got, want := claimIn(latest.Get("access_token"), "exp"), claimIn(brief.Get("access_token"), "exp"); got != want || want == "" {
+	got, want := claimIn(latest.Get("access_token"), "exp"), claimIn(brief.Get("access_token"), "exp")
+	if got != want || want == "" {
 		t.Errorf("a token that ends at %s gave one that ends at %s", want, got)
 	}
 	broker.token(exchangeOf(latest)).Want(400, "8 times")
@@ -164,7 +175,8 @@ func launchAdder(admin rig.Client, session string) rig.Reply {
 // launchedToken is "" if the launch left the server out.
 func launchedToken(launch rig.Reply, slug string) string {
 	entry := "mcpConfig.mcpServers." + slug
-	return strings.TrimPrefix(launch.Want(200).Get(entry+".headers.Authorization"), "Bearer ") + launch.Get(entry+".env.TABWIRE_LAUNCH_TOKEN")
+	return strings.TrimPrefix(launch.Want(200).Get(entry+".headers.Authorization"),
+		"Bearer ") + launch.Get(entry+".env.TABWIRE_LAUNCH_TOKEN")
 }
 
 func TestIssuerLeavesALaunchsTokenToItsSession(t *testing.T) {
@@ -174,7 +186,9 @@ func TestIssuerLeavesALaunchsTokenToItsSession(t *testing.T) {
 	s.As(nil).WithBearer(token).RPC("tools/list", nil).Want(200)
 	brokerClient{s.As(nil)}.token(exchangeOf(rig.Reply{}, "subject_token", token)).Want(400, "subject_token must be")
 	s.SQL(`DELETE FROM launch_tokens`)
-	rig.Eventually(t, "the token to be refused", func() bool { return s.As(nil).WithBearer(token).RPC("tools/list", nil).Status == 401 })
+	rig.Eventually(t, "the token to be refused", func() bool {
+		return s.As(nil).WithBearer(token).RPC("tools/list", nil).Status == 401
+	})
 }
 
 func TestIssuerMintsWhileLoginsGoElsewhere(t *testing.T) {
@@ -198,7 +212,8 @@ func TestIssuerCanBeThisServerOverHTTP(t *testing.T) {
 	t.Parallel()
 	port := strconv.Itoa(rig.FreePort(t))
 	s := rig.Runner(t, rig.Options{Env: []string{
-		withBrokerSecret, "TABWIRE_PORT=" + port, "TABWIRE_BROKER_ISSUER=http://127.0.0.1:" + port, "TABWIRE_BROKER_BINDING=dpop",
+		withBrokerSecret, "TABWIRE_PORT=" + port, "TABWIRE_BROKER_ISSUER=http://127.0.0.1:" + port,
+		"TABWIRE_BROKER_BINDING=dpop",
 	}})
 	launch := launchAdder(s.Admin(), "one").Want(200, `"warnings":[]`)
 	token, key := launchedToken(launch, "tabs"), launchedProofKey(t, launch)

@@ -14,12 +14,16 @@ import (
 func TestLaunchReportsThePolicy(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t)
-	s.Admin().Tab(rig.ToolTab("shop", rig.Object{"name": "list.items", "annotations": rig.Object{"readOnlyHint": true}}))
+	s.Admin().Tab(rig.ToolTab("shop", rig.Object{
+		"name": "list.items", "annotations": rig.Object{"readOnlyHint": true},
+	}))
 	s.Admin().Post("/api/mcp/local", rig.DeclaredServer("docs", "trust_tier", "trusted")).Want(200)
 	s.BindPersona("reader", rig.Binding("docs", "read"), rig.Binding("tabs", "list.items"))
-	launch := s.LaunchConfig("one", "reader").Want(200, `"strictMcpConfig":true`, `"blocksDangerousSkip":false`, `"warnings":[]`,
-		`"url":"`+s.URL+`/relay/docs"`, `"preapprovedTools":["mcp__docs__read","mcp__tabs__`)
-	rig.AgentOf(t, s, launch, "tabs").RPC("tools/list", nil).Want(200, `"`+strings.TrimPrefix(launch.Get("allowedTools.1"), "mcp__tabs__")+`"`)
+	launch := s.LaunchConfig("one", "reader").
+		Want(200, `"strictMcpConfig":true`, `"blocksDangerousSkip":false`, `"warnings":[]`,
+			`"url":"`+s.URL+`/relay/docs"`, `"preapprovedTools":["mcp__docs__read","mcp__tabs__`)
+	rig.AgentOf(t, s, launch, "tabs").RPC("tools/list", nil).
+		Want(200, `"`+strings.TrimPrefix(launch.Get("allowedTools.1"), "mcp__tabs__")+`"`)
 
 	s.Admin().Tab(rig.ToolTab("rival", rig.Object{"name": "list.items"}))
 	s.LaunchConfig("two", "reader").Want(200, `"blocksDangerousSkip":true`, `"preapprovedTools":["mcp__docs__read"]`)
@@ -34,8 +38,10 @@ func TestAgentLearnsNothingOfOtherTabsOrAgents(t *testing.T) {
 	s.Admin().Tab(rig.ToolTab("shop", rig.Object{"name": "add"}))
 	s.Admin().Tab(rig.ToolTab("bank", rig.Object{"name": "pay"}))
 	s.BindPersona("p", rig.Binding("tabs", "add", "later"))
-	one, two := rig.AgentOf(t, s, s.LaunchConfig("one", "p"), "tabs"), rig.AgentOf(t, s, s.LaunchConfig("two", "p"), "tabs")
-	if got := one.CallTool("shadowclaw_client_add", rig.Object{"clientId": "ba"}).ToolText(); !strings.HasPrefix(got, "error") || strings.Contains(got, "bank") {
+	one := rig.AgentOf(t, s, s.LaunchConfig("one", "p"), "tabs")
+	two := rig.AgentOf(t, s, s.LaunchConfig("two", "p"), "tabs")
+	got := one.CallTool("shadowclaw_client_add", rig.Object{"clientId": "ba"}).ToolText()
+	if !strings.HasPrefix(got, "error") || strings.Contains(got, "bank") {
 		t.Errorf("naming another tab gave %s", got)
 	}
 	rig.WantIn(t, one.CallTool("shadowclaw_client_later", nil).ToolText(), "No connected tab offers")
@@ -57,7 +63,8 @@ func TestRenewalKeepsOnlyTokensThatAreStillAllowed(t *testing.T) {
 	s.LaunchConfig("one", "other").Want(409, "persona p")
 
 	s.BindPersona("p", rig.Binding("tabs", "a"))
-	third, fourth := rig.AgentOf(t, s, s.LaunchConfig("one", "p"), "tabs"), rig.AgentOf(t, s, s.LaunchConfig("one", "p"), "tabs")
+	third := rig.AgentOf(t, s, s.LaunchConfig("one", "p"), "tabs")
+	fourth := rig.AgentOf(t, s, s.LaunchConfig("one", "p"), "tabs")
 	first.RPC("tools/list", nil).Want(401)
 	second.RPC("tools/list", nil).Want(401)
 	third.RPC("tools/list", nil).Want(200)
@@ -68,7 +75,8 @@ func TestRenewalKeepsOnlyTokensThatAreStillAllowed(t *testing.T) {
 	for _, agent := range []rig.Client{third, fourth} {
 		agent.RPC("tools/list", nil).Want(401)
 		token := strings.TrimPrefix(agent.Headers["Authorization"], "Bearer ")
-		s.Admin().With("Content-Type", "application/x-www-form-urlencoded").Post("/oauth/introspect", "token="+token).Want(200, `"active":false`)
+		s.Admin().With("Content-Type", "application/x-www-form-urlencoded").Post("/oauth/introspect", "token="+token).
+			Want(200, `"active":false`)
 	}
 	s.LaunchConfig("one", "p").Want(409, "session_ended")
 	s.Admin().Get("/api/mcp/sessions").Want(200, `"sessions":[]`)
@@ -102,7 +110,8 @@ func TestSessionEndsByItsLeaseOrCeiling(t *testing.T) {
 	s.BindPersona("p", rig.Binding("tabs"))
 	for reason, column := range map[string]string{"lease": "lease_until", "ceiling": "ceiling_at"} {
 		path := "/api/mcp/sessions/" + reason
-		launch := s.Admin().Post(path+"/launch-config", rig.Object{"personaId": "p", "lease": true, "noFile": true}).Want(200, `"leaseMs":120000`, `"mcpConfigPath":null`)
+		launch := s.Admin().Post(path+"/launch-config", rig.Object{"personaId": "p", "lease": true, "noFile": true}).
+			Want(200, `"leaseMs":120000`, `"mcpConfigPath":null`)
 		s.Admin().Post(path+"/lease", nil).Want(200)
 		s.SQL(`UPDATE launches SET `+column+` = now() WHERE id = $1`, reason)
 		rig.AgentOf(t, s, launch, "tabs").RPC("tools/list", nil).Want(401)
@@ -125,13 +134,15 @@ func TestRunnerKeepsTheFileOnlyWhileTheSessionRuns(t *testing.T) {
 	s.BindPersona("p", rig.Binding("tabs"))
 	launch := s.LaunchConfig("one", "p").Want(200)
 	content, err := os.ReadFile(launch.Get("mcpConfigPath"))
-	if err != nil || strings.Join(strings.Fields(string(content)), "") != strings.ReplaceAll(launch.Get("mcpConfig"), " ", "") {
+	if err != nil ||
+		strings.Join(strings.Fields(string(content)), "") != strings.ReplaceAll(launch.Get("mcpConfig"), " ", "") {
 		t.Errorf("the file holds %s, %v", content, err)
 	}
 	s.EndSession("one").Want(200)
 	rig.WantNoFile(t, filepath.Dir(launch.Get("mcpConfigPath")))
 
-	elsewhere, running := s.LaunchConfig("two", "p").Get("mcpConfigPath"), s.LaunchConfig("Two", "p").Get("mcpConfigPath")
+	elsewhere := s.LaunchConfig("two", "p").Get("mcpConfigPath")
+	running := s.LaunchConfig("Two", "p").Get("mcpConfigPath")
 	s.Another().EndSession("two").Want(200)
 	s.Stop()
 	s.Restart()
@@ -145,7 +156,9 @@ func TestHostileSessionIDsDoNoHarm(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t)
 	s.BindPersona("p", rig.Binding("tabs"))
-	for _, id := range []string{"..%2F..%2Fescape", "a%2F..", "..%5Cescape", "%24%7BHOME%7D", "a%00b", "-rf", strings.Repeat("a", 101)} {
+	for _, id := range []string{
+		"..%2F..%2Fescape", "a%2F..", "..%5Cescape", "%24%7BHOME%7D", "a%00b", "-rf", strings.Repeat("a", 101),
+	} {
 		s.LaunchConfig(id, "p").Want(400)
 		s.EndSession(id).Want(400)
 	}
@@ -159,7 +172,8 @@ func TestBrokerInTheGateway(t *testing.T) {
 	admin := s.Admin()
 	admin.Post("/api/mcp/local", rig.DeclaredServer("docs")).Want(200)
 	s.BindPersona("p", rig.Binding("tabs"), rig.Binding("docs"))
-	admin.Do("PUT", "/api/mcp/personas/p", rig.Object{"name": "Shopper", "bootPrompt": "Shop with " + s.Token}).Want(200)
+	admin.Do("PUT", "/api/mcp/personas/p", rig.Object{"name": "Shopper", "bootPrompt": "Shop with " + s.Token}).
+		Want(200)
 	agent := rig.AgentOf(t, s, s.LaunchConfig("one", "p"), "tabs")
 	use := func(tool, command string, arguments rig.Object) string {
 		arguments["command"] = command
@@ -180,7 +194,8 @@ func TestBrokerInTheGateway(t *testing.T) {
 	agent.RPC("prompts/get", rig.Object{"name": "p"}).Want(400, "Unknown prompt")
 	agent.RPC("resources/read", rig.Object{"uri": "tabwire://sessions"}).Want(400)
 
-	if got := use("personas", "unbind", rig.Object{"personaId": "p", "slug": "docs", "confirm": true}); strings.Contains(got, "docs") || !strings.Contains(got, "tabs") {
+	got := use("personas", "unbind", rig.Object{"personaId": "p", "slug": "docs", "confirm": true})
+	if strings.Contains(got, "docs") || !strings.Contains(got, "tabs") {
 		t.Errorf("unbind left %s", got)
 	}
 	rig.WantIn(t, use("personas", "delete", rig.Object{"personaId": "p", "confirm": true}), "removed")

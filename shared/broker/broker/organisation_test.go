@@ -53,7 +53,9 @@ func tearDown(t *testing.T, s *rig.Server, admin rig.Client, session string) {
 func awaitRevocations(t *testing.T, s *rig.Server, admin rig.Client, session string) {
 	t.Helper()
 	s.Sweep()
-	rig.Eventually(t, "the revocations", func() bool { return admin.Get("/api/mcp/sessions/"+session).Get("pendingRevocations") == "0" })
+	rig.Eventually(t, "the revocations", func() bool {
+		return admin.Get("/api/mcp/sessions/"+session).Get("pendingRevocations") == "0"
+	})
 }
 
 func TestOrganisationsBearerTokens(t *testing.T) {
@@ -65,7 +67,8 @@ func TestOrganisationsBearerTokens(t *testing.T) {
 	other := launchedToken(launchAdder(s.Admin(), "two"), "tabs")
 	org.knows(token, "token.scope", "mcp:tabs:add", "token.aud", "tabs", "asked.resource", s.URL+"/mcp", "signIns", "1")
 	org.Send(rig.Object{})
-	if seconds, _ := strconv.Atoi(rig.Pick(org.Next("state"), "asked.requested_expires_in")); seconds < 3500 || seconds > 3600 {
+	seconds, _ := strconv.Atoi(rig.Pick(org.Next("state"), "asked.requested_expires_in"))
+	if seconds < 3500 || seconds > 3600 {
 		t.Errorf("asked for %d seconds, with a ceiling of an hour", seconds)
 	}
 	rig.WantIn(t, s.As(nil).WithBearer(token).CallTool(rig.TabPrefix+"add", nil).ToolText(), "tab add")
@@ -80,7 +83,8 @@ func TestOrganisationsBearerTokens(t *testing.T) {
 func wikiFeed(slugs ...string) rig.Object {
 	servers := []rig.Object{}
 	for _, slug := range slugs {
-		servers = append(servers, rig.Object{"slug": slug, "transport": "http", "endpoint": "http://127.0.0.1/" + slug, "tools": []rig.Object{{"name": "search"}}})
+		servers = append(servers, rig.Object{"slug": slug, "transport": "http", "endpoint": "http://127.0.0.1/" + slug,
+			"tools": []rig.Object{{"name": "search"}}})
 	}
 	return rig.Object{"version": 1, "expires_in": 3600, "servers": servers}
 }
@@ -110,7 +114,8 @@ func TestOrganisationsCertificateBoundTokens_long(t *testing.T) {
 		s := secure.startRunner(t, org.env(env...)...)
 		admin := secure.presenting(s.Admin())
 		launch := launchAdder(admin, "one").Want(200, `"warnings":[]`)
-		authServer, err := tls.X509KeyPair([]byte(launch.Get("keys.holder.certificate")), []byte(launch.Get("keys.holder.key")))
+		authServer, err := tls.X509KeyPair([]byte(launch.Get("keys.holder.certificate")),
+			[]byte(launch.Get("keys.holder.key")))
 		if (err == nil) != (env == nil) {
 			t.Fatalf("with %q, the launch's own certificate gave %v", env, err)
 		}
@@ -149,7 +154,9 @@ func TestOrganisationsEntitlements_long(t *testing.T) {
 		t.Errorf("a server outlived its entitlement: %s", synced.Body)
 	}
 
-	for why, feed := range map[string]any{"status 500": nil, "needs a version": rig.Object{}, "version 2": rig.Object{"version": 2}} {
+	for why, feed := range map[string]any{
+		"status 500": nil, "needs a version": rig.Object{}, "version 2": rig.Object{"version": 2},
+	} {
 		org.set("feed", feed)
 		admin.Post("/api/mcp/sync", nil).Want(502, why)
 		admin.Get("/api/mcp/servers").Want(200, synced.Body)
@@ -164,7 +171,9 @@ func TestOrganisationsEntitlements_long(t *testing.T) {
 	org.set("feed", brief)
 	admin.Post("/api/mcp/sync", nil).Want(200)
 	org.set("feed", nil)
-	rig.Eventually(t, "the entitlement to expire", func() bool { return rig.ContainsAll(admin.Get("/api/mcp/servers").Body, `"freshness":"expired"`) })
+	rig.Eventually(t, "the entitlement to expire", func() bool {
+		return rig.ContainsAll(admin.Get("/api/mcp/servers").Body, `"freshness":"expired"`)
+	})
 	s.LaunchConfig("two", "reader").Want(200, "entitlement has expired", `"mcpServers":{}`)
 }
 

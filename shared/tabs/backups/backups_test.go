@@ -82,13 +82,16 @@ func checkBackupLife(t *testing.T, s *rig.Server, stored func() int64, sweep fun
 	b.Upload("late", "x").Want(409, "complete")
 	b.Get("/api/backup/list?clientId=tab").Want(200, `"id":"one"`, `"fileCount":4`)
 	b.Get("/api/backup/list?clientId=ta").Want(200, `[]`)
-	b.Get("/api/backup/one").Want(200, fmt.Sprintf(`{"path":"parts","size":9,"sha256":"%x"}`, sha256.Sum256([]byte("abcdefghi"))), `"folder":true`)
+	b.Get("/api/backup/one").Want(200,
+		fmt.Sprintf(`{"path":"parts","size":9,"sha256":"%x"}`, sha256.Sum256([]byte("abcdefghi"))), `"folder":true`)
 
 	abandoned := s.Admin().Backup("tab", "two")
 	abandoned.Upload("x", "abandoned").Want(200)
 	s.SQL(`UPDATE backups SET changed_at = now() - interval '61 minutes'`)
 	sweep()
-	rig.Eventually(t, "the abandoned backup to go", func() bool { return len(s.SQL(`SELECT 1 FROM backups WHERE location <> ''`)) == 1 })
+	rig.Eventually(t, "the abandoned backup to go", func() bool {
+		return len(s.SQL(`SELECT 1 FROM backups WHERE location <> ''`)) == 1
+	})
 	abandoned.Upload("y", "late").Want(409, "given up")
 	abandoned.Complete().Want(409, "given up")
 	if got := stored(); got != 36 {
@@ -97,7 +100,8 @@ func checkBackupLife(t *testing.T, s *rig.Server, stored func() int64, sweep fun
 
 	for path, want := range map[string]string{odd: page, "empty": "", "text": "é", "parts": "abcdefghi"} {
 		reply := b.File(path).Want(200)
-		headers := fmt.Sprint(reply.Header["Content-Type"], reply.Header["X-Content-Type-Options"], reply.Header["Content-Disposition"])
+		headers := fmt.Sprint(reply.Header["Content-Type"], reply.Header["X-Content-Type-Options"],
+			reply.Header["Content-Disposition"])
 		if reply.Body != want || !strings.HasPrefix(headers, "[application/octet-stream] [nosniff] [attachment") {
 			t.Errorf("%s came back as %q, with %s", path, reply.Body, headers)
 		}
@@ -154,7 +158,9 @@ func TestBackupPathsCannotEscape(t *testing.T) {
 	t.Parallel()
 	s := rig.Runner(t, rig.Options{})
 	b := s.Admin().Backup("../../escape", "one")
-	for _, path := range []string{"/etc/x", "../x", "a/../../x", "a//b", "./a", "a/", ".", `..\x`, "a\x00b", strings.Repeat("a", 1025)} {
+	for _, path := range []string{
+		"/etc/x", "../x", "a/../../x", "a//b", "./a", "a/", ".", `..\x`, "a\x00b", strings.Repeat("a", 1025),
+	} {
 		b.Upload(path, "x").Want(400, "Invalid path")
 	}
 	for _, id := range []string{"..", "../x", "list", strings.Repeat("a", 101)} {
@@ -173,7 +179,9 @@ func TestBackupPathsCannotEscape(t *testing.T) {
 
 func TestBackupQuotaHoldsUnderParallelUploads(t *testing.T) {
 	t.Parallel()
-	s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_MAX_BACKUP_BYTES=30", "TABWIRE_MAX_BACKUPS=2", "TABWIRE_MAX_BACKUP_FILES=4"}})
+	s := rig.Runner(t, rig.Options{
+		Env: []string{"TABWIRE_MAX_BACKUP_BYTES=30", "TABWIRE_MAX_BACKUPS=2", "TABWIRE_MAX_BACKUP_FILES=4"},
+	})
 	b := s.Admin().Backup("tab", "one")
 	b.Upload("huge", "x", "size", int64(1<<63-1)).Want(413, "TABWIRE_MAX_BACKUP_BYTES")
 	var uploads sync.WaitGroup
@@ -209,7 +217,8 @@ func TestWhoMayTouchABackup(t *testing.T) {
 	t.Parallel()
 	s := rig.Runner(t, rig.Options{})
 	mine, other := s.Device(), s.Device()
-	page, guest := s.As(rig.Headers{"Origin": "http://localhost:3000"}), s.As(rig.Headers{"Origin": "https://someone.github.io"})
+	page := s.As(rig.Headers{"Origin": "http://localhost:3000"})
+	guest := s.As(rig.Headers{"Origin": "https://someone.github.io"})
 	mine.Tab(rig.TabOptions{ID: "mine"})
 	page.Tab(rig.TabOptions{ID: "stock"})
 	guest.Message("client:register", rig.Object{"clientId": "guest"}).Want(200, "pending")
@@ -230,7 +239,9 @@ func TestWhoMayTouchABackup(t *testing.T) {
 	stock := page.Backup("stock", "two")
 	stock.Upload("a", "x").Want(200)
 	stock.Complete().Want(200)
-	for _, reply := range []rig.Reply{stock.File("a"), stock.Delete(), page.Get("/api/backup/list"), page.Get("/api/backup/two")} {
+	for _, reply := range []rig.Reply{
+		stock.File("a"), stock.Delete(), page.Get("/api/backup/list"), page.Get("/api/backup/two"),
+	} {
 		reply.Want(401)
 	}
 }
@@ -244,7 +255,8 @@ func TestCommandsTokenIsGoodForOneBackup(t *testing.T) {
 	}
 	s.Admin().Backup("stock", "earlier").Upload("a", "x").Want(200)
 
-	reply := s.Admin().Begin(rig.CommandTo("stock", "action", "trigger-backup", "args", rig.Object{"groupId": "g", "token": s.Token}))
+	reply := s.Admin().
+		Begin(rig.CommandTo("stock", "action", "trigger-backup", "args", rig.Object{"groupId": "g", "token": s.Token}))
 	command := tab.Next()
 	b := holder(command).Backup("stock", "one")
 	token := b.Headers["X-Control-Token"]
@@ -263,11 +275,13 @@ func TestCommandsTokenIsGoodForOneBackup(t *testing.T) {
 	tab.Answer(command, rig.Object{"backupId": "one"})
 	rig.Receive(t, "the result", reply).Want(200)
 	b.Complete().Want(401)
-	if kept := fmt.Sprint(s.SQL(`SELECT convert_from(args, 'UTF8') FROM commands`), s.Output()); strings.Contains(kept, s.Token) || strings.Contains(kept, token) {
+	kept := fmt.Sprint(s.SQL(`SELECT convert_from(args, 'UTF8') FROM commands`), s.Output())
+	if strings.Contains(kept, s.Token) || strings.Contains(kept, token) {
 		t.Errorf("a token is in %s", kept)
 	}
 
-	restore := rig.CommandTo("stock", "action", "restore-backup", "args", rig.Object{"backupId": "one", "fromClientId": "stock"}, "wait", false)
+	restore := rig.CommandTo("stock", "action", "restore-backup", "args",
+		rig.Object{"backupId": "one", "fromClientId": "stock"}, "wait", false)
 	id := s.Admin().Command(restore).Want(202).Get("commandId")
 	b = b.As(holder(tab.Next()))
 	b.File("a").Want(200, "content")
@@ -283,7 +297,8 @@ func TestCommandsTokenIsGoodForOneBackup(t *testing.T) {
 	namesake := s.Admin().Backup("another", "one")
 	namesake.Upload("a", "private").Want(200)
 	namesake.Complete().Want(200)
-	s.Admin().Command(rig.CommandTo("stock", "action", "restore-backup", "args", rig.Object{"backupId": "one"}, "wait", false)).Want(202)
+	s.Admin().Command(rig.CommandTo("stock", "action", "restore-backup", "args", rig.Object{"backupId": "one"}, "wait",
+		false)).Want(202)
 	b = b.As(holder(tab.Next()))
 	b.File("a").Want(200, "content")
 	namesake.As(b.Client).File("a").Want(403)

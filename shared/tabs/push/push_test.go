@@ -32,15 +32,18 @@ func TestPushSubscriptionsBelongToTheirSubject(t *testing.T) {
 	stock.Post("/push/subscribe", labelled).Want(201)
 	stock.Post("/push/subscribe", mine.Subscription("")).Want(201)
 	device.Post("/push/subscribe", theirs.Subscription("paired")).Want(201)
-	own := pushtest.WantSubscriptions(t, stock, 1).Want(200, mine.Endpoint, `"client_id":"stock","device_label":"Laptop","created_at":"20`)
+	own := pushtest.WantSubscriptions(t, stock, 1).
+		Want(200, mine.Endpoint, `"client_id":"stock","device_label":"Laptop","created_at":"20`)
 	all := pushtest.WantSubscriptions(t, s.Admin(), 2).Want(200, `"endpoint":"https://push.test/"`)
-	if rig.ContainsAny(all.Body, mine.Endpoint, theirs.Endpoint) || rig.ContainsAny(all.Body+own.Body, mine.Auth, "keys") {
+	if rig.ContainsAny(all.Body, mine.Endpoint, theirs.Endpoint) ||
+		rig.ContainsAny(all.Body+own.Body, mine.Auth, "keys") {
 		t.Errorf("a listing tells too much: %s %s", all.Body, own.Body)
 	}
 	if rows := s.SQL(`SELECT 1 FROM push_subscriptions s WHERE strpos(s::text, $1) > 0`, mine.Auth); len(rows) > 0 {
 		t.Error("a subscription's secret is stored in the clear")
 	}
-	s.Admin().Get("/push/clients").Want(200, `{"clientId":"stock","deviceLabel":"Laptop","subscriptionCount":1,"lastSeen":"20`)
+	s.Admin().Get("/push/clients").
+		Want(200, `{"clientId":"stock","deviceLabel":"Laptop","subscriptionCount":1,"lastSeen":"20`)
 
 	stock.Post("/push/subscribe", theirs.Subscription("stock")).Want(409)
 	stock.Post("/push/subscribe", pushtest.NewInbox().Subscription("paired")).Want(403, "client_taken")
@@ -88,7 +91,8 @@ func TestPushIsClosedToPendingAndRevokedTabs(t *testing.T) {
 
 	device := s.Device()
 	device.Post("/push/subscribe", pushtest.NewInbox().Subscription("")).Want(201)
-	admin.Do("DELETE", "/api/control/devices/"+admin.Get("/api/control/devices").Get("devices.0.deviceId"), nil).Want(200)
+	admin.Do("DELETE", "/api/control/devices/"+admin.Get("/api/control/devices").Get("devices.0.deviceId"), nil).
+		Want(200)
 	if rows := s.SQL(`SELECT 1 FROM push_subscriptions`); len(rows) > 0 {
 		t.Errorf("%d subscriptions outlived revoking", len(rows))
 	}
@@ -99,8 +103,10 @@ func TestPushRefusesBadInput(t *testing.T) {
 	s := rig.Start(t)
 	device := s.Device()
 	for endpoint, why := range map[string]string{
-		"": "https", "http://push.test/a": "https", "https://me:secret@push.test/a": "https", "https://push.test/\x00": "https",
-		"https://127.0.0.1/a": "public", "https://[::1]/a": "public", "https://localhost/a": "public", "https:///a": "public",
+		"": "https", "http://push.test/a": "https", "https://me:secret@push.test/a": "https",
+		"https://push.test/\x00": "https",
+		"https://127.0.0.1/a":    "public", "https://[::1]/a": "public", "https://localhost/a": "public",
+		"https:///a": "public",
 		pushtest.Origin + "/" + strings.Repeat("a", 2048): "2048",
 	} {
 		body := pushtest.NewInbox().Subscription("")
@@ -132,21 +138,29 @@ func TestPushesAreSignedAndEncrypted(t *testing.T) {
 	rig.WantIn(t, p.SenderCLI("notify", "--title", "Büro", "<b>done</b> 🎉").Stdout, "2 sent, 0 failed")
 	p.Count(phone, 1)
 	payload, header := p.Read(laptop)
-	if rig.Pick(payload, "title") != "Büro" || rig.Pick(payload, "body") != "<b>done</b> 🎉" || header.Get("TTL") != "3600" {
+	if rig.Pick(payload, "title") != "Büro" || rig.Pick(payload, "body") != "<b>done</b> 🎉" ||
+		header.Get("TTL") != "3600" {
 		t.Errorf("the push is %s, with %v", payload, header)
 	}
-	for _, name := range []string{"phone-2", "pho", "label of", "phone-1", pushtest.WantSubscriptions(t, device, 1).Get("0.id")} {
+	for _, name := range []string{
+		"phone-2", "pho", "label of", "phone-1", pushtest.WantSubscriptions(t, device, 1).Get("0.id"),
+	} {
 		p.Caller.Post("/push/broadcast", rig.Object{"body": "hi", "clientId": name}).Want(200, `{"sent":1,"failed":0}`)
 		p.Count(phone, 1)
 	}
-	if run := p.SenderCLI("notify", "--client", "nobody", "hi"); run.Code != 1 || !strings.Contains(run.Stderr, "no subscribed client") {
+	run := p.SenderCLI("notify", "--client", "nobody", "hi")
+	if run.Code != 1 || !strings.Contains(run.Stderr, "no subscribed client") {
 		t.Errorf("notifying nobody gave %+v", run)
 	}
-	notified := p.Caller.CallTool("shadowclaw_server_send_notification", rig.Object{"body": "hi", "clientId": "phone-2"})
+	notified := p.Caller.CallTool("shadowclaw_server_send_notification",
+		rig.Object{"body": "hi", "clientId": "phone-2"})
 	rig.WantIn(t, notified.ToolText(), "1 sent, 0 failed")
 	p.Want(phone, `{"title":"Tabwire","body":"hi"}`)
-	p.Caller.Post("/push/command", rig.Object{"action": "send-message", "clientId": "phone-2", "args": rig.Object{"text": "private"}, "prompt": "private"}).Want(200)
-	p.Want(phone, `{"type":"remote-command","title":"Tabwire","body":"A caller asks for send-message","clientId":"phone-2","action":"send-message"}`)
+	p.Caller.Post("/push/command", rig.Object{
+		"action": "send-message", "clientId": "phone-2", "args": rig.Object{"text": "private"}, "prompt": "private",
+	}).Want(200)
+	p.Want(phone, `{"type":"remote-command","title":"Tabwire","body":"A caller asks for send-message",`+
+		`"clientId":"phone-2","action":"send-message"}`)
 	p.Count(laptop, 0)
 	var audited rig.Reply
 	rig.Eventually(t, "the command's audit row", func() bool {
@@ -163,7 +177,9 @@ func TestPushesAreSignedAndEncrypted(t *testing.T) {
 		p.Want(laptop, text)
 	}
 	stock.Post("/push/send", rig.Object{"endpoint": laptop.Endpoint, "payload": strings.Repeat("x", 3994)}).Want(413)
-	stock.Post("/push/send", rig.Object{"endpoint": laptop.Endpoint, "payload": "\uFEFF" + `{"type":"scheduled-task"}`}).Want(403)
+	stock.Post("/push/send", rig.Object{
+		"endpoint": laptop.Endpoint, "payload": "\uFEFF" + `{"type":"scheduled-task"}`,
+	}).Want(403)
 	stock.Post("/push/broadcast", rig.Object{"body": "hi"}).Want(200, `"sent":1`)
 	p.Count(laptop, 1)
 	p.Count(phone, 0)
@@ -185,7 +201,8 @@ func TestPushServiceRefusals_long(t *testing.T) {
 	for range 3 {
 		p.Subscribe(device, "").Status.Store(0)
 	}
-	p.Caller.Post("/push/broadcast", rig.Object{"body": "hi"}).Want(200, `"sent":1,"failed":7`, "too many pushes", "Cannot reach")
+	p.Caller.Post("/push/broadcast", rig.Object{"body": "hi"}).
+		Want(200, `"sent":1,"failed":7`, "too many pushes", "Cannot reach")
 	p.Count(working, 1)
 }
 
@@ -228,7 +245,8 @@ func TestPushNeverDialsAPrivateAddress(t *testing.T) {
 		t.Fatalf("%d endpoints were replaced", len(rows))
 	}
 	device.Post("/push/send", rig.Object{"endpoint": private.URL + "/push"}).Want(502, "Cannot reach")
-	s.Admin().Command(rig.Object{"clientId": "shop", "action": "note", "queue": true, "wait": false}).Want(202, `"wake":"failed"`)
+	s.Admin().Command(rig.Object{"clientId": "shop", "action": "note", "queue": true, "wait": false}).
+		Want(202, `"wake":"failed"`)
 }
 
 func TestPushSubscriptionsEndWithTheControlToken(t *testing.T) {
@@ -248,7 +266,9 @@ func TestQueuedCommandWakesItsDeviceOnce(t *testing.T) {
 	closedTab(p.Server, other, "other")
 	queue := func(c rig.Client, clientID, wake string) string {
 		t.Helper()
-		reply := c.Command(rig.Object{"clientId": clientID, "action": "note", "args": rig.Object{"text": "private"}, "queue": true, "wait": false}).Want(202)
+		reply := c.Command(rig.Object{
+			"clientId": clientID, "action": "note", "args": rig.Object{"text": "private"}, "queue": true, "wait": false,
+		}).Want(202)
 		if reply.Get("wake") != wake || reply.Header.Get("Tabwire-Wake") != wake {
 			t.Fatalf("want the wake-up to be %q: %s", wake, reply.Body)
 		}
@@ -261,7 +281,8 @@ func TestQueuedCommandWakesItsDeviceOnce(t *testing.T) {
 	keyed := p.Caller.With("Idempotency-Key", "once")
 	ids = append(ids, queue(keyed, "shop", "sent"), queue(keyed, "shop", ""))
 	payload, header := p.Read(own)
-	if want := `{"title":"Label of shop","body":"A command is waiting. Open the page to run it.","clientId":"shop"}`; payload != want || header.Get("TTL") != "86400" {
+	want := `{"title":"Label of shop","body":"A command is waiting. Open the page to run it.","clientId":"shop"}`
+	if payload != want || header.Get("TTL") != "86400" {
 		t.Errorf("the push is %s, with %v", payload, header)
 	}
 	p.Caller.Command(rig.CommandTo("shop")).Want(404)
@@ -277,7 +298,8 @@ func TestQueuedCommandWakesItsDeviceOnce(t *testing.T) {
 
 	device.Tab(rig.TabOptions{ID: "shop", LoadID: "again", Handle: rig.Echo})
 	for _, id := range ids {
-		p.Admin().Get(fmt.Sprint("/api/control/commands/", id, "?waitMs=30000")).Want(200, `"state":"succeeded"`, "private")
+		p.Admin().Get(fmt.Sprint("/api/control/commands/", id, "?waitMs=30000")).
+			Want(200, `"state":"succeeded"`, "private")
 	}
 	if p.Target != rig.TargetSAMLocal { // There a tab is not connected between its polls.
 		queue(p.Caller, "shop", "")
@@ -290,14 +312,19 @@ func TestTabsToolQueuesForAClosedTab(t *testing.T) {
 	t.Parallel()
 	p := pushtest.New(t, rig.Start(t))
 	device := p.Device()
-	tools := []rig.Object{{"name": "note", "inputSchema": rig.Object{"type": "object", "required": []string{"key"}}}, {"name": "wipe"}}
+	tools := []rig.Object{
+		{"name": "note", "inputSchema": rig.Object{"type": "object", "required": []string{"key"}}}, {"name": "wipe"},
+	}
 	closedTab(p.Server, device, "shop", tools...)
 	in := p.Subscribe(device, "shop")
 	call := func(c rig.Client, tool string, queue bool, input rig.Object) string {
-		return c.CallTool("tabs", rig.Object{"command": "call", "tool": tool, "clientId": "Label of shop", "queue": queue, "input": input}).ToolText()
+		return c.CallTool("tabs", rig.Object{
+			"command": "call", "tool": tool, "clientId": "Label of shop", "queue": queue, "input": input,
+		}).ToolText()
 	}
 	milk := rig.Object{"key": "milk"}
-	rig.WantIn(t, p.Caller.CallTool("shadowclaw_server_list_clients", rig.Object{"offline": true}).ToolText(), "shop", "offline")
+	rig.WantIn(t, p.Caller.CallTool("shadowclaw_server_list_clients", rig.Object{"offline": true}).ToolText(), "shop",
+		"offline")
 	rig.WantIn(t, call(p.Caller, "note", false, milk), "error: Client not connected: shop")
 	rig.WantIn(t, call(p.Caller, "note", true, rig.Object{}), "error: Invalid arguments")
 
@@ -315,7 +342,8 @@ func TestTabsToolQueuesForAClosedTab(t *testing.T) {
 		t.Fatalf("the handle is %s, and the calls that wait a day are %v", handle, long)
 	}
 	device.Tab(rig.ToolTab("shop", tools...))
-	rig.WantIn(t, p.Caller.CallTool("tabs", rig.Object{"command": "result", "commandId": long[0]}).ToolText(), "shop note", "milk")
+	rig.WantIn(t, p.Caller.CallTool("tabs", rig.Object{"command": "result", "commandId": long[0]}).ToolText(),
+		"shop note", "milk")
 }
 
 // closedTab leaves an offline client with a stored catalog.

@@ -11,7 +11,9 @@ import (
 )
 
 // overEachTransport runs a test on a runner, since only that notices a hang-up.
-func overEachTransport(t *testing.T, options rig.Options, test func(t *testing.T, s *rig.Server, stock func(id string) *rig.Tab)) {
+func overEachTransport(
+	t *testing.T, options rig.Options, test func(t *testing.T, s *rig.Server, stock func(id string) *rig.Tab),
+) {
 	for name, socket := range map[string]bool{"sse": false, "websocket": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -26,24 +28,33 @@ func overEachTransport(t *testing.T, options rig.Options, test func(t *testing.T
 func TestRegisterAndTheClientList(t *testing.T) {
 	t.Parallel()
 	admin := rig.Start(t).Admin()
-	reply := admin.Post("/api/control/messages", `{"id":"m1","type":"client:register","payload":{"clientId":" bare ","peerId":"p"}}`).
-		Want(200, `"status":"received"`, `"type":"server:registered"`, `"replyTo":"m1"`, `"clientId":"bare"`, `"status":"ok"`)
-	first := admin.Get("/api/control/clients").Want(200, `"deviceLabel":"Unknown device"`, `"capabilities":[]`, `"version":"1.0.0"`)
+	reply := admin.Post("/api/control/messages",
+		`{"id":"m1","type":"client:register","payload":{"clientId":" bare ","peerId":"p"}}`).
+		Want(200, `"status":"received"`, `"type":"server:registered"`, `"replyTo":"m1"`, `"clientId":"bare"`,
+			`"status":"ok"`)
+	first := admin.Get("/api/control/clients").
+		Want(200, `"deviceLabel":"Unknown device"`, `"capabilities":[]`, `"version":"1.0.0"`)
 	if got := first.Get("clients.0.connectedAt"); got != reply.Get("reply.payload.serverTime") || len(got) != 13 {
 		t.Errorf("connectedAt = %s after %s", got, reply.Body)
 	}
 	admin.Command(rig.CommandTo("bare")).Want(404)
 
 	admin.Post("/api/control/register", rig.Object{"clientId": "other"}).Want(200, `"status":"ok"`)
-	admin.Post("/api/control/register", rig.Object{"clientId": "bare", "deviceLabel": "Mac 🍏", "capabilities": []string{"opfs"}}).Want(200)
-	second := admin.Get("/api/control/clients").Want(200, `"deviceLabel":"Mac 🍏"`, `"capabilities":["opfs"]`, `"peerId":"p"`)
-	if second.Get("clients.0.clientId") != "bare" || second.Get("clients.0.connectedAt") != first.Get("clients.0.connectedAt") {
+	admin.Post("/api/control/register", rig.Object{
+		"clientId": "bare", "deviceLabel": "Mac 🍏", "capabilities": []string{"opfs"},
+	}).Want(200)
+	second := admin.Get("/api/control/clients").
+		Want(200, `"deviceLabel":"Mac 🍏"`, `"capabilities":["opfs"]`, `"peerId":"p"`)
+	if second.Get("clients.0.clientId") != "bare" ||
+		second.Get("clients.0.connectedAt") != first.Get("clients.0.connectedAt") {
 		t.Errorf("after a second register the list is %s", second.Body)
 	}
 	admin.Message("client:heartbeat", rig.Object{"clientId": "other"}).Want(200)
 	admin.Get("/api/control/clients").Want(200, `[{"clientId":"other"`)
 
-	for kind, id := range map[string]string{"client:register": " ", "client:heartbeat": "ghost", "backup:ready": "ghost"} {
+	for kind, id := range map[string]string{
+		"client:register": " ", "client:heartbeat": "ghost", "backup:ready": "ghost",
+	} {
 		if body := admin.Message(kind, rig.Object{"clientId": id}).Want(200).Body; body != `{"status":"received"}` {
 			t.Errorf("%s got %s", kind, body)
 		}
@@ -63,7 +74,9 @@ func TestEventStreamOnTheWire(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	for name, want := range map[string]string{"Content-Type": "text/event-stream", "Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"} {
+	for name, want := range map[string]string{
+		"Content-Type": "text/event-stream", "Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no",
+	} {
 		if got := response.Header.Get(name); got != want {
 			t.Errorf("%s = %q, want %q", name, got, want)
 		}
@@ -76,7 +89,8 @@ func TestEventStreamOnTheWire(t *testing.T) {
 		got.WriteString(lines.Text() + "\n")
 	}
 	const want = `^event: ready\ndata: {"status":"ok","serverTime":\d{13}}\n\n` +
-		`event: command:execute\ndata: {"id":"\w{26}","type":"command:execute","payload":{"commandId":"\w{26}","action":"read-state","args":{}}}\n\n$`
+		`event: command:execute\ndata: {"id":"\w{26}","type":"command:execute","payload":{"commandId":"\w{26}",` +
+		`"action":"read-state","args":{}}}\n\n$`
 	if !regexp.MustCompile(want).MatchString(got.String()) {
 		t.Errorf("the stream was:\n%s", got.String())
 	}
@@ -151,7 +165,9 @@ func TestWaitingCommandEndsWhenTheClientDoesNotComeBack(t *testing.T) {
 	admin.AwaitState("tab", "reconnecting")
 	admin.Get("/api/control/clients").Want(200, `"clientId":"tab"`)
 	reply := admin.Begin(rig.CommandTo("tab", "action", "x", "timeoutMs", 600_000))
-	rig.Eventually(t, "the command to wait", func() bool { return len(s.SQL(`SELECT id FROM commands WHERE action = 'x'`)) == 1 })
+	rig.Eventually(t, "the command to wait", func() bool {
+		return len(s.SQL(`SELECT id FROM commands WHERE action = 'x'`)) == 1
+	})
 
 	s.SQL(`UPDATE clients SET reconnect_until = reconnect_until - interval '10 seconds'`)
 	id := rig.AwaitReply(t, reply).Want(404, "Client not connected: tab").Get("commandId")
@@ -187,15 +203,18 @@ func TestSilentClientGoesOfflineAndItsStreamEnds(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t)
 	admin := s.Admin()
-	silent, hidden := admin.Tab(rig.TabOptions{ID: "silent", LoadID: "a"}), admin.Tab(rig.TabOptions{ID: "hidden", LoadID: "b"})
-	s.SQL(`UPDATE clients SET last_seen = now() - CASE id WHEN 'silent' THEN interval '91 seconds' ELSE '65 seconds' END`)
+	silent := admin.Tab(rig.TabOptions{ID: "silent", LoadID: "a"})
+	hidden := admin.Tab(rig.TabOptions{ID: "hidden", LoadID: "b"})
+	s.SQL(`UPDATE clients SET last_seen = now() - CASE id WHEN 'silent' THEN interval '91 seconds' ELSE '65 seconds'
+		END`)
 	admin.Command(rig.CommandTo("silent")).Want(404)
 	rig.Receive(t, "the silent client's stream to end", silent.Ended)
 
 	reply := admin.Begin(rig.CommandTo("hidden"))
 	hidden.Answer(hidden.Next(), nil).Want(200)
 	rig.AwaitReply(t, reply).Want(200)
-	if heard := s.SQL(`SELECT last_seen > now() - interval '60 seconds' FROM clients WHERE id = 'hidden'`); heard[0] != "true" {
+	heard := s.SQL(`SELECT last_seen > now() - interval '60 seconds' FROM clients WHERE id = 'hidden'`)
+	if heard[0] != "true" {
 		t.Error("a result did not count as a sign of life")
 	}
 }
@@ -209,7 +228,8 @@ func TestResumingTabIsSentItsCommandsAgain(t *testing.T) {
 	command := tab.Next()
 
 	resumed := s.Another().Admin().Tab(options) // The first stream still looks alive.
-	if again := resumed.Next(); again.CommandID != command.CommandID || again.Deadline != command.Deadline || again.Deadline == 0 {
+	again := resumed.Next()
+	if again.CommandID != command.CommandID || again.Deadline != command.Deadline || again.Deadline == 0 {
 		t.Fatalf("the tab got %+v, then %+v", command, again)
 	}
 	rig.Receive(t, "the superseded stream to end", tab.Ended)
@@ -271,7 +291,8 @@ func TestSweep(t *testing.T) {
 	s.SQL(`UPDATE clients SET last_seen = now() - interval '31 days' WHERE id = 'long-gone'`)
 
 	s.Sweep()
-	if got := strings.Join(s.SQL(`SELECT action, state FROM commands ORDER BY 1`), ", "); got != "23 hours succeeded, 59 minutes succeeded, overdue expired" {
+	got := strings.Join(s.SQL(`SELECT action, state FROM commands ORDER BY 1`), ", ")
+	if got != "23 hours succeeded, 59 minutes succeeded, overdue expired" {
 		t.Errorf("after the sweep the commands are: %s", got)
 	}
 	if admin.State("long-gone") != "" || admin.State("away") != "offline" {

@@ -1,6 +1,7 @@
 // An MCP host on the official TypeScript client, driven by lines of JSON. browser_mcp_test.go has the other end.
 //
-// The first line is {modern, url, token} or {modern, command, args, env}. Then come {call, arguments}, {answer}, {cancel}.
+// The first line is {modern, url, token} or {modern, command, args, env}. Then come {call, arguments}, {answer},
+// {cancel}.
 // It prints {connected}, {progress}, {question}, {result} and {error}.
 
 import { createInterface } from "node:readline";
@@ -15,13 +16,18 @@ let control;
 
 async function connect({ modern, url, token, ...program }) {
   const versionNegotiation = modern ? { mode: "auto" } : undefined;
-  client = new Client({ name: "test", version: "1" }, { capabilities: { elicitation: { form: {} } }, versionNegotiation });
+  client = new Client({ name: "test", version: "1" }, {
+    capabilities: { elicitation: { form: {} } }, versionNegotiation,
+  });
   client.setRequestHandler("elicitation/create", ({ params }) => {
     print({ question: params });
     return new Promise((resolve) => (answer = resolve));
   });
   const requestInit = { headers: { Authorization: `Bearer ${token}` } };
-  await client.connect(url ? new StreamableHTTPClientTransport(new URL(url), { requestInit }) : new StdioClientTransport(program));
+  const transport = url
+    ? new StreamableHTTPClientTransport(new URL(url), { requestInit })
+    : new StdioClientTransport(program);
+  await client.connect(transport);
   const { tools } = await client.listTools();
   print({ connected: { version: client.getNegotiatedProtocolVersion(), tools } });
 }

@@ -1,7 +1,8 @@
-// An MCP host that knows only a URL, and leaves logging in to the official TypeScript client. oauth_test.go has the other end.
+// An MCP host that knows only a URL, and leaves logging in to the official TypeScript client. oauth_test.go has the
+// other end.
 //
-// It reads lines of JSON: {modern, url, redirect}, which prints {login}; {callback}, the URL that the browser came back to,
-// which prints {connected}; and {call, arguments}, which prints {result}. A failure prints {error}.
+// It reads lines of JSON: {modern, url, redirect}, which prints {login}; {callback}, the URL that the browser came
+// back to, which prints {connected}; and {call, arguments}, which prints {result}. A failure prints {error}.
 
 import { randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
@@ -39,7 +40,9 @@ const authProvider = {
 };
 
 function connect() {
-  client = new Client({ name: "test", version: "1" }, { versionNegotiation: settings.modern ? { mode: "auto" } : undefined });
+  client = new Client({ name: "test", version: "1" }, {
+    versionNegotiation: settings.modern ? { mode: "auto" } : undefined,
+  });
   transport = new StreamableHTTPClientTransport(new URL(settings.url), { authProvider });
   return client.connect(transport);
 }

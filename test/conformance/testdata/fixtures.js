@@ -31,7 +31,9 @@ async function askFor({ ask }, key, message, field, type = "string") {
 }
 
 async function fillIn({ ask }, properties) {
-  const { action, content = {} } = await ask({ message: "Please fill this in.", schema: { type: "object", properties } });
+  const { action, content = {} } = await ask({
+    message: "Please fill this in.", schema: { type: "object", properties },
+  });
   return `Elicitation completed: action=${action}, content=${JSON.stringify(content)}`;
 }
 
@@ -92,7 +94,9 @@ const behaviours = {
     fillIn(context, {
       untitledSingle: options,
       titledSingle: { type: "string", oneOf: choices("First Option", "Second Option", "Third Option") },
-      legacyEnum: { type: "string", enum: ["opt1", "opt2", "opt3"], enumNames: ["Option One", "Option Two", "Option Three"] },
+      legacyEnum: {
+        type: "string", enum: ["opt1", "opt2", "opt3"], enumNames: ["Option One", "Option Two", "Option Three"],
+      },
       untitledMulti: { type: "array", items: options },
       titledMulti: { type: "array", items: { anyOf: choices("First Choice", "Second Choice", "Third Choice") } },
     }),

@@ -57,7 +57,8 @@ func (p *Profile) SetPermission(origin, name string, granted bool) {
 		setting = cdpbrowser.PermissionSettingGranted
 	}
 	_, err := chromedp.CallBrowser(p.ctx, cdpbrowser.SetPermission, cdpbrowser.SetPermissionParams{
-		Permission: &cdpbrowser.PermissionDescriptor{Name: name}, Setting: setting, Origin: origin, BrowserContextID: p.id,
+		Permission: &cdpbrowser.PermissionDescriptor{Name: name}, Setting: setting, Origin: origin,
+		BrowserContextID: p.id,
 	})
 	if err != nil {
 		p.t.Fatalf("set permission %s: %v", name, err)

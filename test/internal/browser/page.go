@@ -98,7 +98,9 @@ func (p *Page) Duplicate() *Page {
 	t := p.profile.t
 	t.Helper()
 	// Other tests open pages in the same Chromium.
-	opened := chromedp.WaitNewTarget(p.ctx, func(info *target.Info) bool { return info.BrowserContextID == p.profile.id })
+	opened := chromedp.WaitNewTarget(p.ctx, func(info *target.Info) bool {
+		return info.BrowserContextID == p.profile.id
+	})
 	p.Run(`void window.open(location.href)`)
 	select {
 	case id := <-opened:

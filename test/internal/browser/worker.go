@@ -29,9 +29,11 @@ func (p *Page) DeliverPush(scope, payload string) {
 			}
 			for _, registration := range update.Registrations {
 				if registration.ScopeURL == scope {
-					_, err := chromedp.Call(ctx, serviceworker.DeliverPushMessage, serviceworker.DeliverPushMessageParams{
-						Origin: site.Scheme + "://" + site.Host, RegistrationID: registration.RegistrationID, Data: payload,
-					})
+					_, err := chromedp.Call(ctx, serviceworker.DeliverPushMessage,
+						serviceworker.DeliverPushMessageParams{
+							Origin: site.Scheme + "://" + site.Host, RegistrationID: registration.RegistrationID,
+							Data: payload,
+						})
 					return err
 				}
 			}

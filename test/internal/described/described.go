@@ -60,10 +60,12 @@ func Parse(document []byte) (*API, error) {
 		Components struct{ Responses map[string]body }
 	}
 	tree, err := jsonschema.UnmarshalJSON(bytes.NewReader(document))
-	if err = errors.Join(err, json.Unmarshal(document, &parts)); err != nil {
+	err = errors.Join(err, json.Unmarshal(document, &parts))
+	if err != nil {
 		return nil, err
 	}
-	api := &API{paths: parts.Paths, responses: parts.Components.Responses, mux: http.NewServeMux(), compiler: jsonschema.NewCompiler()}
+	api := &API{paths: parts.Paths, responses: parts.Components.Responses, mux: http.NewServeMux(),
+		compiler: jsonschema.NewCompiler()}
 	for path, methods := range api.paths {
 		api.mux.Handle(path, http.NotFoundHandler())
 		for method, op := range methods {
@@ -118,7 +120,8 @@ func (op *Operation) CheckRequest(query url.Values, contentType string, content 
 	undeclared := maps.Clone(query)
 	for _, p := range op.Parameters {
 		if p.In == "query" {
-			if undeclared.Del(p.Name); p.Required && !query.Has(p.Name) {
+			undeclared.Del(p.Name)
+			if p.Required && !query.Has(p.Name) {
 				return fmt.Errorf("the parameter %s is missing", p.Name)
 			}
 		}
@@ -133,7 +136,8 @@ func (op *Operation) CheckRequest(query url.Values, contentType string, content 
 func (op *Operation) CheckReply(status int, contentType string, content []byte) error {
 	for _, key := range []string{strconv.Itoa(status), "default"} {
 		if reply, ok := op.Responses[key]; ok && reply.Ref != "" {
-			return op.api.check(op.api.responses[strings.TrimPrefix(reply.Ref, "#/components/responses/")], reply.Ref, contentType, content)
+			return op.api.check(op.api.responses[strings.TrimPrefix(reply.Ref, "#/components/responses/")], reply.Ref,
+				contentType, content)
 		} else if ok {
 			return op.api.check(reply, op.pointer+"/responses/"+key, contentType, content)
 		}

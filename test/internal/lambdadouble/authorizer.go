@@ -28,14 +28,16 @@ func saysUnauthorized(failure []byte) bool {
 func (t template) checkAuthorizers() error {
 	known := len(t.api.Auth.Other) == 0
 	for _, a := range t.api.Auth.Authorizers {
-		known = known && a.FunctionPayloadType == "REQUEST" && len(a.Identity) == 1 && a.Identity["ReauthorizeEvery"] == 0
+		known = known && a.FunctionPayloadType == "REQUEST" && len(a.Identity) == 1 &&
+			a.Identity["ReauthorizeEvery"] == 0
 	}
 	for _, r := range t.routes {
 		_, declared := t.api.Auth.Authorizers[r.auth["Authorizer"]]
 		known = known && (len(r.auth) == 0 || declared && len(r.auth) == 1)
 	}
 	if !known {
-		return errors.New("the double runs only REQUEST authorizers that a route names, with no cache and no identity source")
+		return errors.New(
+			"the double runs only REQUEST authorizers that a route names, with no cache and no identity source")
 	}
 	return nil
 }
@@ -67,7 +69,8 @@ func (g gateway) authorize(r *http.Request, route route, parameters map[string]s
 	}
 	says := func(effect string) bool {
 		return slices.ContainsFunc(verdict.PolicyDocument.Statement, func(s events.IAMPolicyStatement) bool {
-			return s.Effect == effect && slices.Contains(s.Action, "execute-api:Invoke") && slices.Contains(s.Resource, method)
+			return s.Effect == effect && slices.Contains(s.Action, "execute-api:Invoke") &&
+				slices.Contains(s.Resource, method)
 		})
 	}
 	if says("Deny") || !says("Allow") {

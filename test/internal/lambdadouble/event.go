@@ -14,7 +14,9 @@ import (
 )
 
 // event is what a proxy integration sends to its function.
-func (g gateway) event(r *http.Request, route route, parameters map[string]string, body []byte) events.APIGatewayProxyRequest {
+func (g gateway) event(
+	r *http.Request, route route, parameters map[string]string, body []byte,
+) events.APIGatewayProxyRequest {
 	source, _, _ := net.SplitHostPort(r.RemoteAddr)
 	header := r.Header.Clone()
 	header.Set("Host", r.Host)
@@ -59,7 +61,8 @@ func (g gateway) isBinary(header string) bool {
 		header = header[:end]
 	}
 	for _, pattern := range g.BinaryMediaTypes {
-		if matches, _ := path.Match(strings.ReplaceAll(pattern, "~1", "/"), cmp.Or(header, "application/json")); matches {
+		matches, _ := path.Match(strings.ReplaceAll(pattern, "~1", "/"), cmp.Or(header, "application/json"))
+		if matches {
 			return true
 		}
 	}

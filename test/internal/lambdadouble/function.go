@@ -47,7 +47,8 @@ func (f *function) invoke(event []byte) io.ReadCloser {
 func (f *function) run(event []byte, reply *io.PipeWriter) (err error) {
 	s := f.takeIdle()
 	if s == nil {
-		if s, err = startSandbox(f); err != nil {
+		s, err = startSandbox(f)
+		if err != nil {
 			return err
 		}
 		if err := s.await(initLimit); err != nil {

@@ -31,13 +31,16 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func gate(event events.APIGatewayCustomAuthorizerRequestTypeRequest) (verdict events.APIGatewayCustomAuthorizerResponse, err error) {
+func gate(
+	event events.APIGatewayCustomAuthorizerRequestTypeRequest,
+) (verdict events.APIGatewayCustomAuthorizerResponse, err error) {
 	if message := event.QueryStringParameters["error"]; message != "" {
 		return verdict, errors.New(message)
 	}
 	verdict.PrincipalID = "caller"
 	verdict.PolicyDocument.Statement = []events.IAMPolicyStatement{
-		{Effect: event.QueryStringParameters["effect"], Action: []string{"execute-api:Invoke"}, Resource: []string{event.MethodArn}},
+		{Effect: event.QueryStringParameters["effect"], Action: []string{"execute-api:Invoke"},
+			Resource: []string{event.MethodArn}},
 	}
 	return verdict, nil
 }
@@ -75,7 +78,8 @@ func act(ctx context.Context, event events.APIGatewayProxyRequest) (any, error) 
 		secret, err := secretsmanager.NewFromConfig(settings).GetSecretValue(ctx, &secretsmanager.GetSecretValueInput{
 			SecretId: aws.String(os.Getenv(event.QueryStringParameters["name"])),
 		})
-		if reply.Body = fmt.Sprint(err); err == nil {
+		reply.Body = fmt.Sprint(err)
+		if err == nil {
 			reply.Body = *secret.SecretString
 		}
 	}

@@ -84,7 +84,8 @@ func (g gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (g gateway) match(r *http.Request) (best route, parameters map[string]string, found bool) {
 	for _, route := range g.routes {
 		values, matches := matchPath(route.path, r.URL.EscapedPath())
-		if matches && (route.method == "ANY" || route.method == r.Method) && (!found || vagueness(route) < vagueness(best)) {
+		if matches && (route.method == "ANY" || route.method == r.Method) &&
+			(!found || vagueness(route) < vagueness(best)) {
 			best, parameters, found = route, values, true
 		}
 	}
@@ -97,7 +98,8 @@ func vagueness(route route) int {
 
 // matchPath ignores a trailing slash, as API Gateway does.
 func matchPath(pattern, path string) (map[string]string, bool) {
-	wanted, got := strings.Split(strings.TrimSuffix(pattern, "/"), "/"), strings.Split(strings.TrimSuffix(path, "/"), "/")
+	wanted := strings.Split(strings.TrimSuffix(pattern, "/"), "/")
+	got := strings.Split(strings.TrimSuffix(path, "/"), "/")
 	parameters := map[string]string{}
 	for i, want := range wanted {
 		switch {
@@ -132,6 +134,7 @@ func (g gateway) refuse(w http.ResponseWriter, r refusal) {
 	w.WriteHeader(cmp.Or(status, r.status))
 	body := cmp.Or(custom.ResponseTemplates["application/json"], `{"message":$context.error.messageString}`)
 	_, _ = strings.NewReplacer(
-		"$context.error.messageString", `"`+r.message+`"`, "$context.error.message", r.message, "$context.error.responseType", r.kind,
+		"$context.error.messageString", `"`+r.message+`"`, "$context.error.message", r.message,
+		"$context.error.responseType", r.kind,
 	).WriteString(w, body)
 }

@@ -66,7 +66,9 @@ func (r *resolver) resolve(n *yaml.Node) *yaml.Node {
 	case n.Tag == "!Ref" || n.Tag == "!GetAtt":
 		return text(r.value(n, n.Value))
 	case n.Tag == "!Sub" && arguments == 0:
-		return text(placeholder.ReplaceAllStringFunc(n.Value, func(p string) string { return r.value(n, strings.Trim(p, "${}")) }))
+		return text(placeholder.ReplaceAllStringFunc(n.Value, func(p string) string {
+			return r.value(n, strings.Trim(p, "${}"))
+		}))
 	case n.Tag == "!If" && arguments == 3:
 		if r.holds(n, n.Content[0].Value) {
 			return r.resolve(n.Content[1])

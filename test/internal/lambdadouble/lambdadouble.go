@@ -73,7 +73,8 @@ func Start(options Options) (*Stack, error) {
 	if err := s.fillVault(t, options); err != nil {
 		return nil, err
 	}
-	if s.group, err = newGroup(); err != nil {
+	s.group, err = newGroup()
+	if err != nil {
 		return nil, err
 	}
 	if err := s.deploy(t, options); err != nil {
@@ -98,7 +99,9 @@ func (s *Stack) deploy(t template, options Options) error {
 
 	for _, f := range t.functions {
 		f.timeout = cmp.Or(options.Timeouts[f.name], f.timeout)
-		s.functions[f.name] = &function{definition: f, stack: s, bootstrap: options.Bootstrap(f.name), env: s.environment(f, options, vault.Addr)}
+		s.functions[f.name] = &function{
+			definition: f, stack: s, bootstrap: options.Bootstrap(f.name), env: s.environment(f, options, vault.Addr),
+		}
 	}
 	for _, a := range t.api.Auth.Authorizers {
 		s.functions[functionName(a.FunctionARN)].authorizes = true

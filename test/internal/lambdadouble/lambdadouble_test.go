@@ -130,7 +130,8 @@ func TestFunctionRunsOnAfterItsCallerLeaves(t *testing.T) {
 	response.Body.Close()
 	before := writes.Load()
 	eventually(t, "more writes to succeed", func() bool { return writes.Load() > before+200 })
-	if _, _, other := send(t, s.URL+"/buffered/pid", ""); busy == "" || other+"\n" == busy || s.Invocations("main") != 1 {
+	_, _, other := send(t, s.URL+"/buffered/pid", "")
+	if busy == "" || other+"\n" == busy || s.Invocations("main") != 1 {
 		t.Errorf("processes %q and %q answered, and %d are busy", busy, other, s.Invocations("main"))
 	}
 }

@@ -20,7 +20,8 @@ var (
 	errMalformed = errors.New("malformed Lambda proxy response")
 	delimiter    = make([]byte, 8)
 	// remapped is the headers that reach the caller under another name.
-	remapped = []string{"Www-Authenticate", "Authorization", "Connection", "Content-Md5", "Date", "Max-Forwards", "Server", "User-Agent"}
+	remapped = []string{"Www-Authenticate", "Authorization", "Connection", "Content-Md5", "Date", "Max-Forwards",
+		"Server", "User-Agent"}
 )
 
 // head is what buffered and streamed replies have in common.
@@ -61,7 +62,8 @@ func (g gateway) relayBuffered(w http.ResponseWriter, r *http.Request, source io
 	}
 	body := []byte(reply.Body)
 	if reply.IsBase64Encoded && g.isBinary(r.Header.Get("Accept")) {
-		if body, err = base64.StdEncoding.DecodeString(reply.Body); err != nil {
+		body, err = base64.StdEncoding.DecodeString(reply.Body)
+		if err != nil {
 			return fmt.Errorf("%w: %w", errMalformed, err)
 		}
 	}

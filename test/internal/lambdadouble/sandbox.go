@@ -42,7 +42,8 @@ type sandbox struct {
 func startSandbox(f *function) (*sandbox, error) {
 	s := &sandbox{
 		function: f, command: exec.Command(f.bootstrap),
-		asked: make(chan struct{}), events: make(chan invocation), answers: make(chan invocation, 1), exited: make(chan struct{}),
+		asked: make(chan struct{}), events: make(chan invocation), answers: make(chan invocation, 1),
+		exited: make(chan struct{}),
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /2018-06-01/runtime/invocation/next", s.next)

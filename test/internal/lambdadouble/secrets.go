@@ -30,7 +30,8 @@ func (v *vault) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "{}", http.StatusBadRequest)
 	}
 	var request struct{ SecretID string }
-	if r.Header.Get("X-Amz-Target") != "secretsmanager.GetSecretValue" || json.NewDecoder(r.Body).Decode(&request) != nil {
+	if r.Header.Get("X-Amz-Target") != "secretsmanager.GetSecretValue" ||
+		json.NewDecoder(r.Body).Decode(&request) != nil {
 		refuse("UnknownOperationException")
 		return
 	}
@@ -54,7 +55,8 @@ func (p secretProperties) generate() string {
 	}
 	var secret []byte
 	for random := []byte{0}; len(secret) < cmp.Or(p.GenerateSecretString.PasswordLength, 32); {
-		if _, _ = rand.Read(random); int(random[0]) < len(alphabet) {
+		_, _ = rand.Read(random)
+		if int(random[0]) < len(alphabet) {
 			secret = append(secret, alphabet[random[0]])
 		}
 	}

@@ -40,7 +40,8 @@ func (s *Stack) fillVault(t template, options Options) error {
 		value := secret.generate()
 		if options.Keep != nil {
 			var err error
-			if value, err = options.Keep(id, secret.generate); err != nil {
+			value, err = options.Keep(id, secret.generate)
+			if err != nil {
 				return err
 			}
 		}
@@ -81,7 +82,8 @@ func (s *Stack) environment(f definition, options Options, vaultAddress string) 
 		env = append(env, name+"="+value)
 	}
 	return slices.Concat(env, []string{
-		"AWS_LAMBDA_FUNCTION_NAME=" + f.name, "AWS_REGION=" + region, "AWS_ACCESS_KEY_ID=" + f.name, "AWS_SECRET_ACCESS_KEY=dummy",
+		"AWS_LAMBDA_FUNCTION_NAME=" + f.name, "AWS_REGION=" + region, "AWS_ACCESS_KEY_ID=" + f.name,
+		"AWS_SECRET_ACCESS_KEY=dummy",
 		"AWS_EC2_METADATA_DISABLED=true", fmt.Sprintf("AWS_ENDPOINT_URL_SECRETS_MANAGER=http://%s", vaultAddress),
 	})
 }

@@ -93,7 +93,8 @@ func Functions(templatePath string) ([]string, error) {
 func (l *loader) declare(parameters map[string]string) {
 	l.conditions, l.secrets = l.Conditions, map[string]secretProperties{}
 	l.values = map[string]string{
-		"AWS::AccountId": account, "AWS::Region": region, "AWS::Partition": "aws", "AWS::StackName": "double", "AWS::URLSuffix": "invalid",
+		"AWS::AccountId": account, "AWS::Region": region, "AWS::Partition": "aws", "AWS::StackName": "double",
+		"AWS::URLSuffix": "invalid",
 	}
 	for name, parameter := range l.Parameters {
 		if parameter.Default != nil {

@@ -44,7 +44,8 @@ func (s *Stack) create(resource customResource) error {
 	}
 	select {
 	case outcome := <-outcomes:
-		if outcome.Status != cfn.StatusSuccess || outcome.RequestID != request.RequestID || outcome.PhysicalResourceID == "" {
+		if outcome.Status != cfn.StatusSuccess || outcome.RequestID != request.RequestID ||
+			outcome.PhysicalResourceID == "" {
 			return fmt.Errorf("create %s: %s %s", resource.id, outcome.Status, outcome.Reason)
 		}
 		return nil

@@ -48,11 +48,14 @@ func Start(t testing.TB, command *exec.Cmd, version string) *Host {
 			h.Progress <- fmt.Sprint(r.Params.ProgressToken, " ", r.Params.Progress, " ", r.Params.Message)
 		},
 		ElicitationHandler: func(_ context.Context, r *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
-			return &mcp.ElicitResult{Action: "accept", Content: rig.Object{"response": "yes to " + r.Params.Message}}, nil
+			return &mcp.ElicitResult{
+				Action: "accept", Content: rig.Object{"response": "yes to " + r.Params.Message},
+			}, nil
 		},
 	})
 	var err error
-	h.ClientSession, err = client.Connect(t.Context(), &mcp.CommandTransport{Command: command}, &mcp.ClientSessionOptions{ProtocolVersion: version})
+	h.ClientSession, err = client.Connect(t.Context(), &mcp.CommandTransport{Command: command},
+		&mcp.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
 		t.Fatal(err)
 	}

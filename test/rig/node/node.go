@@ -18,7 +18,8 @@ import (
 // TABWIRE_TEST_NODE takes the place of the one on the PATH.
 func Find(t testing.TB, oldest int) string {
 	t.Helper()
-	const howToGet = "install it (micromamba install -c conda-forge nodejs), and put it on the PATH or name it in TABWIRE_TEST_NODE"
+	const howToGet = "install it (micromamba install -c conda-forge nodejs), " +
+		"and put it on the PATH or name it in TABWIRE_TEST_NODE"
 	path, major, err := probe(cmp.Or(os.Getenv("TABWIRE_TEST_NODE"), "node"))
 	if err == nil && major < oldest {
 		err = fmt.Errorf("%s is version %d", path, major)

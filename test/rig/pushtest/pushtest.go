@@ -55,7 +55,8 @@ type Push struct {
 // NewInbox returns a subscription that no push service knows.
 func NewInbox() *Inbox {
 	key, _ := ecdh.P256().GenerateKey(rand.Reader)
-	in := &Inbox{Endpoint: Origin + "/" + rand.Text(), Key: key, Auth: base64url([]byte(rand.Text()[:16])), pushes: make(chan Push, 100)}
+	in := &Inbox{Endpoint: Origin + "/" + rand.Text(), Key: key, Auth: base64url([]byte(rand.Text()[:16])),
+		pushes: make(chan Push, 100)}
 	in.Status.Store(http.StatusCreated)
 	return in
 }
@@ -212,7 +213,8 @@ func WantSubscriptions(t testing.TB, c rig.Client, count int) rig.Reply {
 	t.Helper()
 	var list []rig.Object
 	reply := c.Get("/push/subscriptions").Want(200)
-	if reply.Decode(&list); list == nil || len(list) != count {
+	reply.Decode(&list)
+	if list == nil || len(list) != count {
 		t.Fatalf("want %d subscriptions: %s", count, reply.Body)
 	}
 	return reply

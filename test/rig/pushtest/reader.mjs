@@ -1,4 +1,5 @@
-// Reads one push as a push service and a browser would: checks its VAPID signature (RFC 8292), and decrypts it (RFC 8291).
+// Reads one push as a push service and a browser would: checks its VAPID signature (RFC 8292),
+// and decrypts it (RFC 8291).
 // It takes {authorization, audience, publicKey, privateKey, auth, body} on stdin, and prints the payload.
 
 import assert from "node:assert/strict";

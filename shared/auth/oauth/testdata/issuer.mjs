@@ -1,6 +1,7 @@
 // An independent authorization server on loopback: npm's oidc-provider. oauth_outside_test.go has the other end.
 //
-// It gives the client "robot" (secret "secret") JWT access tokens for any resource, and prints {issuer} once it listens.
+// It gives the client "robot" (secret "secret") JWT access tokens for any resource, and prints {issuer} once it
+// listens.
 // It reads lines of JSON: {rotate} replaces its key and prints {rotated}; {count} prints {fetches}, of its keys so far.
 
 import { generateKeyPairSync, randomUUID } from "node:crypto";
@@ -28,13 +29,16 @@ function useNewKey() {
   const kid = randomUUID();
   handle = new Provider(issuer, {
     jwks: { keys: [{ ...privateKey.export({ format: "jwk" }), kid }] },
-    clients: [{ client_id: "robot", client_secret: "secret", grant_types: ["client_credentials"], redirect_uris: [], response_types: [] }],
+    clients: [{ client_id: "robot", client_secret: "secret", grant_types: ["client_credentials"], redirect_uris: [],
+      response_types: [] }],
     cookies: { keys: [randomUUID()] },
     ttl: { ClientCredentials: 600 },
     features: {
       devInteractions: { enabled: false },
       clientCredentials: { enabled: true },
-      resourceIndicators: { getResourceServerInfo: () => ({ scope: "tabs:read tabs:call admin", accessTokenFormat: "jwt" }) },
+      resourceIndicators: {
+        getResourceServerInfo: () => ({ scope: "tabs:read tabs:call admin", accessTokenFormat: "jwt" }),
+      },
     },
   }).callback();
   return kid;

@@ -22,7 +22,9 @@ const { binding, cert, key } = JSON.parse((await lines.next()).value);
 const state = { hanging: false, contract: "1.3", feed: null, signIns: 0, nonceDemands: 0, revocations: 0, asked: null };
 
 const server = cert
-  ? createSecureServer({ cert: readFileSync(cert), key: readFileSync(key), requestCert: true, rejectUnauthorized: false })
+  ? createSecureServer({
+    cert: readFileSync(cert), key: readFileSync(key), requestCert: true, rejectUnauthorized: false,
+  })
   : createServer();
 await once(server.listen(0, "127.0.0.1"), "listening");
 const issuer = `${cert ? "https" : "http"}://127.0.0.1:${server.address().port}`;
@@ -48,9 +50,15 @@ const provider = new Provider(issuer, {
     clientCredentials: { enabled: true },
     revocation: { enabled: true },
     dPoP: { enabled: binding === "dpop", nonceSecret: randomBytes(32), requireNonce: () => true },
-    mTLS: { enabled: binding === "mtls", certificateBoundAccessTokens: true, getCertificate: (context) => context.socket.getPeerX509Certificate() },
+    mTLS: {
+      enabled: binding === "mtls",
+      certificateBoundAccessTokens: true,
+      getCertificate: (context) => context.socket.getPeerX509Certificate(),
+    },
     resourceIndicators: {
-      getResourceServerInfo: ({ oidc: { params } }) => ({ audience: params.audience, scope: params.scope, accessTokenFormat: "opaque" }),
+      getResourceServerInfo: ({ oidc: { params } }) => ({
+        audience: params.audience, scope: params.scope, accessTokenFormat: "opaque",
+      }),
     },
   },
 });
@@ -60,7 +68,9 @@ provider.registerGrantType(
   exchange,
   async (context, next) => {
     const { subject_token, ...asked } = context.oidc.params;
-    if (!(await provider.ClientCredentials.find(subject_token))) throw new errors.InvalidRequest("subject_token is not live");
+    if (!(await provider.ClientCredentials.find(subject_token))) {
+      throw new errors.InvalidRequest("subject_token is not live");
+    }
     state.asked = asked;
     await issueToken(context, next);
   },

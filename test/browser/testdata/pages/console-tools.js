@@ -26,7 +26,9 @@ export function register(tab, markup) {
       const canvas = new OffscreenCanvas(240, 90);
       Object.assign(canvas.getContext("2d"), { fillStyle: "teal" }).fillRect(20, 20, 200, 50);
       const script = btoa(`<svg xmlns="http://www.w3.org/2000/svg" onload="alert(1)"/>`);
-      return { content: [markup, await canvas.convertToBlob(), { type: "image", mimeType: "image/svg+xml", data: script }] };
+      return {
+        content: [markup, await canvas.convertToBlob(), { type: "image", mimeType: "image/svg+xml", data: script }],
+      };
     },
   });
 }

@@ -31,7 +31,8 @@ export async function sums(names = []) {
   for await (const [name, handle] of await open(names)) {
     const path = [...names, name].join("/");
     if (handle.kind === "directory") Object.assign(found, { [path]: "folder" }, await sums([...names, name]));
-    else found[path] = new Uint8Array(await crypto.subtle.digest("SHA-256", await (await handle.getFile()).arrayBuffer())).toHex();
+    else found[path] = new Uint8Array(await crypto.subtle.digest("SHA-256",
+      await (await handle.getFile()).arrayBuffer())).toHex();
   }
   return found;
 }

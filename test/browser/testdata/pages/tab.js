@@ -34,7 +34,9 @@ const tools = {
 window.outcome = (async () => {
   const { connect } = await import(library);
   if (options.webrtc) options.webrtc.Peer = await import("/peerjs.js").then(() => window.Peer);
-  if (awaitWord) await new Promise((resolve) => ((window.listening = new BroadcastChannel("word")).onmessage = resolve));
+  if (awaitWord) {
+    await new Promise((resolve) => ((window.listening = new BroadcastChannel("word")).onmessage = resolve));
+  }
   try {
     const tab = await connect(options);
     for (const [name, execute] of Object.entries(tools)) tab.registerTool({ name, execute });
