@@ -42,7 +42,8 @@ func tourTabs(s *rig.Server) {
 	queued := admin.Command(rig.Object{"clientId": "other", "action": "read-state", "queue": true, "wait": false}).
 		Want(202).Get("commandId")
 	getAll(admin, "/api/control/commands/"+queued+"?waitMs=1", "/api/control/clients?all=true",
-		"/api/control/tools?clientId=tab")
+		"/api/control/tools?clientId=tab",
+		"/api/control/tab?clientId=tab")
 	admin.Do("DELETE", "/api/control/commands/"+queued, nil).Want(200)
 	admin.RPC("tools/list", nil).Want(200)
 
