@@ -82,7 +82,7 @@ func Command() *cobra.Command {
 		if *only == "signalling" {
 			return runSignalling(ctx, settings, screen{command.OutOrStdout()}, log)
 		}
-		limitMemory(settings.Limits)
+		configureCollector(settings.Limits)
 		return run(ctx, settings, *only == "gateway", screen{command.OutOrStdout()}, log)
 	}
 	return command

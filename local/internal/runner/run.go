@@ -32,6 +32,7 @@ const (
 	closeTime      = 3 * time.Second
 	sweepInterval  = 30 * time.Second
 	idleTimeout    = 2 * time.Minute
+	gcPercent      = 200
 	memoryLimitMin = 768 << 20
 	headerBytes    = 64 << 10
 )
@@ -41,9 +42,12 @@ func Run(ctx context.Context, settings config.Config, out io.Writer, log *slog.L
 	return run(ctx, settings, false, screen{out}, log)
 }
 
-// limitMemory stops the collector from letting a flood's garbage grow as large as the live heap.
-func limitMemory(limits config.Limits) {
-	if os.Getenv("GOMEMLIMIT") == "" {
+// configureCollector gives the garbage collector defaults for a server, unless GOGC or GOMEMLIMIT says otherwise.
+func configureCollector(limits config.Limits) {
+	if os.Getenv("GOGC") == "" { // The live heap is a few MB, so at Go's default a busy runner collects all the time.
+		debug.SetGCPercent(gcPercent)
+	}
+	if os.Getenv("GOMEMLIMIT") == "" { // This bounds the garbage of a flood, when the live heap is large.
 		debug.SetMemoryLimit(max(memoryLimitMin, 3*int64(limits.BodiesInFlight)))
 	}
 }
