@@ -37,7 +37,7 @@ for platform; do
   echo "$name"
   mkdir "$work/$name"
   go build -trimpath -ldflags "-s -w -X $module/shared/base/wire.Version=$version" -o "$work/$name/" ./local/tabwire
-  cp -R LICENSE README.md docs "$work/$name"
+  cp -R LICENSE README.md CHANGELOG.md docs "$work/$name"
   licences >"$work/$name/THIRD-PARTY-LICENSES"
   if [ "$GOOS" = windows ]; then
     (cd "$work" && zip -qr "$name.zip" "$name")

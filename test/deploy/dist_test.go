@@ -46,7 +46,7 @@ func TestArchiveRunsTheMainJob(t *testing.T) {
 	run(t, "tar", "-C", dir, "-xzf", archive)
 	for file, text := range map[string]string{
 		"LICENSE": "Apache License", "README.md": "# Tabwire", "docs/cli.md": "tabwire serve",
-		"THIRD-PARTY-LICENSES": "github.com/jackc/pgx",
+		"CHANGELOG.md": "# Changelog", "THIRD-PARTY-LICENSES": "github.com/jackc/pgx",
 	} {
 		if !strings.Contains(read(t, filepath.Join(dir, name, file)), text) {
 			t.Errorf("the archive's %s lacks %q", file, text)

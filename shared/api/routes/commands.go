@@ -45,7 +45,7 @@ var (
 		Method: "GET", Path: "/api/control/tab", Function: Commands, Scope: access.ScopeTabsRead,
 		ID: "findTab", Summary: "Find the tab that a name means, as a command would",
 		Params: []Param{
-			text("clientId", "An id, an index from 0, a label or an id prefix. Without it, the default tab."),
+			text("clientId", "An id or its prefix, a label or part of one, or an index. Without it, the default tab."),
 			flag("queue", "Also match tabs that were closed over an hour ago."),
 		},
 		Reply: wire.Client{},
