@@ -48,17 +48,17 @@ func p50(b *testing.B, w workload, call caller, tabs []string) func() float64 {
 type table []string
 
 // add takes our figure, and the one that it is compared with.
-func (t *table) add(what, unit, against, aim string, pair []float64) {
+func (t *table) add(what, unit, against string, pair []float64) {
 	format := "%.2f"
 	if pair[1] >= 100 {
 		format = "%.0f"
 	}
-	*t = append(*t, fmt.Sprintf("| %s | "+format+"%s | "+format+"%s, %s | %.2f | %s |", what, pair[0], unit, pair[1],
-		unit, against, pair[0]/pair[1], aim))
+	*t = append(*t, fmt.Sprintf("| %s | "+format+"%s | "+format+"%s, %s | %.2f |", what, pair[0], unit, pair[1],
+		unit, against, pair[0]/pair[1]))
 }
 
 func Benchmark(b *testing.B) {
-	rows := table{"| Workload | Tabwire | Against | Ratio | Aim |", "|---|---|---|---|---|"}
+	rows := table{"| Workload | Tabwire | Against | Ratio |", "|---|---|---|---|"}
 	b.Run("calls", rows.calls)
 	b.Run("disk", rows.slowDisk)
 	b.Run("idle", rows.idleTabs)
@@ -79,17 +79,16 @@ func (t *table) calls(b *testing.B) {
 		perSecond(b, manyCallers, ours.overREST, tabs), perSecond(b, manyCallers, baseline.overREST, its),
 		perSecond(b, manyCallers, host.overMCP, tabs), perSecond(b, manyCallers, second.overREST, tabs),
 	)
-	t.add("64 callers, 64 tabs", "/s", "baseline", "0.5 or more", rates[:2])
+	t.add("64 callers, 64 tabs", "/s", "baseline", rates[:2])
 	bare := startBaseline(b, durableOptions(b).DatabaseURL)
 	times := medians(p50(b, alone, ours.overREST, tabs[:1]), p50(b, alone, baseline.overREST, its[:1]),
 		p50(b, alone, bare.overREST, bare.connect(b, 1)))
-	t.add("One caller, p50", " ms", "baseline", "3.0 or less", times[:2])
-	t.add("The same, for the baseline with two bare commits", " ms", "baseline", "", []float64{times[2], times[1]})
-	t.add("1 MB each way, p50", " ms", "baseline", "1.0 or less",
+	t.add("One caller, p50", " ms", "baseline", times[:2])
+	t.add("The same, for the baseline with two bare commits", " ms", "baseline", []float64{times[2], times[1]})
+	t.add("1 MB each way, p50", " ms", "baseline",
 		medians(p50(b, large, ours.overREST, tabs[:1]), p50(b, large, baseline.overREST, its[:1])))
-	t.add("64 callers by MCP, with OAuth", "/s", "by REST", "0.7 or more", []float64{rates[2], rates[0]})
-	t.add("64 callers on another runner than their tabs", "/s", "on the same", "0.6 or more",
-		[]float64{rates[3], rates[0]})
+	t.add("64 callers by MCP, with OAuth", "/s", "by REST", []float64{rates[2], rates[0]})
+	t.add("64 callers on another runner than their tabs", "/s", "on the same", []float64{rates[3], rates[0]})
 }
 
 // slowDisk has Postgres pause for a millisecond before each flush.
@@ -99,7 +98,7 @@ func (t *table) slowDisk(b *testing.B) {
 	runner.SQL(`ALTER SYSTEM SET commit_siblings = 0`)
 	runner.SQL(`SELECT pg_reload_conf()`)
 	slow, fast := siteOf(runner), siteOf(rig.Runner(b, durableOptions(b)))
-	t.add("64 callers, with flushes 1 ms slower", "/s", "this disk", "",
+	t.add("64 callers, with flushes 1 ms slower", "/s", "this disk",
 		medians(perSecond(b, manyCallers, slow.overREST, slow.connect(b, manyCallers.callers)),
 			perSecond(b, manyCallers, fast.overREST, fast.connect(b, manyCallers.callers))))
 }
@@ -120,8 +119,8 @@ func (t *table) idleTabs(b *testing.B) {
 	b.Run("tabwire", func(b *testing.B) { measure(b, siteOf(rig.Runner(b, durableOptions(b)))) })
 	b.Run("baseline", func(b *testing.B) { measure(b, startBaseline(b)) })
 	if len(kilobytes) == 2 {
-		t.add("10,000 idle tabs, memory for each", " KB", "baseline", "35 KB or less", kilobytes)
-		t.add("One caller among them, p99", " ms", "baseline", "20 ms or less", p99)
+		t.add("10,000 idle tabs, memory for each", " KB", "baseline", kilobytes)
+		t.add("One caller among them, p99", " ms", "baseline", p99)
 	}
 }
 
@@ -133,7 +132,7 @@ func (t *table) listings(b *testing.B) {
 		at := func(s site) func() float64 {
 			return func() float64 { return timed(b, 1, 50, func(int) error { _, err := list(s); return err }).p50Ms }
 		}
-		t.add(what+" with 1,000 tabs, p50", " ms", "with 100", "10 or less", medians(at(many), at(few)))
+		t.add(what+" with 1,000 tabs, p50", " ms", "with 100", medians(at(many), at(few)))
 	}
 	compare("`tools/list`", func(s site) ([]byte, error) { return s.rpc(b.Context(), "tools/list", nil) })
 	compare("`clients`", func(s site) ([]byte, error) { return s.do(b.Context(), "GET", "/api/control/clients", nil) })
@@ -144,9 +143,9 @@ func (t *table) lambda(b *testing.B) {
 	double, runner := site{url: stack.URL, token: stack.Token}, siteOf(rig.Runner(b, durableOptions(b)))
 	one, several := workload{callers: 1, commands: 100, bytes: 64}, workload{callers: 8, commands: 200, bytes: 64}
 	tabs, its := double.connect(b, several.callers), runner.connect(b, several.callers)
-	t.add("Lambda double: one caller, p50", " ms", "runner", "",
+	t.add("Lambda double: one caller, p50", " ms", "runner",
 		medians(p50(b, one, double.overREST, tabs), p50(b, one, runner.overREST, its)))
-	t.add("Lambda double: 8 callers, 8 tabs", "/s", "runner", "",
+	t.add("Lambda double: 8 callers, 8 tabs", "/s", "runner",
 		medians(perSecond(b, several, double.overREST, tabs), perSecond(b, several, runner.overREST, its)))
 }
 
@@ -162,7 +161,7 @@ func (t *table) afterAMillion(b *testing.B) {
 		b.Logf("the sweep is behind: %s commands are stored", left)
 	}
 	fresh := siteOf(rig.Runner(b, durableOptions(b)))
-	t.add("64 callers after a million commands", "/s", "a new database", "0.85 or more",
+	t.add("64 callers after a million commands", "/s", "a new database",
 		medians(perSecond(b, manyCallers, aged.overREST, tabs),
 			perSecond(b, manyCallers, fresh.overREST, fresh.connect(b, manyCallers.callers))))
 }
