@@ -8,7 +8,9 @@ export default [
     languageOptions: { ecmaVersion: 2023, globals: globals.browser },
     linterOptions: { reportUnusedDisableDirectives: "error" },
     rules: {
+      curly: ["error", "multi-line"],
       eqeqeq: ["error", "always", { null: "ignore" }],
+      "max-len": ["error", { code: 120 }],
       "no-eval": "error",
       "no-implied-eval": "error",
       "no-shadow": "error",

@@ -1,9 +1,9 @@
-// The view of who has been let in: OAuth grants, personas and agents' sessions.
+// The Access view: OAuth grants, personas and agents' sessions.
 
 import { get, remove } from "./api.js";
 import { h, patch } from "./dom.js";
 import { actionButton } from "./feedback.js";
-import { moment } from "./format.js";
+import { timeElement } from "./format.js";
 import { unlessMissing } from "./http.js";
 import { live } from "./live.js";
 import { ownGrantId } from "./session.js";
@@ -13,17 +13,24 @@ import { badge, card, chips, copyable, empty, heading, named, region, table } fr
 
 /** @type {import("./main.js").View} */
 export function accessView(signal) {
-  const [grants, personas, sessions] = [region("grants"), region("personas"), region("sessions")];
+  const grants = region("grants");
+  const personas = region("personas");
+  const sessions = region("sessions");
   const refresh = live(
     signal,
     () => Promise.all([unlessMissing(get("api/oauth/grants")), get("api/mcp/personas"), get("api/mcp/sessions")]),
-    (replies) => {
-      patch(grants, grantList(replies[0]?.grants, refresh));
-      patch(personas, personaList(replies[1].personas, refresh));
-      patch(sessions, sessionList(replies[2].sessions, refresh));
+    ([grantsReply, personasReply, sessionsReply]) => {
+      patch(grants, grantList(grantsReply?.grants, refresh));
+      patch(personas, personaList(personasReply.personas, refresh));
+      patch(sessions, sessionList(sessionsReply.sessions, refresh));
     },
   );
-  return [heading("Access", "Who may call, and with what."), card("OAuth grants", grants), card("Running sessions", sessions), card("Personas", personas)];
+  return [
+    heading("Access", "Who may call, and with what."),
+    card("OAuth grants", grants),
+    card("Running sessions", sessions),
+    card("Personas", personas),
+  ];
 }
 
 /** @param {import("./api.js").Grant[] | undefined} grants @param {Refresh} refresh */
@@ -31,31 +38,44 @@ function grantList(grants, refresh) {
   if (!grants) return empty("An outside issuer holds the grants", "See and revoke them there.");
   const own = ownGrantId();
   const list = table(grants, (grant) => grant.id, {
-    Client: (grant) => [grant.id === own && h("span", { class: "own" }, badge("this page")), ...named(grant.clientName || "No name", grant.clientId)],
+    Client: (grant) => [
+      grant.id === own && h("span", { class: "own" }, badge("this page")),
+      ...named(grant.clientName || "No name", grant.clientId),
+    ],
     Scopes: (grant) => [chips(grant.scopes), h("small", {}, `at ${grant.resource}`)],
-    Granted: (grant) => moment(grant.createdAt),
-    Renewed: (grant) => moment(grant.lastUsedAt),
+    Granted: (grant) => timeElement(grant.createdAt),
+    Renewed: (grant) => timeElement(grant.lastUsedAt),
     Actions: ({ id, clientName, clientId }) => {
-      const consequence = id === own ? "This page is logged out." : "Its tokens stop working at once. It has to log in again, with your password.";
+      const consequence =
+        id === own
+          ? "This page is logged out."
+          : "Its tokens stop working at once. It has to log in again, with your password.";
       const run = () => remove("api/oauth/grants", id);
-      return actionButton({ verb: "Revoke", subject: clientName || clientId, consequence, run, done: "The grant is revoked." }, refresh);
+      const subject = clientName || clientId;
+      return actionButton({ verb: "Revoke", subject, consequence, run, done: "The grant is revoked." }, refresh);
     },
   });
-  const isAlone = grants.every(({ clientId }) => clientId === "tabwire-console" || clientId === "tabwire-cli");
-  return [list, isAlone && h("small", {}, "No MCP host has logged in yet. ", h("a", { href: "#hosts" }, "Connect one"), ".")];
+  const hasNoHost = grants.every(({ clientId }) => clientId === "tabwire-console" || clientId === "tabwire-cli");
+  const hint = h("small", {}, "No MCP host has logged in yet. ", h("a", { href: "#hosts" }, "Connect one"), ".");
+  return [list, hasNoHost && hint];
 }
 
 /** @param {import("./api.js").Session[]} sessions @param {Refresh} refresh */
 function sessionList(sessions, refresh) {
-  if (!sessions.length) return empty("No agent is running", "Launch one with a persona's tools, and nothing else.", copyable("tabwire launch --persona shopper -- claude"));
+  if (!sessions.length) {
+    const example = copyable("tabwire launch --persona shopper -- claude");
+    return empty("No agent is running", "Launch one with a persona's tools, and nothing else.", example);
+  }
   return table(sessions, (session) => session.id, {
     Persona: (session) => named(session.personaId, session.id),
     Servers: (session) => chips(session.servers.map(({ slug }) => slug)),
-    Started: (session) => moment(session.createdAt),
-    "Ends by": (session) => moment(session.expiresAt),
+    Started: (session) => timeElement(session.createdAt),
+    "Ends by": (session) => timeElement(session.expiresAt),
     Actions: ({ id }) => {
       const consequence = "The agent's tokens are revoked. Its process is not stopped.";
-      return actionButton({ verb: "End", subject: `session ${id}`, consequence, run: () => remove("api/mcp/sessions", id), done: "The session is ended." }, refresh);
+      const subject = `session ${id}`;
+      const run = () => remove("api/mcp/sessions", id);
+      return actionButton({ verb: "End", subject, consequence, run, done: "The session is ended." }, refresh);
     },
   });
 }
@@ -68,10 +88,16 @@ function personaList(personas, refresh) {
   }
   return table(personas, (persona) => persona.id, {
     Persona: ({ id, name }) => named(name || id, name !== id && name && id),
-    Bindings: ({ bindings }) => (bindings.length ? bindings.map(bindingOf) : h("span", { class: "muted" }, "None yet: see tabwire bindings --help")),
+    Bindings: ({ bindings }) =>
+      bindings.length
+        ? bindings.map(bindingOf)
+        : h("span", { class: "muted" }, "None yet: see tabwire bindings --help"),
     Actions: ({ id, name }) => {
-      const consequence = "It is deleted with its bindings, and no more agents can be launched in it. Running ones go on.";
-      return actionButton({ verb: "Delete", subject: name || id, consequence, run: () => remove("api/mcp/personas", id), done: "The persona is deleted." }, refresh);
+      const consequence =
+        "It is deleted with its bindings, and no more agents can be launched in it. Running ones go on.";
+      const subject = name || id;
+      const run = () => remove("api/mcp/personas", id);
+      return actionButton({ verb: "Delete", subject, consequence, run, done: "The persona is deleted." }, refresh);
     },
   });
 }
@@ -79,5 +105,6 @@ function personaList(personas, refresh) {
 /** @param {import("./api.js").Binding} binding */
 function bindingOf({ server_slug: server, tool_allow: tools, require_approval: asks }) {
   const approval = asks !== null && badge(asks ? "asks first" : "never asks");
-  return h("div", { class: "binding" }, h("strong", {}, server), tools ? chips(tools) : h("span", {}, "all its tools"), approval);
+  const allowed = tools ? chips(tools) : h("span", {}, "all its tools");
+  return h("div", { class: "binding" }, h("strong", {}, server), allowed, approval);
 }

@@ -1,4 +1,4 @@
-// The public REST routes that the console reads, and the fields of theirs that it uses.
+// The REST routes that the console calls, with types for the fields that it uses.
 
 import { jsonOf } from "./http.js";
 import { authorized } from "./session.js";
@@ -11,9 +11,10 @@ import { authorized } from "./session.js";
  * @typedef {{deviceId: string, label: string, origin: string, pairedAt: number}} Device
  * @typedef {{commandId: string, clientId: string, subject: string, client?: string, action: string, tool?: string,
  *   state: string, createdAt: number, endedAt?: number}} Command
- * @typedef {{id: string, at: number, via: string, subject: string, client?: string, actingSubject?: string, tool: string,
- *   command?: string, target?: string, outcome: string, latencyMs: number}} AuditEntry
- * @typedef {{id: string, clientId: string, clientName: string, resource: string, scopes: string[], createdAt: number, lastUsedAt: number}} Grant
+ * @typedef {{id: string, at: number, via: string, subject: string, client?: string, actingSubject?: string,
+ *   tool: string, command?: string, target?: string, outcome: string, latencyMs: number}} AuditEntry
+ * @typedef {{id: string, clientId: string, clientName: string, resource: string, scopes: string[], createdAt: number,
+ *   lastUsedAt: number}} Grant
  * @typedef {{server_slug: string, tool_allow: string[] | null, require_approval: boolean | null}} Binding
  * @typedef {{id: string, name: string, bindings: Binding[]}} Persona
  * @typedef {{id: string, personaId: string, servers: {slug: string}[], createdAt: number, expiresAt: number}} Session
@@ -22,14 +23,23 @@ import { authorized } from "./session.js";
  * @typedef {{name: string, title: string, http?: Paste, stdio?: Paste}} Host
  */
 
-/** @param {string} path @param {import("./http.js").Options["query"]} [query] @param {AbortSignal} [signal] */
+/**
+ * @param {string} path
+ * @param {import("./http.js").Options["query"]} [query]
+ * @param {AbortSignal} [signal]
+ */
 export const get = (path, query, signal) => jsonOf(authorized("GET", path, { query, signal }));
 
 /** @param {string} path @param {object} body */
 export const post = (path, body) => jsonOf(authorized("POST", path, { body }));
 
-/** @param {string} collection @param {string} id @param {import("./http.js").Options["query"]} [query] */
-export const remove = (collection, id, query) => jsonOf(authorized("DELETE", `${collection}/${encodeURIComponent(id)}`, { query }));
+/**
+ * @param {string} collection
+ * @param {string} id
+ * @param {import("./http.js").Options["query"]} [query]
+ */
+export const remove = (collection, id, query) =>
+  jsonOf(authorized("DELETE", `${collection}/${encodeURIComponent(id)}`, { query }));
 
 /** @param {Client} client */
 export const nameOf = (client) => client.deviceLabel || client.clientId;
@@ -39,16 +49,25 @@ export const isReachable = (client) => client.state === "connected" || client.st
 
 const STATES = ["pending", "connected", "reconnecting", "offline", "revoked"];
 
-/** The server's order changes with every heartbeat. This one keeps still. @param {{all?: "true"}} [query] */
+/**
+ * Lists clients in a stable order, because the server's order changes with every heartbeat.
+ * @param {{all?: "true"}} [query]
+ */
 export async function listClients(query) {
   /** @type {{clients: Client[]}} */
   const { clients } = await get("api/control/clients", query);
   return clients.sort(
-    (a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || nameOf(a).localeCompare(nameOf(b)) || a.clientId.localeCompare(b.clientId),
+    (a, b) =>
+      STATES.indexOf(a.state) - STATES.indexOf(b.state) ||
+      nameOf(a).localeCompare(nameOf(b)) ||
+      a.clientId.localeCompare(b.clientId),
   );
 }
 
-/** Gives the tools by client id. @param {{clientId?: string, stored?: "true"}} query */
+/**
+ * Returns the tools by client id.
+ * @param {{clientId?: string, stored?: "true"}} query
+ */
 export async function listTools(query) {
   /** @type {{clients: {clientId: string, tools: Tool[]}[]}} */
   const { clients } = await get("api/control/tools", query);

@@ -1,28 +1,49 @@
 // Draws the audit's figures: calls and errors in one chart, and latency in another.
 
 import { h, svg } from "./dom.js";
-import { added, bandOf } from "./figures.js";
+import { addPeriods, percentileBand } from "./figures.js";
 import { clock, count, duration } from "./format.js";
 
 /** @typedef {import("./figures.js").Figures} Figures */
 /** @typedef {import("./figures.js").Period} Period */
-/** @typedef {{label: string, tone: string, valueOf: (period: Period) => number, textOf: (period: Period) => string}} Series */
+/**
+ * @typedef {object} Series
+ * @property {string} label
+ * @property {string} tone The CSS class that colours its bars.
+ * @property {(period: Period) => number} valueOf
+ * @property {(period: Period) => string} textOf
+ */
 
 /** @param {Figures} figures */
 export function charts(figures) {
   const bounds = figures.latencyBoundsMs;
   const longest = bounds[bounds.length - 1];
 
-  /** @param {string} label @param {string} tone @param {"calls" | "errors"} key @returns {Series} */
-  const counted = (label, tone, key) => ({ label, tone, valueOf: (period) => period[key], textOf: (period) => period[key].toLocaleString() });
+  /**
+   * @param {string} label
+   * @param {string} tone
+   * @param {"calls" | "errors"} key
+   * @returns {Series}
+   */
+  const counted = (label, tone, key) => ({
+    label,
+    tone,
+    valueOf: (period) => period[key],
+    textOf: (period) => period[key].toLocaleString(),
+  });
 
-  /** @param {string} label @param {string} tone @param {number} share @returns {Series} */
+  /**
+   * @param {string} label
+   * @param {string} tone
+   * @param {number} share
+   * @returns {Series}
+   */
   const percentile = (label, tone, share) => ({
     label,
     tone,
-    valueOf: (period) => bounds[Math.min(bandOf(period, share), bounds.length - 1)] ?? 0,
+    valueOf: (period) => bounds[Math.min(percentileBand(period, share), bounds.length - 1)] ?? 0,
     textOf(period) {
-      const band = bandOf(period, share);
+      const band = percentileBand(period, share);
       if (band < 0) return "–";
       return band < bounds.length ? `< ${duration(bounds[band])}` : `≥ ${duration(longest)}`;
     },
@@ -37,9 +58,13 @@ export function charts(figures) {
   );
 }
 
-/** @param {Figures} figures @param {Series[]} series Each is drawn over the last, and is never taller. @param {(top: number) => string} scaleOf */
+/**
+ * @param {Figures} figures
+ * @param {Series[]} series Each is drawn over the previous one, and must not be taller.
+ * @param {(top: number) => string} scaleOf Describes the height of the tallest bar.
+ */
 function chart({ periods, periodMs, countedFrom = 0 }, series, scaleOf) {
-  const total = periods.reduce(added);
+  const total = periods.reduce(addPeriods);
   const top = Math.max(...periods.map(series[0].valueOf));
   /** @param {Period} period */
   const describe = (period) => series.map(({ label, textOf }) => `${label} ${textOf(period)}`).join(", ");
@@ -50,16 +75,22 @@ function chart({ periods, periodMs, countedFrom = 0 }, series, scaleOf) {
       const height = valueOf(period) && Math.max(2, (100 * valueOf(period)) / top); // A single error still shows.
       return svg("rect", { class: tone, x: x + 0.12, width: 0.76, y: 100 - height, height });
     });
-    const title = svg("title", {}, `${clock(period.at, periodMs < 60_000)}: ${isCounted ? describe(period) : "not counted"}`);
-    return svg("g", {}, title, svg("rect", { class: isCounted ? "column" : "uncounted", x, width: 1, height: 100 }), bars);
+    const time = clock(period.at, periodMs < 60_000);
+    const title = svg("title", {}, `${time}: ${isCounted ? describe(period) : "not counted"}`);
+    const background = svg("rect", { class: isCounted ? "column" : "uncounted", x, width: 1, height: 100 });
+    return svg("g", {}, title, background, bars);
   });
+  const legend = series.map(({ label, tone, textOf }) =>
+    h("div", {}, h("small", { class: `key ${tone}` }, label), h("strong", {}, textOf(total))),
+  );
+  const viewBox = `0 0 ${periods.length} 100`;
 
   return h(
     "figure",
     { class: "chart" },
-    h("figcaption", {}, series.map(({ label, tone, textOf }) => h("div", {}, h("small", { class: `key ${tone}` }, label), h("strong", {}, textOf(total))))),
+    h("figcaption", {}, legend),
     h("small", {}, top ? scaleOf(top) : "None in this time"),
-    svg("svg", { viewBox: `0 0 ${periods.length} 100`, preserveAspectRatio: "none", role: "img", "aria-label": describe(total) }, columns),
+    svg("svg", { viewBox, preserveAspectRatio: "none", role: "img", "aria-label": describe(total) }, columns),
     h("small", { class: "axis" }, h("span", {}, clock(periods[0].at)), h("span", {}, "now")),
   );
 }

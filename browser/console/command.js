@@ -8,17 +8,19 @@ import { RequestError, hasStatus, jsonOf, messageOf } from "./http.js";
 import { live } from "./live.js";
 import { authorized } from "./session.js";
 
-/** Most commands are over sooner, and are never looked up. */
+/** How long a command runs before its progress is polled. Most commands end sooner. */
 const WATCH_AFTER_MS = 400;
 
 /** @typedef {{state: string, data?: unknown, error?: string}} Outcome */
-/** @typedef {{commandId: string, cancelRequested?: boolean, progress?: {progress: number, total?: number, message?: string}}} Running */
+/** @typedef {{progress: number, total?: number, message?: string}} Progress */
+/** @typedef {{commandId: string, cancelRequested?: boolean, progress?: Progress}} Running */
 
 /**
- * Never rejects. The request blocks, so that the audit has its real outcome and latency.
+ * Runs a command, and never rejects. The request waits for the result, so that the audit records the real outcome
+ * and latency.
  * @param {{clientId: string, action: string, args?: object, timeoutMs: number}} command
  * @param {HTMLElement} status Shows its progress, and a button to cancel it.
- * @param {AbortSignal} signal Stops the showing, and not the command.
+ * @param {AbortSignal} signal Stops the progress display, but not the command.
  * @returns {Promise<Outcome>}
  */
 export async function runCommand(command, status, signal) {
@@ -27,7 +29,8 @@ export async function runCommand(command, status, signal) {
   patch(status, h("p", { class: "muted" }, "Running…"));
   const timer = setTimeout(() => watch(key, status, AbortSignal.any([signal, ended.signal])), WATCH_AFTER_MS);
   try {
-    const answer = await jsonOf(authorized("POST", "api/control/command", { body: command, headers: { "Idempotency-Key": key } }));
+    const options = { body: command, headers: { "Idempotency-Key": key } };
+    const answer = await jsonOf(authorized("POST", "api/control/command", options));
     return { ...answer, state: answer.success ? "succeeded" : "failed" };
   } catch (error) {
     return await storedOutcome(error, key);
@@ -38,13 +41,21 @@ export async function runCommand(command, status, signal) {
 }
 
 /** @param {string} idempotencyKey @returns {Promise<string | undefined>} */
-const findId = async (idempotencyKey) => (await get("api/control/commands", { idempotencyKey })).commands[0]?.commandId;
+async function findId(idempotencyKey) {
+  const { commands } = await get("api/control/commands", { idempotencyKey });
+  return commands[0]?.commandId;
+}
 
-/** A command outlives its request, which a proxy or a Lambda may cut short. @param {unknown} error @param {string} key */
+/**
+ * Looks up the outcome after a failed request. A proxy or a Lambda may cut a request off while its command runs on.
+ * @param {unknown} error
+ * @param {string} key
+ */
 async function storedOutcome(error, key) {
   const mayHaveRun = !(error instanceof RequestError) || hasStatus(error, 0, 502, 503, 504);
   try {
-    const id = (error instanceof RequestError && error.commandId) || (mayHaveRun && (await findId(key)));
+    let id = error instanceof RequestError ? error.commandId : undefined;
+    if (!id && mayHaveRun) id = await findId(key);
     while (id) {
       const report = await get(`api/control/commands/${id}`, { waitMs: 20_000 });
       if (report.endedAt) return report;
@@ -55,7 +66,11 @@ async function storedOutcome(error, key) {
   return { state: "error", error: messageOf(error) };
 }
 
-/** @param {string} key @param {HTMLElement} status @param {AbortSignal} signal */
+/**
+ * @param {string} key
+ * @param {HTMLElement} status
+ * @param {AbortSignal} signal
+ */
 function watch(key, status, signal) {
   const began = performance.now() - WATCH_AFTER_MS;
   /** @type {string | undefined} */
@@ -70,9 +85,15 @@ function watch(key, status, signal) {
 
 /** @param {Running} running @param {number} elapsedMs */
 function progressOf({ commandId, cancelRequested, progress }, elapsedMs) {
-  const cancel = { verb: "Cancel", subject: "the command", run: () => remove("api/control/commands", commandId), done: "The tab is asked to stop." };
+  const cancel = {
+    verb: "Cancel",
+    subject: "the command",
+    run: () => remove("api/control/commands", commandId),
+    done: "The tab is asked to stop.",
+  };
+  const elapsed = `${cancelRequested ? "Stopping, after" : "Running for"} ${duration(elapsedMs)}`;
   return [
-    h("div", { class: "heading" }, h("p", { class: "muted" }, `${cancelRequested ? "Stopping, after" : "Running for"} ${duration(elapsedMs)}`), actionButton(cancel)),
+    h("div", { class: "heading" }, h("p", { class: "muted" }, elapsed), actionButton(cancel)),
     h("progress", { "aria-label": "Progress", max: progress?.total, value: progress?.total && progress.progress }),
     progress?.message && h("small", {}, progress.message),
   ];

@@ -1,11 +1,13 @@
-// Builds elements, and updates them in place. Strings only ever become text.
+// Builds elements, and updates them in place. Strings always become text nodes, never HTML.
 
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>} Attributes */
 
 /**
  * @template {Element} E
- * @param {E} element @param {Attributes} attributes Functions are handlers, such as onclick. @param {(Child | Child[])[]} children
+ * @param {E} element
+ * @param {Attributes} attributes Functions are handlers, such as onclick.
+ * @param {(Child | Child[])[]} children
  */
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -22,33 +24,44 @@ function nodesOf(children) {
 }
 
 /**
+ * Builds an HTML element. Children that are false, empty or missing are skipped.
  * @template {keyof HTMLElementTagNameMap} K
- * @param {K} tag @param {Attributes} [attributes] @param {(Child | Child[])[]} children
+ * @param {K} tag
+ * @param {Attributes} [attributes]
+ * @param {(Child | Child[])[]} children
  */
 export function h(tag, attributes = {}, ...children) {
   return fill(document.createElement(tag), attributes, children);
 }
 
-/** @param {string} tag @param {Attributes} attributes @param {(Child | Child[])[]} children */
+/**
+ * @param {string} tag
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ */
 export function svg(tag, attributes, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-/** Finds an element of index.html. @param {string} selector */
-export function part(selector) {
+/**
+ * Finds an element of index.html.
+ * @param {string} selector
+ */
+export function find(selector) {
   return /** @type {HTMLElement} */ (document.querySelector(selector));
 }
 
 /**
- * Gives a region new contents, but keeps the nodes that are there, and so the
- * focus and the selection. A data-key says which row is which. Of handlers, it renews only onclick.
- * @param {HTMLElement} region @param {(Child | Child[])[]} children
+ * Updates a region's contents, and reuses its nodes so that the focus and the selection survive. Elements are matched
+ * by tag and data-key. The only handler that it updates is onclick.
+ * @param {HTMLElement} region
+ * @param {(Child | Child[])[]} children
  */
 export function patch(region, ...children) {
   const focused = region.contains(document.activeElement) && /** @type {HTMLElement} */ (document.activeElement);
   patchChildren(region, nodesOf(children));
   if (!focused || document.activeElement === focused) return;
-  region.tabIndex = -1; // If the element is gone, the keyboard carries on from here.
+  region.tabIndex = -1; // The region takes the focus if the focused element was removed.
   (focused.isConnected ? focused : region).focus({ preventScroll: true });
 }
 
@@ -58,13 +71,16 @@ const identityOf = (node) => `${node.nodeName} ${node instanceof HTMLElement ? (
 /** @param {Node} parent @param {Node[]} wanted */
 function patchChildren(parent, wanted) {
   /** @type {Map<string, ChildNode[]>} */
-  const spare = new Map();
-  for (const node of parent.childNodes) spare.set(identityOf(node), [...(spare.get(identityOf(node)) ?? []), node]);
+  const reusable = new Map();
+  for (const node of parent.childNodes) {
+    const identity = identityOf(node);
+    reusable.set(identity, [...(reusable.get(identity) ?? []), node]);
+  }
   const nodes = wanted.map((node) => {
-    const kept = spare.get(identityOf(node))?.shift();
+    const kept = reusable.get(identityOf(node))?.shift();
     return kept ? patchNode(kept, node) : node;
   });
-  for (const node of [...spare.values()].flat()) node.remove();
+  for (const node of [...reusable.values()].flat()) node.remove();
   nodes.forEach((node, at) => {
     if (parent.childNodes[at] !== node) parent.insertBefore(node, parent.childNodes[at] ?? null);
   });

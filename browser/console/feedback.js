@@ -1,29 +1,35 @@
-// Asking before a change, and saying how it went.
+// Confirmation dialogs, toasts, and the button that uses both.
 
-import { h, part } from "./dom.js";
+import { find, h } from "./dom.js";
 import { messageOf } from "./http.js";
 
 let toastTimer = 0;
 
 /** @param {string} text @param {"" | "bad"} [tone] */
 export function toast(text, tone = "") {
-  Object.assign(part("#toast"), { textContent: text, className: tone });
+  Object.assign(find("#toast"), { textContent: text, className: tone });
   clearTimeout(toastTimer);
   if (text && !tone) toastTimer = setTimeout(() => toast(""), 4000);
 }
 
-// A failure may come while nobody is looking, so it stays until the person does something.
-for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => part("#toast").className && toast(""));
+// An error may appear while the user is away, so it stays until their next click or key press.
+for (const type of ["pointerdown", "keydown"]) {
+  addEventListener(type, () => {
+    if (find("#toast").className) toast("");
+  });
+}
 
 /**
  * Shows a modal dialog, whose buttons close it.
- * @param {string} title @param {import("./dom.js").Child[]} body @param {HTMLButtonElement[]} buttons
- * @returns {Promise<string>} The value of the one that was pressed, or "".
+ * @param {string} title
+ * @param {import("./dom.js").Child[]} body
+ * @param {HTMLButtonElement[]} buttons
+ * @returns {Promise<string>} The value of the button that was pressed, or "".
  */
 export function dialog(title, body, buttons) {
   const box = h("dialog", { "aria-label": title }, h("h2", {}, title), body, h("div", { class: "row end" }, buttons));
   for (const button of buttons) button.onclick = () => box.close(button.value);
-  part("main").append(box); // So it goes with the view.
+  find("main").append(box); // Inside main, the dialog is removed when the view changes.
   box.showModal();
   return new Promise((resolve) => {
     box.onclose = () => {
@@ -33,26 +39,38 @@ export function dialog(title, body, buttons) {
   });
 }
 
-/** @param {string} verb @param {string} subject @param {string} consequence */
+/**
+ * @param {string} verb
+ * @param {string} subject
+ * @param {string} consequence
+ */
 export async function confirmed(verb, subject, consequence, harmless = false) {
-  const buttons = [h("button", { autofocus: true }, "Cancel"), h("button", { class: harmless ? "primary" : "primary bad", value: "yes" }, verb)];
+  const buttons = [
+    h("button", { autofocus: true }, "Cancel"),
+    h("button", { class: harmless ? "primary" : "primary bad", value: "yes" }, verb),
+  ];
+  // U+2068 and U+2069 isolate the subject, so that its direction marks cannot reorder the question.
   return (await dialog(`${verb} \u2068${subject}\u2069?`, [h("p", {}, consequence)], buttons)) === "yes";
 }
 
 /**
  * A button that does something to one row.
  * @param {object} action
- * @param {string} action.verb @param {string} action.subject
+ * @param {string} action.verb
+ * @param {string} action.subject
  * @param {string} [action.consequence] If there is one, the person is asked first.
- * @param {boolean} [action.harmless] Keeps a button that asks from looking like a removal.
- * @param {() => Promise<unknown>} action.run @param {string} action.done
+ * @param {boolean} [action.harmless] Whether to omit the warning colour, which a button with a consequence otherwise
+ *   has.
+ * @param {() => Promise<unknown>} action.run
+ * @param {string} action.done
  * @param {() => unknown} [refresh]
  */
 export function actionButton({ verb, subject, consequence, harmless = !consequence, run, done }, refresh) {
   /** @param {{currentTarget: HTMLElement & {busy?: boolean}}} event */
   async function onclick({ currentTarget: button }) {
-    if (button.busy || (consequence && !(await confirmed(verb, subject, consequence, harmless)))) return;
-    // Not disabled, which would drop the focus; and a property, which outlasts a patch.
+    if (button.busy) return;
+    if (consequence && !(await confirmed(verb, subject, consequence, harmless))) return;
+    // Disabling the button would drop the focus. busy is a property because patch() resets attributes.
     Object.assign(button, { busy: true, ariaDisabled: "true" });
     await run().then(
       () => toast(done),
@@ -61,5 +79,9 @@ export function actionButton({ verb, subject, consequence, harmless = !consequen
     await refresh?.();
     Object.assign(button, { busy: false, ariaDisabled: null });
   }
-  return h("button", { class: !harmless && "bad", "data-key": verb, "aria-label": `${verb} ${subject}`, onclick }, verb);
+  return h(
+    "button",
+    { class: !harmless && "bad", "data-key": verb, "aria-label": `${verb} ${subject}`, onclick },
+    verb,
+  );
 }

@@ -12,7 +12,10 @@ export function pretty(value) {
   }
 }
 
-/** For what a tab says is text, and may be anything. @param {unknown} value */
+/**
+ * Formats a value from a tab that should be text, but may be anything.
+ * @param {unknown} value
+ */
 export const asText = (value) => (typeof value === "string" ? value : pretty(value));
 
 /** @param {number} n @param {string} noun */
@@ -34,15 +37,24 @@ export function size(bytes) {
   return `${rounded(bytes / 1024 ** power)} ${["B", "KB", "MB", "GB"][power]}`;
 }
 
-/** Leaves out the date if it is today's. @param {number} unixMs */
+/**
+ * Formats a time, with its date unless that is today.
+ * @param {number} unixMs
+ */
 export function clock(unixMs, withSeconds = false) {
   const date = new Date(unixMs);
-  const day = date.toDateString() === new Date().toDateString() ? {} : /** @type {const} */ ({ month: "short", day: "numeric" });
-  return date.toLocaleString([], { ...day, hour: "numeric", minute: "2-digit", second: withSeconds ? "2-digit" : undefined });
+  const isToday = date.toDateString() === new Date().toDateString();
+  const day = isToday ? {} : /** @type {const} */ ({ month: "short", day: "numeric" });
+  return date.toLocaleString([], {
+    ...day,
+    hour: "numeric",
+    minute: "2-digit",
+    second: withSeconds ? "2-digit" : undefined,
+  });
 }
 
 /** @param {number} unixMs */
-export function moment(unixMs, withSeconds = false) {
+export function timeElement(unixMs, withSeconds = false) {
   const date = new Date(unixMs);
   return h("time", { datetime: date.toISOString(), title: date.toLocaleString() }, clock(unixMs, withSeconds));
 }

@@ -1,4 +1,4 @@
-// The view of what to paste into each MCP host. The server writes the lines, with its public URL in them.
+// The Hosts view: what to paste into each MCP host. The server generates the text, which includes its public URL.
 
 import { get } from "./api.js";
 import { h, patch } from "./dom.js";
@@ -9,12 +9,10 @@ import { card, copyable, heading, region } from "./widgets.js";
 export function hostsView(signal) {
   const list = region("hosts-list");
   /** @param {{url: string, hosts: import("./api.js").Host[]}} reply */
-  const show = ({ url, hosts }) =>
-    patch(
-      list,
-      card("Any host", step({ how: "Give it this URL, exactly. It opens a login page, where you choose what it may do.", text: url })),
-      h("div", { class: "columns" }, hosts.map(hostCard)),
-    );
+  function show({ url, hosts }) {
+    const how = "Give it this URL, exactly. It opens a login page, where you choose what it may do.";
+    patch(list, card("Any host", step({ how, text: url })), h("div", { class: "columns" }, hosts.map(hostCard)));
+  }
   live(signal, () => get("api/mcp/hosts"), show, 60_000);
   return [heading("Connect a host", "Let an AI agent use your tabs, over MCP."), list];
 }
@@ -24,5 +22,6 @@ function hostCard({ title, http, stdio }) {
   return card(title, http && step(http), stdio && step(stdio, http ? "Or through the CLI. " : ""));
 }
 
-/** @param {import("./api.js").Paste} paste It has no text where the host cannot reach this server. */
-const step = ({ how, text }, lead = "") => h("div", { class: "field" }, h("small", {}, lead + how), text && copyable(text));
+/** @param {import("./api.js").Paste} paste Its text is empty if the host cannot reach this server. */
+const step = ({ how, text }, lead = "") =>
+  h("div", { class: "field" }, h("small", {}, lead + how), text && copyable(text));

@@ -1,12 +1,15 @@
-// Keeps a view up to date, at a small cost to the server. Reads leave no audit rows.
+// Keeps a view up to date by polling. The reads are cheap for the server, and leave no audit rows.
 
-import { part } from "./dom.js";
+import { find } from "./dom.js";
 import { messageOf } from "./http.js";
 
-/** A load is followed by a rest of this many times its length, up to as many usual ones, so a slow server is asked less. */
+/** The pause after a slow load is this many times its duration, up to this many intervals, to spare a slow server. */
 const REST_FACTOR = 10;
 
-/** Why each region of the view is out of date. @type {Map<unknown, string>} */
+/**
+ * Why each region of the view is out of date.
+ * @type {Map<unknown, string>}
+ */
 const problems = new Map();
 
 /** @param {unknown} region @param {string} [problem] */
@@ -15,15 +18,17 @@ function report(region, problem) {
   else problems.delete(region);
   const [first] = problems.values();
   const text = first ? `This view is out of date, and will keep trying. ${first}` : "";
-  if (part("#outage").textContent !== text) part("#outage").textContent = text;
-  part("#outage").hidden = !first;
+  if (find("#outage").textContent !== text) find("#outage").textContent = text;
+  find("#outage").hidden = !first;
 }
 
 /**
- * Loads and shows, now and again until the signal aborts, but not while the page is hidden.
+ * Loads and shows data, now and repeatedly until the signal aborts. It pauses while the page is hidden.
  * @template T
- * @param {AbortSignal} signal @param {(signal: AbortSignal) => Promise<T>} load @param {(data: T) => void} show
- * @returns {() => Promise<void>} Does it at once, in place of a load that is under way.
+ * @param {AbortSignal} signal
+ * @param {(signal: AbortSignal) => Promise<T>} load
+ * @param {(data: T) => void} show
+ * @returns {() => Promise<void>} Refreshes at once, and abandons any load that is under way.
  */
 export function live(signal, load, show, everyMs = 2000) {
   let timer = 0;
@@ -37,7 +42,8 @@ export function live(signal, load, show, everyMs = 2000) {
   async function refresh() {
     stop();
     if (signal.aborted || document.hidden) return;
-    const { signal: current } = (round = new AbortController());
+    round = new AbortController();
+    const current = round.signal;
     const began = performance.now();
     let problem;
     try {

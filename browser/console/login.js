@@ -11,12 +11,18 @@ export function loginView(reason, onLogin) {
   const secret = h("input", { id: "secret", type: "password", autocomplete: "current-password", required: true });
   const problem = h("div", { class: "stack" }, reason && notice("warn", reason));
   const button = h("button", { class: "primary" }, "Log in");
-  const link = h("div", { class: "field" }, h("small", {}, "Or run this, and open the link that it prints:"), copyable("tabwire console"));
+  const link = h(
+    "div",
+    { class: "field" },
+    h("small", {}, "Or run this, and open the link that it prints:"),
+    copyable("tabwire console"),
+  );
 
   const usesPassword = hasPassword().then((has) => {
     if (!has) {
       label.textContent = "The control token";
-      link.replaceChildren(h("small", {}, "This server has no password, since it uses an outside issuer. This prints the token:"), copyable("tabwire token"));
+      const hint = "This server has no password, since it uses an outside issuer. This prints the token:";
+      link.replaceChildren(h("small", {}, hint), copyable("tabwire token"));
     }
     return has;
   });
@@ -27,7 +33,8 @@ export function loginView(reason, onLogin) {
     if (button.ariaDisabled) return;
     button.ariaDisabled = "true";
     try {
-      await ((await usesPassword) ? logIn({ password: secret.value }) : useControlToken(secret.value.trim()));
+      if (await usesPassword) await logIn({ password: secret.value });
+      else await useControlToken(secret.value.trim());
       onLogin();
     } catch (error) {
       problem.replaceChildren(notice("bad", messageOf(error)));
@@ -41,7 +48,8 @@ export function loginView(reason, onLogin) {
     { id: "login", class: "card", onsubmit },
     h("h1", {}, "Log in to the console"),
     problem,
-    h("input", { hidden: true, autocomplete: "username", value: "owner" }), // Password managers file a password under a user name.
+    // Password managers store a password under a user name.
+    h("input", { hidden: true, autocomplete: "username", value: "owner" }),
     h("div", { class: "field" }, label, secret),
     button,
     link,

@@ -3,7 +3,7 @@
 import { accessView } from "./access.js";
 import { activityView } from "./activity.js";
 import { backupsView } from "./backups.js";
-import { h, part, patch } from "./dom.js";
+import { find, h, patch } from "./dom.js";
 import { toast } from "./feedback.js";
 import { hostsView } from "./hosts.js";
 import { messageOf } from "./http.js";
@@ -12,7 +12,10 @@ import { isLoggedIn, logIn, logOut, session } from "./session.js";
 import { tabsView } from "./tabs.js";
 import { tryView } from "./try.js";
 
-/** The signal aborts when the view is left. @typedef {(signal: AbortSignal, params: URLSearchParams) => Node[]} View */
+/**
+ * Builds a view's nodes. The signal aborts when the user leaves the view.
+ * @typedef {(signal: AbortSignal, params: URLSearchParams) => Node[]} View
+ */
 
 /** @type {{name: string, label: string, make: View}[]} */
 const VIEWS = [
@@ -24,30 +27,37 @@ const VIEWS = [
   { name: "hosts", label: "Hosts", make: hostsView },
 ];
 
-let leaving = new AbortController();
+let viewLifetime = new AbortController();
 
 /** @param {string} [reason] Why the person has to log in. */
 function show(reason) {
-  leaving.abort();
-  leaving = new AbortController();
+  viewLifetime.abort();
+  viewLifetime = new AbortController();
   toast("");
-  part("nav").hidden = part("#logout").hidden = !isLoggedIn();
+  find("nav").hidden = !isLoggedIn();
+  find("#logout").hidden = !isLoggedIn();
   if (!isLoggedIn()) {
     document.title = "Log in · Tabwire";
-    part("main").replaceChildren(loginView(reason, show));
-    part("#secret").focus();
+    find("main").replaceChildren(loginView(reason, show));
+    find("#secret").focus();
     return;
   }
   const [wanted, query] = location.hash.slice(1).split("?");
   const view = VIEWS.find(({ name }) => name === wanted) ?? VIEWS[0];
   document.title = `${view.label} · Tabwire`;
-  patch(part("nav"), VIEWS.map(({ name, label }) => h("a", { href: `#${name}`, "aria-current": name === view.name && "page" }, label)));
-  part("main").replaceChildren(...view.make(leaving.signal, new URLSearchParams(query)));
-  part("h1").focus();
+  const links = VIEWS.map(({ name, label }) =>
+    h("a", { href: `#${name}`, "aria-current": name === view.name && "page" }, label),
+  );
+  patch(find("nav"), links);
+  find("main").replaceChildren(...view.make(viewLifetime.signal, new URLSearchParams(query)));
+  find("h1").focus();
 }
 
-/** Takes a link's code out of the address bar, and spends it even if logged in, since the browser's history keeps it. */
-async function arrive() {
+/**
+ * Shows the view in the address. A login code there is removed and redeemed, even if the user is logged in already,
+ * because the browser's history keeps it.
+ */
+async function navigate() {
   const code = new URLSearchParams(location.hash.slice(1)).get("code");
   if (code) history.replaceState(null, "", location.pathname + location.search);
   try {
@@ -58,13 +68,15 @@ async function arrive() {
   show();
 }
 
-function leave() {
-  logOut().catch((error) => isLoggedIn() || show(`This page has forgotten its login, but could not revoke it. ${messageOf(error)}`));
+function logOutAndShow() {
+  logOut().catch((error) => {
+    if (!isLoggedIn()) show(`This page has forgotten its login, but could not revoke it. ${messageOf(error)}`);
+  });
   show();
 }
 
-part("#logout").onclick = leave;
-addEventListener("pagehide", leave); // Nobody could use the grant again.
-addEventListener("hashchange", arrive);
+find("#logout").onclick = logOutAndShow;
+addEventListener("pagehide", logOutAndShow); // The tokens are lost with the page, so their grant is revoked.
+addEventListener("hashchange", navigate);
 session.addEventListener("ended", () => show("Your login has expired or was revoked."));
-void arrive();
+void navigate();

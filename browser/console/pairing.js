@@ -19,10 +19,11 @@ function showPairing({ code, expiresAt, demoUrl }) {
   const tab = await connect({pairingCode: "${code}", label: "My page"});
   tab.registerTool({name: "title", execute: () => document.title});
 </script>`;
+  const demoLink = h("a", { href: demoUrl, target: "_blank", rel: "noopener" }, "Open the demo with it");
   const body = [
     h("p", {}, `This code works once, until ${clock(expiresAt)}.`),
     copyable(code),
-    h("p", {}, h("a", { href: demoUrl, target: "_blank", rel: "noopener" }, "Open the demo with it"), ", or add this to a page of your own:"),
+    h("p", {}, demoLink, ", or add this to a page of your own:"),
     copyable(script),
   ];
   return dialog("Pair a page", body, [h("button", { class: "primary" }, "Done")]);

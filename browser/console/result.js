@@ -6,11 +6,11 @@ import { toast } from "./feedback.js";
 import { asText, count, pretty } from "./format.js";
 import { notice, save } from "./widgets.js";
 
-/** More would stall the page, so the rest is offered as a file. */
+/** Showing more would stall the page, so a longer text is offered as a file. */
 const SHOWN_CHARACTERS = 100_000;
 const SHOWN_BLOCKS = 100;
 
-/** SVG is not among them: it is a document, and can hold scripts. */
+/** The images that are shown. SVG is excluded, because it can contain scripts. */
 const PICTURE = /^data:image\/(png|jpeg|gif|webp|avif|bmp);base64,/;
 const SOUND = /^data:audio\/[\w.+-]+;base64,/;
 
@@ -18,19 +18,23 @@ const SOUND = /^data:audio\/[\w.+-]+;base64,/;
 
 /** @param {import("./command.js").Outcome} outcome @returns {{state: string, nodes: Child[]}} */
 export function resultOf({ state, data, error }) {
-  if (state !== "succeeded") return { state, nodes: [notice("bad", asText(error || "The tab gave no reason.").slice(0, SHOWN_CHARACTERS))] };
+  if (state !== "succeeded") {
+    const reason = asText(error || "The tab gave no reason.").slice(0, SHOWN_CHARACTERS);
+    return { state, nodes: [notice("bad", reason)] };
+  }
   const value = isObject(data) && "result" in data ? data.result : data;
   if (typeof value === "string" && PICTURE.test(value)) return { state, nodes: [picture(value)] };
-  if (!isRich(value)) return { state, nodes: text(asText(value)) };
+  if (!isMcpResult(value)) return { state, nodes: text(asText(value)) };
   const structured = value.structuredContent === undefined ? [] : text(pretty(value.structuredContent));
   return { state: value.isError === true ? "failed" : state, nodes: [...value.content.flatMap(block), ...structured] };
 }
 
-/** Whether it is an MCP result. @param {any} value @returns {value is {content: any[], structuredContent?: unknown, isError?: unknown}} */
-function isRich(value) {
+/** @param {any} value @returns {value is {content: any[], structuredContent?: unknown, isError?: unknown}} */
+function isMcpResult(value) {
   const blocks = value?.content;
   const known = ["text", "image", "audio", "resource", "resource_link"];
-  return Array.isArray(blocks) && blocks.length > 0 && blocks.length <= SHOWN_BLOCKS && blocks.every((one) => known.includes(one?.type));
+  if (!Array.isArray(blocks) || blocks.length === 0 || blocks.length > SHOWN_BLOCKS) return false;
+  return blocks.every((one) => known.includes(one?.type));
 }
 
 /** @param {Record<string, any>} content @returns {Child[]} */
@@ -43,7 +47,8 @@ function block(content) {
   const source = `data:${mimeType};base64,${blob}`;
   if (PICTURE.test(source)) return [caption, picture(source)];
   if (SOUND.test(source)) return [caption, h("audio", { controls: true, src: source })];
-  return [offer(name || mimeType, name.split("/").pop() || "result", () => Uint8Array.from(atob(blob), (character) => character.charCodeAt(0)))];
+  const decode = () => Uint8Array.from(atob(blob), (character) => character.charCodeAt(0));
+  return [saveButton(name || mimeType, name.split("/").pop() || "result", decode)];
 }
 
 /** @param {string} src */
@@ -52,11 +57,16 @@ const picture = (src) => h("img", { src, alt: "An image that the tool returned" 
 /** @param {string} all */
 function text(all) {
   const shown = h("pre", { tabindex: 0 }, all.slice(0, SHOWN_CHARACTERS) || "(empty text)");
-  return [shown, all.length > SHOWN_CHARACTERS && offer(`That is the start of ${count(all.length, "character")}.`, "result.txt", () => all)];
+  if (all.length <= SHOWN_CHARACTERS) return [shown];
+  return [shown, saveButton(`That is the start of ${count(all.length, "character")}.`, "result.txt", () => all)];
 }
 
-/** @param {string} caption @param {string} fileName @param {() => BlobPart} content */
-function offer(caption, fileName, content) {
+/**
+ * @param {string} caption
+ * @param {string} fileName
+ * @param {() => BlobPart} content
+ */
+function saveButton(caption, fileName, content) {
   function onclick() {
     try {
       save(fileName, [content()]);

@@ -1,4 +1,4 @@
-// The login. Its tokens are in this module's memory and nowhere else, because cookies on localhost reach every port.
+// The login session. Its tokens are kept only in memory, because a cookie for localhost is sent to every port.
 
 import { RequestError, hasStatus, jsonOf, request } from "./http.js";
 
@@ -16,7 +16,7 @@ export const session = new EventTarget();
 
 export const isLoggedIn = () => Boolean(tokens);
 
-/** A server with an outside issuer has none, and issues no tokens. */
+/** Reports whether the server has a password. One that uses an outside issuer has none, and issues no tokens. */
 export function hasPassword() {
   return request("GET", ".well-known/oauth-authorization-server").then(
     () => true,
@@ -33,7 +33,7 @@ export async function logIn(proof) {
 
 /** @param {string} token */
 export async function useControlToken(token) {
-  await request("GET", "api/settings", { headers: bearing(token) });
+  await request("GET", "api/settings", { headers: bearerHeader(token) });
   tokens = { access_token: token };
 }
 
@@ -41,31 +41,43 @@ export async function useControlToken(token) {
 export async function logOut() {
   const token = tokens?.refresh_token;
   tokens = undefined;
-  if (token) await request("POST", "oauth/revoke", { body: new URLSearchParams({ client_id: CLIENT_ID, token }), keepalive: true });
+  if (!token) return;
+  const body = new URLSearchParams({ client_id: CLIENT_ID, token });
+  await request("POST", "oauth/revoke", { body, keepalive: true });
 }
 
-/** The id of the OAuth grant behind this login. @returns {string | undefined} */
+/**
+ * The id of the OAuth grant behind this login.
+ * @returns {string | undefined}
+ */
 export function ownGrantId() {
   if (!tokens?.refresh_token) return undefined;
-  return JSON.parse(atob(tokens.access_token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/"))).sid;
+  const claims = tokens.access_token.split(".")[1];
+  return JSON.parse(atob(claims.replaceAll("-", "+").replaceAll("_", "/"))).sid;
 }
 
 /** @param {string} token */
-const bearing = (token) => ({ Authorization: `Bearer ${token}` });
+const bearerHeader = (token) => ({ Authorization: `Bearer ${token}` });
 
-/** Makes a request as the owner. A 401 means that nothing was done, so it is safe to repeat. @type {typeof request} */
+/**
+ * Makes a request as the owner. After a 401, which means that nothing was done, it renews the tokens and retries.
+ * @type {typeof request}
+ */
 export async function authorized(method, path, options = {}) {
   /** @param {Tokens | undefined} held */
   const attempt = async (held) => {
     if (!held) throw new RequestError(401, "You are logged out.");
-    return request(method, path, { ...options, headers: { ...options.headers, ...bearing(held.access_token) } });
+    return request(method, path, { ...options, headers: { ...options.headers, ...bearerHeader(held.access_token) } });
   };
   const used = tokens;
   try {
     return await attempt(used);
   } catch (error) {
     if (!used || !hasStatus(error, 401)) throw error;
-    if (used === tokens) await (renewal ??= renew(used).finally(() => (renewal = undefined)));
+    if (used === tokens) {
+      renewal ??= renew(used).finally(() => (renewal = undefined));
+      await renewal;
+    }
     return attempt(tokens);
   }
 }

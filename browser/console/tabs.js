@@ -1,9 +1,9 @@
-// The view of tabs and paired devices.
+// The Tabs view: tabs and paired devices.
 
 import { get, isReachable, listClients, listTools, nameOf, post, remove } from "./api.js";
 import { h, patch } from "./dom.js";
 import { actionButton } from "./feedback.js";
-import { clock, moment } from "./format.js";
+import { clock, timeElement } from "./format.js";
 import { live } from "./live.js";
 import { pairButton } from "./pairing.js";
 import { badge, card, empty, heading, named, region, table } from "./widgets.js";
@@ -16,37 +16,46 @@ const CREDENTIALS = { device: "paired", control: "control token", none: "no toke
 
 /** @type {import("./main.js").View} */
 export function tabsView(signal) {
-  const [tabs, devices] = [region("tabs-list"), region("devices")];
-  const search = h("input", { id: "search", type: "search", placeholder: "Find a tab", "aria-label": "Find a tab", oninput: () => latest && show(latest) });
+  const tabs = region("tabs-list");
+  const devices = region("devices");
+  const search = h("input", {
+    id: "search",
+    type: "search",
+    placeholder: "Find a tab",
+    "aria-label": "Find a tab",
+    oninput: () => latest && show(latest),
+  });
   /** @type {Data | undefined} */
   let latest;
 
   /** @param {Data} data */
   function show(data) {
-    const [clients, tools, paired] = (latest = data);
+    latest = data;
+    const [clients, tools, paired] = data;
     /** @param {(string | undefined)[]} texts */
     const matches = (...texts) => texts.join(" ").toLowerCase().includes(search.value.trim().toLowerCase());
     const found = clients.filter((client) => matches(client.deviceLabel, client.clientId, client.origin, client.state));
-    patch(
-      tabs,
-      found.length > 0 && tabTable(found, tools, refresh),
-      !clients.length && empty("No tab has connected yet", "Choose Pair a page. You get a link to the demo, and the lines for a page of your own."),
-      clients.length > 0 && !found.length && empty("No tab matches", "Search by label, id, origin or state."),
-    );
-    patch(
-      devices,
-      paired.devices.length ? deviceTable(paired.devices, refresh) : empty("No device is paired", "A page that uses a pairing code becomes one, and stays paired."),
-    );
+    patch(tabs, found.length ? tabTable(found, tools, refresh) : noTabs(clients.length > 0));
+    patch(devices, deviceTable(paired.devices, refresh));
   }
 
   /** @type {Set<string>} */
   const asked = new Set();
 
-  /** Reads stored catalogs, so that watching sends no commands. Only a tab without one is asked, and once. @returns {Promise<Data>} */
+  /**
+   * Reads the stored catalogs, so that polling sends no commands. A tab without one is asked for it, once.
+   * @returns {Promise<Data>}
+   */
   async function load() {
-    const data = await Promise.all([listClients({ all: "true" }), listTools({ stored: "true" }), get("api/control/devices")]);
+    const data = await Promise.all([
+      listClients({ all: "true" }),
+      listTools({ stored: "true" }),
+      get("api/control/devices"),
+    ]);
     const [clients, tools] = data;
-    const unknown = clients.find(({ clientId, state }) => state === "connected" && !tools.get(clientId)?.length && !asked.has(clientId));
+    const unknown = clients.find(
+      ({ clientId, state }) => state === "connected" && !tools.get(clientId)?.length && !asked.has(clientId),
+    );
     if (unknown) {
       const { clientId } = unknown;
       asked.add(clientId);
@@ -63,14 +72,25 @@ export function tabsView(signal) {
   ];
 }
 
-/** @param {Client[]} clients @param {Data[1]} tools @param {() => unknown} refresh */
+/** @param {boolean} areFilteredOut */
+function noTabs(areFilteredOut) {
+  if (areFilteredOut) return empty("No tab matches", "Search by label, id, origin or state.");
+  const advice = "Choose Pair a page. You get a link to the demo, and the lines for a page of your own.";
+  return empty("No tab has connected yet", advice);
+}
+
+/**
+ * @param {Client[]} clients
+ * @param {Data[1]} tools
+ * @param {() => unknown} refresh
+ */
 function tabTable(clients, tools, refresh) {
   return table(clients, (client) => client.clientId, {
     Tab: (client) => named(nameOf(client), client.deviceLabel && client.clientId),
-    State: (client) => [
-      badge(client.state),
-      h("small", { class: "figure" }, client.state === "offline" ? `seen ${clock(client.lastSeen)}` : client.transport && `over ${client.transport}`),
-    ],
+    State: ({ state, lastSeen, transport }) => {
+      const detail = state === "offline" ? `seen ${clock(lastSeen)}` : transport && `over ${transport}`;
+      return [badge(state), h("small", { class: "figure" }, detail)];
+    },
     Origin: (client) => named(client.origin || "None", CREDENTIALS[client.credential]),
     Tools: (client) => isReachable(client) && toolLinks(client, tools.get(client.clientId) ?? []),
     Actions: (client) => actionsOf(client, refresh),
@@ -80,7 +100,8 @@ function tabTable(clients, tools, refresh) {
 /** @param {Client} client @param {import("./api.js").Tool[]} tools */
 function toolLinks({ clientId: tab }, tools) {
   /** @param {string} text */
-  const link = (text, tool = text) => h("a", { class: "chip", href: `#try?${new URLSearchParams({ tab, tool })}`, "data-key": text }, text);
+  const link = (text, tool = text) =>
+    h("a", { class: "chip", href: `#try?${new URLSearchParams({ tab, tool })}`, "data-key": text }, text);
   if (!tools.length) return h("span", { class: "muted" }, "None");
   return h(
     "div",
@@ -97,7 +118,9 @@ function actionsOf(client, refresh) {
   const approve = {
     verb: "Approve",
     subject,
-    consequence: `Your agents will see and call the tools of this page, from ${client.origin || "no known origin"}. Approve it only if it is yours.`,
+    consequence:
+      `Your agents will see and call the tools of this page, from ${client.origin || "no known origin"}. ` +
+      "Approve it only if it is yours.",
     harmless: true,
     run: () => post("api/control/clients/approve", { clientId }),
     done: "The tab is approved.",
@@ -105,23 +128,30 @@ function actionsOf(client, refresh) {
   const revoke = {
     verb: "Revoke",
     subject,
-    consequence: deviceId ? "Its device is unpaired, which shuts out all the tabs of that device." : "It is shut out until you approve it again.",
+    consequence: deviceId
+      ? "Its device is unpaired, which shuts out all the tabs of that device."
+      : "It is shut out until you approve it again.",
     run: () => post("api/control/clients/revoke", { clientId }),
     done: "The tab is revoked.",
   };
-  return [(state === "pending" || (state === "revoked" && !deviceId)) && actionButton(approve, refresh), state !== "revoked" && actionButton(revoke, refresh)];
+  const canApprove = state === "pending" || (state === "revoked" && !deviceId);
+  return [canApprove && actionButton(approve, refresh), state !== "revoked" && actionButton(revoke, refresh)];
 }
 
 /** @param {import("./api.js").Device[]} devices @param {() => unknown} refresh */
 function deviceTable(devices, refresh) {
+  if (!devices.length) {
+    return empty("No device is paired", "A page that uses a pairing code becomes one, and stays paired.");
+  }
   return table(devices, (device) => device.deviceId, {
     Device: (device) => named(device.label || device.deviceId, device.label && device.deviceId),
     Origin: (device) => named(device.origin || "None"),
-    Paired: (device) => moment(device.pairedAt),
+    Paired: (device) => timeElement(device.pairedAt),
     Actions: ({ deviceId, label }) => {
       const run = () => remove("api/control/devices", deviceId);
       const consequence = "Its tabs are shut out, and need a new pairing code.";
-      return actionButton({ verb: "Unpair", subject: label || deviceId, consequence, run, done: "The device is unpaired." }, refresh);
+      const subject = label || deviceId;
+      return actionButton({ verb: "Unpair", subject, consequence, run, done: "The device is unpaired." }, refresh);
     },
   });
 }

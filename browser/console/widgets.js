@@ -5,22 +5,37 @@ import { toast } from "./feedback.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
-/** More would make each refresh slow. */
+/** The most rows that a table shows. More would make each refresh slow. */
 const ROWS_MAX = 200;
 
-/** @param {string} title @param {string} purpose @param {Child[]} controls */
+/**
+ * @param {string} title
+ * @param {string} purpose
+ * @param {Child[]} controls
+ */
 export function heading(title, purpose, ...controls) {
-  return h("div", { class: "heading" }, h("div", {}, h("h1", { tabindex: -1 }, title), h("p", { class: "muted" }, purpose)), controls);
+  const titles = h("div", {}, h("h1", { tabindex: -1 }, title), h("p", { class: "muted" }, purpose));
+  return h("div", { class: "heading" }, titles, controls);
 }
 
 /** @param {string} title @param {Child[]} children */
-export const card = (title, ...children) => h("section", { class: "card", "aria-label": title }, h("h2", {}, title), children);
+export const card = (title, ...children) =>
+  h("section", { class: "card", "aria-label": title }, h("h2", {}, title), children);
 
-/** A place for what is loaded. @param {string} id */
+/**
+ * Builds a placeholder for content that is still loading.
+ * @param {string} id
+ */
 export const region = (id) => h("div", { id, class: "stack" }, h("p", { class: "muted" }, "Loading…"));
 
-/** @param {string} title @param {string} next What to do about it. @param {Child[]} means */
-export const empty = (title, next, ...means) => h("div", { class: "empty" }, h("h3", {}, title), h("p", { class: "muted" }, next), means);
+/**
+ * Builds the message for an empty list.
+ * @param {string} title
+ * @param {string} advice
+ * @param {Child[]} extras Links or commands that help.
+ */
+export const empty = (title, advice, ...extras) =>
+  h("div", { class: "empty" }, h("h3", {}, title), h("p", { class: "muted" }, advice), extras);
 
 /** @param {"warn" | "bad"} tone @param {string} text */
 export const notice = (tone, text) => h("p", { class: `notice ${tone}`, role: tone === "bad" && "alert" }, text);
@@ -37,16 +52,27 @@ export function badge(state) {
   return h("span", { class: `badge ${tone}` }, state.replace("_", " "));
 }
 
-/** Isolates others' words, whose direction marks could otherwise reorder ours. @param {string} name @param {Child} [detail] */
+/**
+ * Shows an untrusted name in a bdi, so that its direction marks cannot reorder the text around it.
+ * @param {string} name
+ * @param {Child} [detail]
+ */
 export const named = (name, detail) => [h("bdi", {}, name), detail && h("small", {}, detail)];
 
 /** @param {string[]} words */
-export const chips = (words) => h("div", { class: "chips" }, words.map((word) => h("code", { class: "chip" }, word)));
+export const chips = (words) =>
+  h(
+    "div",
+    { class: "chips" },
+    words.map((word) => h("code", { class: "chip" }, word)),
+  );
 
 /**
  * @template Row
- * @param {Row[]} rows @param {(row: Row) => string} keyOf
- * @param {Record<string, (row: Row) => Child | Child[]>} columns By heading. That of "Actions" is not shown.
+ * @param {Row[]} rows
+ * @param {(row: Row) => string} keyOf
+ * @param {Record<string, (row: Row) => Child | Child[]>} columns The cells, by heading. The heading "Actions" is
+ *   hidden.
  */
 export function table(rows, keyOf, columns) {
   /** @param {string} name */
@@ -57,16 +83,22 @@ export function table(rows, keyOf, columns) {
       const isActions = name === "Actions";
       return h("td", { "data-label": isActions ? "" : name }, h("div", { class: isActions && "row" }, cell(row)));
     });
+  const caption = h("caption", {}, h("small", {}, `The first ${ROWS_MAX} of ${rows.length.toLocaleString()}`));
+  const body = rows.slice(0, ROWS_MAX).map((row) => h("tr", { "data-key": keyOf(row) }, cells(row)));
   return h(
     "table",
     {},
-    rows.length > ROWS_MAX && h("caption", {}, h("small", {}, `The first ${ROWS_MAX} of ${rows.length.toLocaleString()}`)),
+    rows.length > ROWS_MAX && caption,
     h("thead", {}, h("tr", {}, Object.keys(columns).map(header))),
-    h("tbody", {}, rows.slice(0, ROWS_MAX).map((row) => h("tr", { "data-key": keyOf(row) }, cells(row)))),
+    h("tbody", {}, body),
   );
 }
 
-/** @param {string} label @param {HTMLElement} control It needs an id. @param {{aside?: string, help?: string}} [notes] */
+/**
+ * @param {string} label
+ * @param {HTMLElement} control It needs an id.
+ * @param {{aside?: string, help?: string}} [notes]
+ */
 export function field(label, control, { aside, help } = {}) {
   if (help) control.setAttribute("aria-describedby", `${control.id}-help`);
   return h(
@@ -81,7 +113,10 @@ export function field(label, control, { aside, help } = {}) {
 /** @param {string} value */
 export const option = (value, label = value) => h("option", { value, "data-key": value }, label);
 
-/** Text to paste elsewhere. @param {string} text */
+/**
+ * Shows text with a Copy button.
+ * @param {string} text
+ */
 export function copyable(text) {
   /** @param {{currentTarget: HTMLElement}} event */
   async function copy({ currentTarget }) {
@@ -96,7 +131,11 @@ export function copyable(text) {
   return h("div", { class: "copy" }, h("pre", {}, text), h("button", { type: "button", onclick: copy }, "Copy"));
 }
 
-/** Has the browser save bytes, and never open them as a page of this origin. @param {string} name @param {BlobPart[]} parts */
+/**
+ * Saves bytes as a file. The type keeps the browser from opening them as a page of this origin.
+ * @param {string} name
+ * @param {BlobPart[]} parts
+ */
 export function save(name, parts) {
   const href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
   h("a", { href, download: name }).click();

@@ -11,7 +11,7 @@ const answer = find("#answer");
 let queue = Promise.resolve();
 
 /**
- * Asks one question at a time, and takes it down if the signal aborts.
+ * Asks one question at a time, and closes the dialog if the signal aborts.
  * @param {string} question
  * @param {string[]} options With none, the user types the answer.
  * @param {AbortSignal} signal
@@ -24,7 +24,11 @@ export function ask(question, options, signal) {
   });
 }
 
-/** @param {string} question @param {string[]} options @param {AbortSignal} signal */
+/**
+ * @param {string} question
+ * @param {string[]} options
+ * @param {AbortSignal} signal
+ */
 async function show(question, options, signal) {
   signal.throwIfAborted();
   /** @type {string | undefined} */
@@ -50,9 +54,13 @@ async function show(question, options, signal) {
 
   signal.addEventListener("abort", dismiss);
   dialog.showModal();
-  // The close event waits for a frame, which a hidden tab never draws; the attribute changes at once.
-  await new Promise((closed) => {
-    const observer = new MutationObserver(() => dialog.open || closed(observer.disconnect()));
+  // Watch the open attribute, because the close event waits for an animation frame, which a hidden tab never gets.
+  await new Promise((resolve) => {
+    const observer = new MutationObserver(() => {
+      if (dialog.open) return;
+      observer.disconnect();
+      resolve(undefined);
+    });
     observer.observe(dialog, { attributeFilter: ["open"] });
   });
   signal.removeEventListener("abort", dismiss);

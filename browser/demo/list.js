@@ -1,9 +1,9 @@
 // The shopping list. It knows nothing of Tabwire.
 
-import { find, stamp } from "./dom.js";
+import { cloneTemplate, find } from "./dom.js";
 
 const STORAGE_KEY = "tabwire-demo:items";
-const LONGEST_NAME = 200;
+const MAX_NAME_LENGTH = 200;
 
 /** @typedef {{id: number, name: string, done: boolean, createdAt: number}} Item */
 
@@ -16,8 +16,8 @@ export function items() {
 
 /** @param {unknown} name */
 export function add(name) {
-  if (typeof name !== "string" || !name.trim() || name.length > LONGEST_NAME) {
-    throw new Error(`name must be text of 1 to ${LONGEST_NAME} characters, as in {"name":"milk"}.`);
+  if (typeof name !== "string" || !name.trim() || name.length > MAX_NAME_LENGTH) {
+    throw new Error(`name must be text of 1 to ${MAX_NAME_LENGTH} characters, as in {"name":"milk"}.`);
   }
   const item = { id: (items().at(-1)?.id ?? 0) + 1, name: name.trim(), done: false, createdAt: Date.now() };
   show(item);
@@ -51,7 +51,7 @@ export function remove(item) {
 
 /** @param {Item} item */
 function show(item) {
-  const row = stamp("#item");
+  const row = cloneTemplate("#item");
   find("span", row).textContent = item.name;
   /** @type {HTMLInputElement} */
   const box = find("input", row);

@@ -29,7 +29,7 @@ async function start(pairingCode) {
     showFailure(error, pairingCode);
     return;
   } finally {
-    if (isPaired()) offerTransports(); // Also after a failure, which the other one may cure.
+    if (isPaired()) offerTransports(); // This runs after a failure too, because the other transport may work.
   }
   handleActions(tab);
   void offerNotifications(tab);
@@ -63,7 +63,8 @@ function showUnpaired(text) {
 /** @param {unknown} error @param {string} [pairingCode] */
 function showFailure(error, pairingCode) {
   if (error instanceof TabwireError && (error.status === 401 || error.code === "client_revoked")) {
-    const why = error.code === "bad_pairing_code" ? "That link is used up or has expired." : "Its pairing is no longer valid.";
+    const why =
+      error.code === "bad_pairing_code" ? "That link is used up or has expired." : "Its pairing is no longer valid.";
     showUnpaired(`${why} Run this in a terminal, and open the link that it prints.`);
     return;
   }

@@ -10,7 +10,7 @@ export async function offerNotifications(tab) {
   const button = find("#notify");
   let on = false;
 
-  /** @param {() => Promise<boolean>} change Resolves to whether they are now on. */
+  /** @param {() => Promise<boolean>} change Resolves to whether notifications are now on. */
   async function attempt(change) {
     button.disabled = true;
     try {
@@ -28,7 +28,8 @@ export async function offerNotifications(tab) {
 
   button.onclick = () =>
     attempt(async () => {
-      await (on ? unsubscribe : subscribe)(tab, await register());
+      const toggle = on ? unsubscribe : subscribe;
+      await toggle(tab, await register());
       return !on;
     });
   // No worker is installed until the person asks for notifications.

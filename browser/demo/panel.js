@@ -1,9 +1,9 @@
 // The connection's state, what to run next, and what callers did.
 
-import { element, find, stamp } from "./dom.js";
+import { cloneTemplate, element, find } from "./dom.js";
 
 const LOG_LENGTH = 8;
-const LONGEST_LINE = 500;
+const MAX_LINE_LENGTH = 500;
 
 const BADGES = {
   unpaired: "Not paired",
@@ -35,7 +35,7 @@ export function log(text) {
   const line = document.createElement("li");
   line.append(
     element("time", new Date().toLocaleTimeString([], { timeStyle: "short" })),
-    element("span", text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE)}…` : text),
+    element("span", text.length > MAX_LINE_LENGTH ? `${text.slice(0, MAX_LINE_LENGTH)}…` : text),
   );
   find("#log").prepend(line);
   find("#log").children[LOG_LENGTH]?.remove();
@@ -44,7 +44,7 @@ export function log(text) {
 
 /** @param {string} command */
 function commandRow(command) {
-  const row = stamp("#command");
+  const row = cloneTemplate("#command");
   find("code", row).textContent = command;
   const button = find("button", row);
   button.hidden = !navigator.clipboard;

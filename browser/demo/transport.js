@@ -3,7 +3,8 @@
 import { find } from "./dom.js";
 
 /** @type {"sse" | "websocket"} */
-export const chosenTransport = new URLSearchParams(location.search).get("transport") === "websocket" ? "websocket" : "sse";
+export const chosenTransport =
+  new URLSearchParams(location.search).get("transport") === "websocket" ? "websocket" : "sse";
 
 export function offerTransports() {
   const select = /** @type {HTMLSelectElement} */ (find("#transport"));

@@ -1,7 +1,7 @@
 // The demo's service worker: it shows each push, and opens the page on a click.
 // It has no fetch handler, so every request, to loopback and the LAN too, is left to the browser.
 
-/** The DOM's types, which the page needs, cannot be mixed with a worker's. */
+/** The worker is untyped, because TypeScript cannot mix the DOM's types, which the page needs, with a worker's. */
 const worker = /** @type {any} */ (self);
 
 /** The worker's scope is /demo/, and the page is /demo. */
@@ -25,7 +25,7 @@ function read(data) {
     const payload = data?.json();
     if (typeof payload.body === "string") return payload;
   } catch {
-    // It is shown as text.
+    // A payload that is not JSON is shown as text.
   }
   return { body: data?.text() };
 }

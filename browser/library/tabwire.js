@@ -20,21 +20,26 @@ export { TabwireError };
  * @property {string} [pairingCode] A one-time code from `tabwire pair`.
  * @property {string} [label] The name that callers see. By default, the page's host and path.
  * @property {"sse" | "websocket" | "webrtc"} [transport]
- * @property {import("./tabwire/webrtc.js").WebRtcOptions} [webrtc] For that transport. `url` is then the signalling server.
- * @property {Tool[]} [tools] Tools that are there from the first moment.
- * @property {boolean | {folder: string}} [backups] Lets callers back up and restore the page's OPFS, or one folder of it.
- * @property {boolean} [webmcp] False keeps the page's WebMCP tools from callers.
- * @property {"loopback" | "local"} [targetAddressSpace] Where an http host name leads, for an https page.
+ * @property {import("./tabwire/webrtc.js").WebRtcOptions} [webrtc] Options for that transport. `url` is then the
+ *   signalling server.
+ * @property {Tool[]} [tools] Tools to register before connecting.
+ * @property {boolean | {folder: string}} [backups] Lets callers back up and restore the page's OPFS, or one folder.
+ * @property {boolean} [webmcp] False hides the page's WebMCP tools from callers.
+ * @property {"loopback" | "local"} [targetAddressSpace] For an https page: what the url's http host name resolves to.
  */
+
+const TABS_KEY = Symbol.for("tabwire.tabs");
+const globals = /** @type {any} */ (globalThis);
+globals[TABS_KEY] ??= new Map();
 
 /**
  * The page's tabs live on the global object, so that a second copy of this module finds them too.
  * @type {Map<string, {tab: Tab, started: Promise<void>}>}
  */
-const tabs = (/** @type {any} */ (globalThis)[Symbol.for("tabwire.tabs")] ??= new Map());
+const tabs = globals[TABS_KEY];
 
 /**
- * Connects this page to a server. A second call with the same url and label gives the same tab.
+ * Connects this page to a server. A second call with the same url and label returns the same tab.
  * @param {Options} [options]
  * @returns {Promise<Tab>} Rejects with a TabwireError if the first connection cannot be made.
  */
@@ -43,12 +48,14 @@ export async function connect(options = {}) {
   if (!["sse", "websocket", "webrtc"].includes(transport)) {
     throw new TypeError(`transport must be "sse", "websocket" or "webrtc", not "${transport}".`);
   }
-  // A misspelt or undefined folder must not come to mean all the files.
+  // A misspelt or undefined folder must not expose all of the page's files.
   if (backups && backups !== true && !(typeof backups.folder === "string" && /[^/]/.test(backups.folder))) {
     throw new TypeError('backups must be true, or name a folder: { folder: "notes" }.');
   }
   if (backups && transport === "webrtc" && !options.webrtc?.runner) {
-    throw new TypeError("backups need webrtc.runner: without it, url is only a signalling server, which must not get the files.");
+    throw new TypeError(
+      "backups need webrtc.runner: without it, url is only a signalling server, which must not get the files.",
+    );
   }
   const url = serverUrl(options.url);
   const label = String(options.label || location.host + location.pathname);
@@ -84,7 +91,7 @@ export function unpair(url) {
 }
 
 /**
- * Gives the one spelling of a server's address. It ends with a slash, so routes keep a path prefix.
+ * Normalises a server's address. The result ends with a slash, so that appending a route keeps any path prefix.
  * @param {string | URL} [given]
  */
 function serverUrl(given) {

@@ -1,13 +1,13 @@
-// The server's backup routes. Each is safe to repeat, and is repeated while its failure may pass.
+// The client for the server's backup routes. They are all idempotent, so temporary failures are retried.
 
 import { base64 } from "./base64.js";
 import { TabwireError, hasCode, hasStatus } from "./errors.js";
-import { backoff, patience, sleep } from "./timing.js";
+import { backoff, replyTimeoutMs, sleep } from "./timing.js";
 
 /** A part of this size fits a Lambda's request in base64. */
 export const PART_BYTES = 2 * 1024 * 1024;
-/** With their pauses, enough to outlast a restart of the server: about a minute. */
-const MOST_TRIES = 30;
+/** With backoff, this many tries take about a minute, which outlasts a restart of the server. */
+const MAX_TRIES = 30;
 
 /** @typedef {{clientId: string, backupId: string}} BackupRef */
 /** @typedef {{path: string, size: number, folder?: boolean, sha256?: string}} StoredFile */
@@ -20,7 +20,7 @@ export class BackupRoutes {
   /**
    * @param {import("./server.js").Server} server
    * @param {AbortSignal} signal
-   * @param {string} [token] A command's, in place of the tab's own.
+   * @param {string} [token] The token that came with a command. It replaces the tab's own.
    */
   constructor(server, signal, token) {
     this.#server = server;
@@ -28,7 +28,11 @@ export class BackupRoutes {
     this.#token = token;
   }
 
-  /** @param {BackupRef} backup @param {string} path @param {{offset: number, size: number, bytes: Uint8Array}} part */
+  /**
+   * @param {BackupRef} backup
+   * @param {string} path
+   * @param {{offset: number, size: number, bytes: Uint8Array}} part
+   */
   uploadPart(backup, path, { offset, size, bytes }) {
     return this.#post("upload", { ...backup, path, offset, size, encoding: "base64", content: base64(bytes) });
   }
@@ -38,7 +42,11 @@ export class BackupRoutes {
     return this.#post("upload", { ...backup, path, folder: true });
   }
 
-  /** @param {BackupRef} backup @param {object} manifest @returns {Promise<{fileCount: number, totalBytes: number}>} */
+  /**
+   * @param {BackupRef} backup
+   * @param {object} manifest
+   * @returns {Promise<{fileCount: number, totalBytes: number}>}
+   */
   complete(backup, manifest) {
     return this.#post("complete", { ...backup, manifest });
   }
@@ -57,7 +65,12 @@ export class BackupRoutes {
     return files;
   }
 
-  /** @param {BackupRef} backup @param {string} path @param {number} offset @param {number} length */
+  /**
+   * @param {BackupRef} backup
+   * @param {string} path
+   * @param {number} offset
+   * @param {number} length
+   */
   async downloadPart({ backupId, clientId }, path, offset, length) {
     const route = `${encodeURIComponent(backupId)}/file?${new URLSearchParams({ clientId, path })}`;
     const headers = { range: `bytes=${offset}-${offset + length - 1}` };
@@ -78,24 +91,32 @@ export class BackupRoutes {
    * @template T
    * @param {string} route The path under /api/backup/.
    * @param {RequestInit} init
-   * @param {number} size How much is to travel.
+   * @param {number} size The bytes to be transferred, which lengthen the timeout.
    * @param {(response: Response) => Promise<T>} read
    */
   async #request(route, init, size, read) {
     for (let failures = 0; ; failures++) {
       this.#signal.throwIfAborted();
-      const signal = AbortSignal.any([this.#signal, AbortSignal.timeout(Math.ceil(patience(failures, size)))]);
+      const timeoutMs = Math.ceil(replyTimeoutMs(failures, size));
+      const signal = AbortSignal.any([this.#signal, AbortSignal.timeout(timeoutMs)]);
+      /** @type {RequestInit & {token?: string}} */
+      const options = { ...init, signal, token: this.#token, cache: "no-store" };
       try {
-        return await read(await this.#server.request(`api/backup/${route}`, { ...init, signal, token: this.#token, cache: "no-store" }));
+        const response = await this.#server.request(`api/backup/${route}`, options);
+        return await read(response);
       } catch (error) {
-        if (!mayPass(error) || failures + 1 >= MOST_TRIES) throw error;
+        if (!isTemporary(error) || failures + 1 >= MAX_TRIES) throw error;
         await sleep(backoff(failures), this.#signal);
       }
     }
   }
 }
 
-/** An error that is not ours is a reply that broke off. @param {unknown} error */
-function mayPass(error) {
-  return !(error instanceof TabwireError) || hasCode(error, "unreachable") || hasStatus(error, 408, 429, 500, 502, 503, 504);
+/**
+ * Reports whether a retry may succeed.
+ * @param {unknown} error
+ */
+function isTemporary(error) {
+  if (!(error instanceof TabwireError)) return true; // The reply's body was cut off.
+  return hasCode(error, "unreachable") || hasStatus(error, 408, 429, 500, 502, 503, 504);
 }

@@ -2,20 +2,20 @@
 
 import { BackupRoutes, PART_BYTES } from "./backuproutes.js";
 import { exclusively } from "./locks.js";
-import { listTree, makeFolder, naming, openRoot, readParts, replaceFile } from "./opfs.js";
+import { listTree, makeFolder, openRoot, readParts, replaceFile, withPathInError } from "./opfs.js";
 import { randomId } from "./wire.js";
 
-/** Browsers hash only what is in memory all at once, so a larger file is checked by its size alone. */
-const MOST_HASHED_BYTES = 16 * 1024 * 1024;
+/** Web Crypto cannot hash a stream, so a file larger than this is checked only by its size. */
+const MAX_HASHED_BYTES = 16 * 1024 * 1024;
 const REPORT_EVERY_MS = 200;
 
 /** @typedef {import("./backuproutes.js").BackupRef} BackupRef */
 /** @typedef {import("./call.js").Context["progress"]} Report */
 
 /**
- * @typedef {object} Run
+ * @typedef {object} Run The options of one backup or restore.
  * @property {AbortSignal} [signal]
- * @property {Report} [progress] Is told the bytes done, the bytes in all, and the current path.
+ * @property {Report} [progress] Receives the bytes done, the total bytes and the current path.
  * @property {string} [token] Replaces the tab's credential.
  */
 
@@ -23,30 +23,33 @@ export class Backups {
   #server;
   #clientId;
   #folder;
-  #life;
+  #lifetime;
 
   /**
    * @param {object} options
    * @param {import("./server.js").Server} options.server
    * @param {() => string} options.clientId
-   * @param {AbortSignal} options.life Aborts when the tab is closed.
-   * @param {true | {folder: string}} options.choice What the page gave to connect().
+   * @param {AbortSignal} options.lifetime Aborts when the tab is closed.
+   * @param {true | {folder: string}} options.choice The `backups` option of connect().
    */
-  constructor({ server, clientId, life, choice }) {
+  constructor({ server, clientId, lifetime, choice }) {
     this.#server = server;
     this.#clientId = clientId;
-    this.#life = life;
+    this.#lifetime = lifetime;
     this.#folder = choice === true ? "" : choice.folder;
   }
 
-  /** Makes a backup. @param {Run & {groupId?: string}} [run] */
+  /**
+   * Makes a backup.
+   * @param {Run & {groupId?: string}} [run]
+   */
   create(run = {}) {
-    return this.#alone(run, async (routes, signal) => {
+    return this.#runExclusively(run, async (routes, signal) => {
       const backup = { clientId: this.#clientId(), backupId: newBackupId() };
       const entries = await listTree(await openRoot(this.#folder, false), signal);
-      const advance = meter(entries, run.progress);
+      const advance = progressCounter(entries, run.progress);
       for (const { path, handle } of entries) {
-        await naming("back up", path, async () => {
+        await withPathInError("back up", path, async () => {
           if (!handle) return routes.uploadFolder(backup, path);
           for await (const part of readParts(handle, PART_BYTES)) {
             await routes.uploadPart(backup, path, part);
@@ -59,32 +62,39 @@ export class Backups {
     });
   }
 
-  /** Writes a backup's files over the page's, and leaves the others alone. @param {string} backupId @param {Run & {fromClientId?: string}} [run] */
+  /**
+   * Writes a backup's files over the page's, and leaves the others alone.
+   * @param {string} backupId
+   * @param {Run & {fromClientId?: string}} [run]
+   */
   restore(backupId, run = {}) {
-    return this.#alone(run, async (routes, signal) => {
+    return this.#runExclusively(run, async (routes, signal) => {
       if (typeof backupId !== "string" || !backupId) throw new TypeError("A restore needs a backupId.");
       const backup = { clientId: run.fromClientId || this.#clientId(), backupId };
       const stored = await routes.contents(backup);
       const root = await openRoot(this.#folder, true);
-      const advance = meter(stored, run.progress);
+      const advance = progressCounter(stored, run.progress);
       for (const file of stored) {
         signal.throwIfAborted();
-        await naming("restore", file.path, () =>
-          file.folder ? makeFolder(root, file.path) : replaceFile(root, file.path, checkedParts(routes, backup, file, advance)),
+        await withPathInError("restore", file.path, () =>
+          file.folder
+            ? makeFolder(root, file.path)
+            : replaceFile(root, file.path, checkedParts(routes, backup, file, advance)),
         );
       }
-      return { success: true, backupId, fileCount: stored.filter((file) => !file.folder).length, totalBytes: sizeOf(stored) };
+      const fileCount = stored.filter((file) => !file.folder).length;
+      return { success: true, backupId, fileCount, totalBytes: sizeOf(stored) };
     });
   }
 
   /**
-   * The tabs of an origin share their files, so they take turns: no backup sees half a restore.
+   * Runs work under a lock. The tabs of an origin share their files, and a backup must not see half of a restore.
    * @template T
    * @param {Run} run
    * @param {(routes: BackupRoutes, signal: AbortSignal) => Promise<T>} work
    */
-  async #alone({ signal: given, token }, work) {
-    const signal = AbortSignal.any(given ? [given, this.#life] : [this.#life]);
+  async #runExclusively({ signal: given, token }, work) {
+    const signal = AbortSignal.any(given ? [given, this.#lifetime] : [this.#lifetime]);
     try {
       return await exclusively("backups", () => work(new BackupRoutes(this.#server, signal, token), signal), signal);
     } catch (error) {
@@ -94,26 +104,29 @@ export class Backups {
 }
 
 /**
- * The actions that a page with backups answers.
+ * Returns the handlers of the two backup actions.
  * @param {Backups} backups
  * @returns {[string, import("./commands.js").Action][]}
  */
 export function actionsOf(backups) {
   return [
     ["trigger-backup", ({ token }, context) => backups.create({ ...context, token })],
-    ["restore-backup", ({ backupId, fromClientId, token }, context) => backups.restore(backupId, { ...context, fromClientId, token })],
+    [
+      "restore-backup",
+      ({ backupId, fromClientId, token }, context) => backups.restore(backupId, { ...context, fromClientId, token }),
+    ],
   ];
 }
 
 /**
- * Fetches a file's parts, and fails after the last if its sum is wrong.
+ * Downloads a file in parts, and throws after the last one if the SHA-256 is wrong.
  * @param {BackupRoutes} routes
  * @param {BackupRef} backup
  * @param {import("./backuproutes.js").StoredFile} file
- * @param {ReturnType<typeof meter>} advance
+ * @param {ReturnType<typeof progressCounter>} advance
  */
 async function* checkedParts(routes, backup, { path, size, sha256 }, advance) {
-  const whole = size <= MOST_HASHED_BYTES ? new Uint8Array(size) : undefined;
+  const whole = size <= MAX_HASHED_BYTES ? new Uint8Array(size) : undefined;
   for (let offset = 0; offset < size; offset += PART_BYTES) {
     const part = await routes.downloadPart(backup, path, offset, Math.min(PART_BYTES, size - offset));
     whole?.set(new Uint8Array(part), offset);
@@ -128,12 +141,12 @@ async function* checkedParts(routes, backup, { path, size, sha256 }, advance) {
 }
 
 /**
- * Counts bytes, and reports the first, the last, and a few a second between them.
+ * Returns a function that counts bytes. It reports the first and last counts, and a few a second in between.
  * @param {{size: number}[]} files
  * @param {Report} [report]
  * @returns {(bytes: number, path: string) => void}
  */
-function meter(files, report) {
+function progressCounter(files, report) {
   const total = sizeOf(files);
   let done = 0;
   let reported = -Infinity;
@@ -150,7 +163,7 @@ function sizeOf(files) {
   return files.reduce((sum, { size }) => sum + size, 0);
 }
 
-/** Such as 20260131-090000-4f7k2m, in UTC. */
+/** Returns an id such as 20260131-090000-4f7k2m. The time is in UTC. */
 function newBackupId() {
   const time = new Date().toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "-");
   return `${time}-${randomId(6)}`;

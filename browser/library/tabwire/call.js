@@ -1,9 +1,9 @@
-// One running command as the page sees it: its context, and what it says to its caller before the result.
+// One running command: the context that its handler gets, with the progress reports and questions that it sends.
 
 import { TabwireError } from "./errors.js";
 import { Progress } from "./progress.js";
 import { Questions } from "./questions.js";
-import { LONGEST_TIMER_MS } from "./timing.js";
+import { MAX_TIMER_MS } from "./timing.js";
 import { BACKUP_ACTIONS } from "./wire.js";
 
 /** @typedef {import("./questions.js").Question} Question */
@@ -15,28 +15,33 @@ import { BACKUP_ACTIONS } from "./wire.js";
  * @property {AbortSignal} signal Aborts when the caller cancels, the deadline passes or the tab is closed.
  * @property {string} commandId
  * @property {string} [groupId] The conversation, if the caller named one.
- * @property {(progress: number, total?: number, message?: string) => void} progress Does nothing unless the caller listens.
+ * @property {(progress: number, total?: number, message?: string) => void} progress Does nothing unless the caller
+ *   listens.
  * @property {boolean} canAsk Whether the caller can put a question to its user.
  * @property {(question: Question) => Promise<Answer>} ask
  */
 
 export class Call {
-  #life = new AbortController();
+  #lifetime = new AbortController();
   #progress;
   #questions;
 
-  /** @param {import("./commands.js").Command} command @param {AbortSignal} signal @param {Send} send */
+  /**
+   * @param {import("./commands.js").Command} command
+   * @param {AbortSignal} signal
+   * @param {Send} send
+   */
   constructor({ commandId, action, args }, signal, send) {
-    // The args of any other action are the page's own business.
+    // Other actions define their own args, in which these names may mean something else.
     const { timeoutMs, wantsProgress, canAsk } = (action === "invoke-tool" && args) || {};
     if (Number.isInteger(timeoutMs) && timeoutMs > 0) {
-      signal = AbortSignal.any([signal, AbortSignal.timeout(Math.min(timeoutMs, LONGEST_TIMER_MS))]);
+      signal = AbortSignal.any([signal, AbortSignal.timeout(Math.min(timeoutMs, MAX_TIMER_MS))]);
     }
     if (wantsProgress === true || BACKUP_ACTIONS.includes(action)) {
-      this.#progress = new Progress(commandId, send, AbortSignal.any([signal, this.#life.signal]));
+      this.#progress = new Progress(commandId, send, AbortSignal.any([signal, this.#lifetime.signal]));
     }
     if (canAsk === true) {
-      this.#questions = new Questions(commandId, send, AbortSignal.any([signal, this.#life.signal]));
+      this.#questions = new Questions(commandId, send, AbortSignal.any([signal, this.#lifetime.signal]));
     }
 
     /** @type {Context} */
@@ -50,23 +55,29 @@ export class Call {
     };
   }
 
-  /** Takes a command:answer, and reports whether it was news. @param {Answer & {seq: number}} payload */
+  /**
+   * Handles a command:answer, and reports whether it answered the open question.
+   * @param {Answer & {seq: number}} payload
+   */
   answer(payload) {
     return this.#questions?.answer(payload) ?? false;
   }
 
-  /** Sends the progress that must come before the result, and ends the rest. */
+  /** Flushes progress reports, which must arrive before the result, and rejects unanswered questions. */
   async finish() {
     const progress = this.#progress;
     this.#progress = undefined;
     await progress?.flush();
-    this.#life.abort(new DOMException("The call has ended.", "AbortError"));
+    this.#lifetime.abort(new DOMException("The call has ended.", "AbortError"));
   }
 
   /** @param {Question} question */
   async #ask(question) {
     if (!this.#questions) {
-      throw new TabwireError("cannot_ask", "This caller cannot answer questions: that takes an MCP host with elicitation.");
+      throw new TabwireError(
+        "cannot_ask",
+        "This caller cannot answer questions: that takes an MCP host with elicitation.",
+      );
     }
     return this.#questions.ask(question);
   }

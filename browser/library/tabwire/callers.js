@@ -1,4 +1,4 @@
-// Commands that come straight from peers, with no server between: command:execute in, command:result out.
+// Runs commands that come directly from WebRTC peers, with no server in between.
 
 import { Commands } from "./commands.js";
 import { TabwireError, messageOf } from "./errors.js";
@@ -9,12 +9,12 @@ import { VERSION } from "./wire.js";
 
 /** No clock is shared with a caller, so a command's deadline counts from its arrival. */
 const DEADLINE_MS = 60 * 60_000;
-const ownClock = { earliest: () => Date.now(), latest: () => Date.now(), isVague: () => false };
+const localClock = { earliest: () => Date.now(), latest: () => Date.now(), isImprecise: () => false };
 
 /** @typedef {import("./signalling.js").Connection} Connection */
 /** @typedef {(action: string) => import("./commands.js").Action | undefined} HandlerFor */
 
-/** Each peer has commands of its own, so that none can cancel another's or be sent its results. */
+/** Keeps each peer's commands separate, so that no peer can cancel another's or receive its results. */
 export class Callers {
   /** @type {Map<string, Caller>} */
   #byId = new Map();
@@ -32,7 +32,7 @@ export class Callers {
     this.#report = report;
   }
 
-  /** @param {Connection} connection From a trusted peer, or to one that this tab dialled. */
+  /** @param {Connection} connection A connection from a trusted peer, or to a peer that this tab dialled. */
   serve(connection) {
     const caller = this.#byId.get(connection.peer) ?? new Caller(this.#handlerFor, this.#report);
     this.#byId.set(connection.peer, caller);
@@ -61,7 +61,13 @@ class Caller {
   constructor(handlerFor, report) {
     const send = async (/** @type {import("./wire.js").Message} */ outgoing) => this.#send(outgoing.text);
     this.#outbox = new Outbox({ send, report });
-    this.commands = new Commands({ clock: ownClock, readClock: async () => {}, outbox: this.#outbox, send, handlerFor });
+    this.commands = new Commands({
+      clock: localClock,
+      readClock: async () => {},
+      outbox: this.#outbox,
+      send,
+      handlerFor,
+    });
   }
 
   /** @param {Connection} connection */
@@ -88,13 +94,20 @@ class Caller {
   /** @param {Connection} connection @param {Record<string, any>} data */
   #receive(connection, { id, type, method, payload }) {
     if (method === "GetAgentCard") {
-      connection.send({ jsonrpc: "2.0", id, result: { name: "Tabwire", description: "A browser tab", version: VERSION } });
+      connection.send({
+        jsonrpc: "2.0",
+        id,
+        result: { name: "Tabwire", description: "A browser tab", version: VERSION },
+      });
     } else if (typeof payload?.commandId === "string") {
       this.commands.receive({ id, type, payload: { ...payload, deadline: Date.now() + DEADLINE_MS } });
     }
   }
 
-  /** Callers acknowledge nothing, so a result is kept only until an open connection has taken it. @param {string} text */
+  /**
+   * Sends a message. Peers do not acknowledge, so it counts as delivered once an open connection accepts it.
+   * @param {string} text
+   */
   #send(text) {
     const connection = this.newest();
     if (!connection && this.#stopped) return;

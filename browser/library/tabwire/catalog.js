@@ -6,7 +6,10 @@ import { backoff, sleep } from "./timing.js";
 
 /** @typedef {import("./tools.js").Definition} Definition */
 
-/** Reports whether the server turned a catalog down for what is in it. @param {unknown} error */
+/**
+ * Reports whether the server refused a catalog because of its content.
+ * @param {unknown} error
+ */
 export function isRefusal(error) {
   return hasStatus(error, 400, 413);
 }
@@ -15,7 +18,7 @@ export class Catalog {
   #options;
   /** @type {Definition[]} */
   #stored = [];
-  /** The text of the last catalog that was refused. Sending it again could cost a socket each time. */
+  /** The JSON of the last refused catalog. It is not sent again, because each refusal may close the socket. */
   #refused = "";
   #publishing = false;
 
@@ -30,19 +33,22 @@ export class Catalog {
     this.#options = options;
   }
 
-  /** The newest catalog that the server may take. */
-  offer() {
+  /** Returns the catalog to send: the current one or, if the server has refused that, the stored one. */
+  toSend() {
     const tools = this.#options.list();
     return stringify(tools) === this.#refused ? this.#stored : tools;
   }
 
-  /** The catalog that the server has. */
-  known() {
+  /** Returns the catalog that the server has. */
+  stored() {
     return this.#stored;
   }
 
-  /** Notes that a register carried this catalog. @param {Definition[]} tools */
-  stored(tools) {
+  /**
+   * Records that the server stored this catalog, as part of a client:register.
+   * @param {Definition[]} tools
+   */
+  markStored(tools) {
     this.#stored = tools;
   }
 
@@ -50,17 +56,22 @@ export class Catalog {
   async publish() {
     if (this.#publishing) return;
     this.#publishing = true;
-    await undefined; // Lets a run of registerTool calls finish first.
+    await undefined; // Yield once, so that consecutive registerTool calls are sent together.
 
-    for (let failures = 0; this.#options.isConnected(); ) {
-      const tools = this.offer();
+    let failures = 0;
+    while (this.#options.isConnected()) {
+      const tools = this.toSend();
       if (stringify(tools) === stringify(this.#stored)) break;
       try {
         await this.#options.send(tools, failures);
         this.#stored = tools;
       } catch (error) {
-        if (isRefusal(error)) this.#refuse(tools, error);
-        else await sleep(backoff(++failures));
+        if (isRefusal(error)) {
+          this.#refuse(tools, error);
+          continue;
+        }
+        failures++;
+        await sleep(backoff(failures));
       }
     }
     this.#publishing = false;

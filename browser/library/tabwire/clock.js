@@ -1,11 +1,14 @@
-// The server's clock, as two bounds. Deadlines are on that clock, and this machine's may be hours off.
+// Estimates the server's time, as a lower and an upper bound. Deadlines use the server's clock, and this machine's
+// may be hours off.
 
-/** Neither is enough: the wall clock can be set back, and the monotonic one stops while the machine sleeps. */
-/** @typedef {{wall: number, monotonic: number}} Instant */
+/**
+ * A local time on both clocks, because the wall clock can be set back, and the monotonic one stops during sleep.
+ * @typedef {{wall: number, monotonic: number}} Instant
+ */
 
 /** @typedef {{serverTime: number, asked: Instant, answered: Instant}} Reading */
 
-/** How fast two clocks may run apart. */
+/** The largest drift between two clocks, as a fraction of the elapsed time. */
 const DRIFT = 1e-4;
 
 /** @returns {Instant} */
@@ -18,8 +21,8 @@ function since(instant) {
   return [Date.now() - instant.wall, performance.now() - instant.monotonic];
 }
 
-// The server read its clock at some point between the question and the answer. A freeze or a permission prompt in
-// between moves the bounds apart, but both stay true.
+// The server read its clock at some point between the request and the reply. A page freeze or a permission prompt in
+// between widens the bounds, but they still hold.
 
 /** @param {Reading} reading */
 const earliest = (reading) => reading.serverTime + Math.min(...since(reading.answered)) * (1 - DRIFT);
@@ -32,14 +35,14 @@ export class ServerClock {
   #reading;
 
   /**
-   * Takes the time from a reply that has just arrived, unless an earlier one is sharper and agrees with it.
+   * Adopts the time in a reply that has just arrived, unless the current bounds lie strictly within its bounds.
    * @param {number} serverTime
    * @param {Instant} asked When the request left.
    */
   observe(serverTime, asked) {
     const reading = { serverTime, asked, answered: now() };
-    const sharper = this.earliest() > earliest(reading) && this.latest() < latest(reading);
-    if (!sharper) this.#reading = reading;
+    const currentIsTighter = this.earliest() > earliest(reading) && this.latest() < latest(reading);
+    if (!currentIsTighter) this.#reading = reading;
   }
 
   /** The server's time is at least this. */
@@ -52,8 +55,8 @@ export class ServerClock {
     return this.#reading ? latest(this.#reading) : Infinity;
   }
 
-  /** Reports whether it is worth asking the server again. */
-  isVague() {
+  /** Reports whether the bounds are so far apart that the server should be asked again. */
+  isImprecise() {
     return this.latest() - this.earliest() > 1000;
   }
 }

@@ -2,18 +2,19 @@
 
 import { Call } from "./call.js";
 import { messageOf } from "./errors.js";
-import { LONGEST_TIMER_MS, sleep } from "./timing.js";
+import { MAX_TIMER_MS, sleep } from "./timing.js";
 import { BACKUP_ACTIONS } from "./wire.js";
 
-/** How long an id is remembered after its deadline, for a repeat that was already on its way. */
-const LINGER_MS = 10_000;
+/** How long a command's id is remembered after its deadline, to recognise a duplicate that was already in transit. */
+const REMEMBER_MS = 10_000;
 const NO_BACKUPS = "This page does not offer its files. It can opt in with connect({ backups: true }).";
 
 /**
  * @callback Action
  * @param {any} args
  * @param {import("./call.js").Context} context
- * @param {() => void} assertMayStart For an action that waits before it calls the page, which may freeze meanwhile.
+ * @param {() => void} assertMayStart Throws if the command has expired or was cancelled. An action that awaits anything
+ *   before it runs page code must call this, because the page may have been frozen meanwhile.
  * @returns {unknown}
  */
 
@@ -29,14 +30,14 @@ export class Commands {
   #options;
   /** @type {Map<string, AbortController>} Commands that are not yet answered and acknowledged. */
   #active = new Map();
-  /** @type {Map<string, number>} The deadlines of the others. */
+  /** @type {Map<string, number>} The deadlines of finished commands, by id. */
   #finished = new Map();
   /** @type {Map<string, Call>} The commands that the page is running. */
   #calls = new Map();
   #lastSweep = 0;
   #stopped = false;
   /** @type {Promise<void> | undefined} */
-  #reading;
+  #clockRequest;
 
   /** Lets commands start. Until then they are held, because the page has had no chance to add its handlers. */
   release = () => {};
@@ -45,7 +46,7 @@ export class Commands {
 
   /**
    * @param {object} options
-   * @param {Pick<import("./clock.js").ServerClock, "earliest" | "latest" | "isVague">} options.clock
+   * @param {Pick<import("./clock.js").ServerClock, "earliest" | "latest" | "isImprecise">} options.clock
    * @param {() => Promise<void>} options.readClock Asks the server for its time.
    * @param {(action: string) => Action | undefined} options.handlerFor
    * @param {import("./outbox.js").Outbox} options.outbox
@@ -55,13 +56,16 @@ export class Commands {
     this.#options = options;
   }
 
-  /** Takes a message from the server, and reports whether it was news. @param {import("./wire.js").Envelope} envelope */
+  /**
+   * Handles a message from the server. Returns false for a duplicate or an irrelevant one.
+   * @param {import("./wire.js").Envelope} envelope
+   */
   receive({ type, payload }) {
     if (type === "command:answer") return this.#calls.get(payload.commandId)?.answer(payload) ?? false;
     if (type !== "command:execute" && type !== "command:cancel") return false;
     const known = this.#active.has(payload.commandId) || this.#finished.has(payload.commandId);
     // A cancel can come for a command that never arrived. It is answered and remembered like any other.
-    if (!known) void this.#see(payload);
+    if (!known) void this.#process(payload);
     if (type === "command:cancel") {
       this.#active.get(payload.commandId)?.abort(new DOMException("The caller cancelled the command.", "AbortError"));
     }
@@ -72,33 +76,39 @@ export class Commands {
   stop() {
     this.#stopped = true;
     this.release();
-    for (const control of this.#active.values()) control.abort(new DOMException("The tab was closed.", "AbortError"));
+    for (const controller of this.#active.values()) {
+      controller.abort(new DOMException("The tab was closed.", "AbortError"));
+    }
   }
 
   /** @param {Command} command */
-  async #see(command) {
+  async #process(command) {
     const { clock, outbox } = this.#options;
     const { commandId, deadline } = command;
-    const control = new AbortController();
-    this.#active.set(commandId, control);
+    const controller = new AbortController();
+    this.#active.set(commandId, controller);
 
     await this.#released;
-    // When the clock is too vague to tell, a guess would either run a stale command or refuse a fresh one.
-    const undecided = () => clock.isVague() && clock.earliest() < deadline && deadline <= clock.latest();
-    while (undecided() && !control.signal.aborted && !this.#stopped) await this.#readClock();
+    // If the deadline lies between the clock's bounds, a guess could run an expired command or refuse a valid one.
+    const undecided = () => clock.isImprecise() && clock.earliest() < deadline && deadline <= clock.latest();
+    while (undecided() && !controller.signal.aborted && !this.#stopped) await this.#readClock();
 
-    const outcome = await this.#run(command, control);
+    const outcome = await this.#run(command, controller);
     await outbox.deliver({ commandId, ...outcome }, deadline - clock.latest());
     this.#active.delete(commandId);
     this.#finished.set(commandId, deadline);
     this.#sweep();
   }
 
-  /** @param {Command} command @param {AbortController} control @returns {Promise<Outcome>} */
-  async #run(command, control) {
+  /**
+   * @param {Command} command
+   * @param {AbortController} controller
+   * @returns {Promise<Outcome>}
+   */
+  async #run(command, controller) {
     const { commandId, action, args, deadline } = command;
     const { clock, handlerFor, send } = this.#options;
-    const { signal } = control;
+    const { signal } = controller;
     const assertMayStart = () => {
       if (signal.aborted || this.#stopped) throw signal.reason?.name === "TimeoutError" ? EXPIRED : CANCELLED;
       if (clock.latest() >= deadline) throw EXPIRED;
@@ -112,8 +122,8 @@ export class Commands {
       const handler = handlerFor(action);
       if (!handler && BACKUP_ACTIONS.includes(action)) throw new Error(NO_BACKUPS);
       if (!handler) throw new Error(`Unknown action: ${action}`);
-      const expire = () => control.abort(new DOMException("The command's deadline passed.", "TimeoutError"));
-      timer = setTimeout(expire, Math.min(deadline - clock.earliest(), LONGEST_TIMER_MS));
+      const expire = () => controller.abort(new DOMException("The command's deadline passed.", "TimeoutError"));
+      timer = setTimeout(expire, Math.min(deadline - clock.earliest(), MAX_TIMER_MS));
       return { success: true, data: await handler(args ?? {}, call.context, assertMayStart) };
     } catch (error) {
       if (error === EXPIRED || error === CANCELLED) return /** @type {Outcome} */ (error);
@@ -125,18 +135,20 @@ export class Commands {
     }
   }
 
-  /** Shares one request among all the commands that wait for it. */
+  /** Asks the server for its time. All waiting commands share one request. */
   #readClock() {
-    return (this.#reading ??= this.#options
+    this.#clockRequest ??= this.#options
       .readClock()
       .catch(() => sleep(250))
-      .finally(() => (this.#reading = undefined)));
+      .finally(() => (this.#clockRequest = undefined));
+    return this.#clockRequest;
   }
 
+  /** Forgets finished commands whose deadline is long past. */
   #sweep() {
-    if (performance.now() - this.#lastSweep < LINGER_MS) return;
+    if (performance.now() - this.#lastSweep < REMEMBER_MS) return;
     this.#lastSweep = performance.now();
-    const past = this.#options.clock.earliest() - LINGER_MS;
+    const past = this.#options.clock.earliest() - REMEMBER_MS;
     for (const [commandId, deadline] of this.#finished) {
       if (deadline < past) this.#finished.delete(commandId);
     }

@@ -3,10 +3,13 @@
 import { base64 } from "./base64.js";
 import { isObject } from "./json.js";
 
-/** SVG is among them, because hosts show only raster images. */
+/** The MIME types that are sent as text. They include SVG, because hosts show only raster images. */
 const TEXT_TYPES = /^text\/|[/+](json|xml)$/;
 
-/** A result with no Blob is left as it is. @param {unknown} value What a tool returned. */
+/**
+ * Replaces the Blobs in a result with content blocks. A result with no Blob is unchanged.
+ * @param {unknown} value What a tool returned.
+ */
 export async function encodeBlobs(value) {
   const result = value instanceof Blob ? { content: [value] } : value;
   if (!isObject(result) || !Array.isArray(result.content)) return value;
@@ -27,10 +30,14 @@ async function blockOf(part, index) {
 
   const uri = `tabwire://blob/${part instanceof File ? encodeURIComponent(part.name) : index}`;
   const text = isText ? utf8(bytes) : undefined;
-  return { type: "resource", resource: { uri, mimeType, ...(text === undefined ? { blob: base64(bytes) } : { text }) } };
+  const body = text === undefined ? { blob: base64(bytes) } : { text };
+  return { type: "resource", resource: { uri, mimeType, ...body } };
 }
 
-/** Gives undefined for any other encoding. @param {Uint8Array} bytes */
+/**
+ * Decodes UTF-8, or returns undefined if the bytes are not valid.
+ * @param {Uint8Array} bytes
+ */
 function utf8(bytes) {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);

@@ -1,4 +1,5 @@
-// Which credential a tab shows. Pairing turns a one-time code into a device's, which all the tabs of this origin share.
+// Chooses the credential that a tab connects with. Pairing exchanges a one-time code for a device credential, which
+// all the tabs of this origin share.
 
 import { hasStatus } from "./errors.js";
 import { unpairedDevice } from "./identity.js";
@@ -20,7 +21,7 @@ export function forgetDevice(url) {
 }
 
 /**
- * Tries the given token, else the stored credential, else the code, else none.
+ * Connects with the first of these that is available: the token, the stored credential, the pairing code, nothing.
  * @param {import("./server.js").Server} server
  * @param {{token?: string, pairingCode?: string, timeoutMs: number}} given
  * @param {(credential: {deviceId: string, token?: string}) => Promise<void>} connectAs
@@ -42,7 +43,7 @@ export async function signIn(server, { token, pairingCode, timeoutMs }, connectA
  * @param {import("./server.js").Server} server
  * @param {string} code
  * @param {number} timeoutMs
- * @param {Device} [refused] A stored credential that the server no longer takes.
+ * @param {Device} [refused] A stored credential that the server no longer accepts.
  * @returns {Promise<Device>}
  */
 function pair(server, code, timeoutMs, refused) {
@@ -59,7 +60,7 @@ function pair(server, code, timeoutMs, refused) {
       profileStorage.set(`credential:${server.url}`, { deviceId, token });
       return { deviceId, token };
     } catch (error) {
-      // A write to storage can reach this tab later than the lock does.
+      // Another tab may have redeemed the code: its write to storage can become visible after it released the lock.
       for (let i = 0; i < 10 && hasStatus(error, 401); i++) {
         await sleep(100);
         const late = fromAnotherTab();

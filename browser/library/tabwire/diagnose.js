@@ -1,17 +1,20 @@
-// Browsers report most failures as one bare network error. This works out which it was, and names the cure.
+// Browsers report most failures as the same network error. This module finds the cause, and says how to fix it.
 
 import { TabwireError, messageOf } from "./errors.js";
 import { isMixedContent, localNetworkPermission } from "./network.js";
 
 const PROBE_MS = 3000;
 
-const PAIR = "Run `tabwire pair`, and open its link or give its code to connect().";
+const PAIR_ADVICE = "Run `tabwire pair`, and open its link or give its code to connect().";
 
-/** What to add to a refusal. The server's other refusals name their own cure. @type {Record<string, string>} */
-const CURES = {
-  unauthorized: `Check the token, or pair this browser. ${PAIR}`,
+/**
+ * Advice to append to an error, by code. The server's other errors include their own.
+ * @type {Record<string, string>}
+ */
+const ADVICE = {
+  unauthorized: `Check the token, or pair this browser. ${PAIR_ADVICE}`,
   client_taken: "Connect with the credential that used this id before, or with another label.",
-  client_revoked: PAIR,
+  client_revoked: PAIR_ADVICE,
   bad_reply: "Check that the url is a Tabwire server's, with its path prefix if it has one.",
 };
 
@@ -27,15 +30,20 @@ export async function explain(error, server) {
     return new TabwireError(code, text, { cause: error });
   }
   if (error.code === "unauthorized" && !server.token) {
-    // The server's own words blame a token, and this page sent none.
-    return new TabwireError(error.code, `${server.url} does not let this page in unless it is paired. ${PAIR}`, { status: error.status });
+    // The server's message blames the token, but this page sent none.
+    const text = `${server.url} does not let this page in unless it is paired. ${PAIR_ADVICE}`;
+    return new TabwireError(error.code, text, { status: error.status });
   }
-  const cure = CURES[error.code];
-  if (!cure) return error;
-  return new TabwireError(error.code, `${error.message.replace(/\.?$/, ".")} ${cure}`, { status: error.status });
+  const advice = ADVICE[error.code];
+  if (!advice) return error;
+  return new TabwireError(error.code, `${error.message.replace(/\.?$/, ".")} ${advice}`, { status: error.status });
 }
 
-/** @param {import("./server.js").Server} server @param {boolean} timedOut @returns {Promise<[string, string]>} */
+/**
+ * @param {import("./server.js").Server} server
+ * @param {boolean} timedOut
+ * @returns {Promise<[string, string]>}
+ */
 async function whyUnreachable(server, timedOut) {
   const { url } = server;
   const crossOrigin = new URL(url).origin !== self.origin;
@@ -50,8 +58,10 @@ async function whyUnreachable(server, timedOut) {
   const permission = await localNetworkPermission(url);
   const allow = "allow local network access for this page in the browser's site settings";
   if (permission === "denied") {
-    const cure = isSecureContext ? `${allow}, and reload` : "serve the page over https, so that it can ask for local network access";
-    return ["local_network", `The browser keeps this page from reaching ${url}: ${cure}.`];
+    const advice = isSecureContext
+      ? `${allow}, and reload`
+      : "serve the page over https, so that it can ask for local network access";
+    return ["local_network", `The browser keeps this page from reaching ${url}: ${advice}.`];
   }
   if (isMixedContent(url) && permission === undefined) {
     return ["mixed_content", `This browser does not let an https page reach ${url}. Serve Tabwire over https.`];

@@ -46,19 +46,22 @@ export class DuplexLink extends Link {
     const envelope = parse(text);
     const { type, replyTo, payload } = envelope;
     if (type === "server:registered") this.watchdog.expectPings(payload.pingMs);
-    this.heard();
+    this.noteActivity();
 
     const waiter = this.#waiters.get(replyTo ?? "");
     if (type === "server:error") {
       const error = new TabwireError(payload.code, payload.error, payload);
       if (waiter) waiter.reject(error);
       else if (error.status === 413) this.rejectLargest(error);
-    } else if (waiter) waiter.resolve(payload);
-    else this.options.onMessage(envelope);
+    } else if (waiter) {
+      waiter.resolve(payload);
+    } else {
+      this.options.onMessage(envelope);
+    }
   }
 
   /**
-   * The server does not say which message was over the limit, but the largest is sure to be.
+   * Rejects the largest unacknowledged message. The server does not say which was over its limit, but that one was.
    * @protected
    * @param {TabwireError} error
    */

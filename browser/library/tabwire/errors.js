@@ -1,4 +1,4 @@
-/** An error whose `code` is for programs, and whose message names the cure. */
+/** An error with a `code` for programs, and a message that tells a person what to do. */
 export class TabwireError extends Error {
   /**
    * @param {string} code
@@ -24,12 +24,19 @@ export function hasCode(error, ...codes) {
   return error instanceof TabwireError && codes.includes(error.code);
 }
 
-/** The server does not let this page in, and trying again will not change that. @param {unknown} error */
+/**
+ * Reports whether the server denied access, which a retry will not change.
+ * @param {unknown} error
+ */
 export function isDenial(error) {
   return hasStatus(error, 401, 403);
 }
 
-/** Gives a sentence for anything that page code may throw. @param {any} thrown @returns {string} */
+/**
+ * Returns a message for any value that page code may throw.
+ * @param {any} thrown
+ * @returns {string}
+ */
 export function messageOf(thrown) {
   try {
     return String(thrown?.message || thrown) || "The page gave no reason.";

@@ -1,14 +1,16 @@
-// A client id is label, device and slot, such as shopping-list-4f7k2m9x1q-1.
+// Makes client ids, such as shopping-list-4f7k2m9x1q-1. An id joins the label, the device and a slot, which tells
+// apart the open tabs of one page.
 
-import { exclusively, hold, locksWork } from "./locks.js";
+import { exclusively, holdLock, locksWork } from "./locks.js";
 import { profileStorage, tabStorage } from "./storage.js";
 import { randomId } from "./wire.js";
 
 const DEVICE_LENGTH = 10;
-const LONGEST_SLUG = 48;
+const MAX_SLUG_LENGTH = 48;
 
 /**
- * Names a browser that is not paired. An id belongs to the credential that first used it, so each kind has its own.
+ * Returns a device id for a browser that is not paired. The server ties a client id to the credential that first
+ * used it, so each kind of credential has its own device id.
  * @param {"token" | "tokenless"} kind
  * @returns {Promise<string>}
  */
@@ -35,23 +37,25 @@ export async function claimClientId({ url, label, device }, until) {
 }
 
 /**
- * The lock's name has no URL, since two may name one server.
- * @param {string} key @param {string} stem @param {AbortSignal} until
+ * Reserves a slot with a Web Lock. The lock's name omits the URL, because two URLs may lead to one server.
+ * @param {string} key
+ * @param {string} stem
+ * @param {AbortSignal} until
  */
 async function lockedSlot(key, stem, until) {
-  // After a reload the old page's lock lingers for a moment. In a duplicated tab it stays taken.
+  // Prefer the previous slot. After a reload its lock is released shortly; in a duplicated tab it stays taken.
   const previous = tabStorage.get(key);
-  if (previous && (await hold(`slot:${stem}:${previous}`, until, wasReloaded() ? 2000 : 250))) return previous;
+  if (previous && (await holdLock(`slot:${stem}:${previous}`, until, wasReloaded() ? 2000 : 250))) return previous;
 
   let slot = 1;
-  while (!(await hold(`slot:${stem}:${slot}`, until))) slot++;
+  while (!(await holdLock(`slot:${stem}:${slot}`, until))) slot++;
   tabStorage.set(key, slot);
   return slot;
 }
 
 /**
- * Without locks a tab cannot see the others. Its slot is in storage only between two page loads, so a reload finds
- * it and a duplicate does not.
+ * Picks a random slot, for browsers without Web Locks. The slot is in storage only between two page loads, so a
+ * reloaded tab keeps it and a duplicated tab does not.
  * @param {string} key
  * @param {AbortSignal} until
  */
@@ -67,11 +71,14 @@ function wasReloaded() {
   return entry?.type === "reload";
 }
 
-/** Makes a label safe to type in a shell. A hash stands in for what had to be left out. @param {string} label */
+/**
+ * Makes a label safe to type in a shell. A long or non-ASCII label gets a hash, to keep it distinct.
+ * @param {string} label
+ */
 function slug(label) {
   const words = (label.toLowerCase().match(/[a-z0-9]+/g) ?? ["tab"]).join("-");
-  if (words.length <= LONGEST_SLUG && /^[ -~]*$/.test(label)) return words;
+  if (words.length <= MAX_SLUG_LENGTH && /^[ -~]*$/.test(label)) return words;
   let hash = 0;
   for (const byte of new TextEncoder().encode(label)) hash = (hash * 31 + byte) >>> 0;
-  return `${words.slice(0, LONGEST_SLUG)}-${hash.toString(36)}`;
+  return `${words.slice(0, MAX_SLUG_LENGTH)}-${hash.toString(36)}`;
 }

@@ -1,6 +1,6 @@
-// JSON that keeps 64-bit integers whole: one that a number would round is a BigInt in the page.
+// JSON without loss of 64-bit integers: an integer that a number would round becomes a BigInt.
 
-/** Absent from older browsers, which round on the way in and refuse a BigInt on the way out. */
+/** Older browsers lack rawJSON. They round large integers when parsing, and cannot stringify a BigInt. */
 const rawJSON = /** @type {{rawJSON?: (text: string) => unknown}} */ (JSON).rawJSON;
 
 /** @param {string} text @returns {any} */
@@ -9,16 +9,28 @@ export function parse(text) {
   return rawJSON && /\d{16}/.test(text) ? JSON.parse(text, reviveInteger) : JSON.parse(text);
 }
 
-/** @param {string} _key @param {unknown} value @param {{source?: string}} [context] */
+/**
+ * @param {string} _key
+ * @param {unknown} value
+ * @param {{source?: string}} [context]
+ */
 function reviveInteger(_key, value, context) {
   const source = context?.source ?? "";
   const rounded = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source);
   return rounded ? BigInt(source) : value;
 }
 
-/** @param {unknown} value @param {number} [indent] @returns {string} */
+/**
+ * @param {unknown} value
+ * @param {number} [indent]
+ * @returns {string}
+ */
 export function stringify(value, indent) {
-  return JSON.stringify(value, (_key, item) => (rawJSON && typeof item === "bigint" ? rawJSON(String(item)) : item), indent);
+  return JSON.stringify(
+    value,
+    (_key, item) => (rawJSON && typeof item === "bigint" ? rawJSON(String(item)) : item),
+    indent,
+  );
 }
 
 /** @param {unknown} value @returns {value is Record<string, any>} */

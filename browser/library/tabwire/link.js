@@ -8,15 +8,15 @@ import { Watchdog } from "./timing.js";
  * @property {import("./server.js").Server} server
  * @property {string} clientId
  * @property {string} loadId
- * @property {(envelope: import("./wire.js").Envelope) => boolean} onMessage Returns whether the message was news.
+ * @property {(envelope: import("./wire.js").Envelope) => boolean} onMessage Returns whether the message was new.
  * @property {() => void} onActivity Called whenever anything arrives.
  */
 
 export class Link {
-  #life = new AbortController();
+  #lifetime = new AbortController();
 
   /** Aborts when the link ends, with the reason. */
-  signal = this.#life.signal;
+  signal = this.#lifetime.signal;
 
   /** @type {Promise<unknown>} Resolves with the reason. */
   ended = new Promise((resolve) => this.signal.addEventListener("abort", () => resolve(this.signal.reason)));
@@ -33,13 +33,16 @@ export class Link {
   /** @param {unknown} [reason] */
   end(reason = new TabwireError("ended", "The connection to the server ended.")) {
     this.watchdog.stop();
-    this.#life.abort(reason);
+    this.#lifetime.abort(reason);
   }
 
-  /** @protected */
-  heard() {
+  /**
+   * Records that something arrived from the server.
+   * @protected
+   */
+  noteActivity() {
     if (this.signal.aborted) return;
-    this.watchdog.feed();
+    this.watchdog.reset();
     this.options.onActivity();
   }
 }

@@ -1,4 +1,4 @@
-// Web Locks, which insecure contexts lack and sandboxed frames refuse.
+// Helpers for Web Locks, which are unavailable in insecure contexts and sandboxed frames.
 
 export async function locksWork() {
   try {
@@ -13,10 +13,10 @@ export async function locksWork() {
  * Takes a lock and keeps it until the signal aborts or the page goes away.
  * @param {string} name
  * @param {AbortSignal} until
- * @param {number} [waitMs] How long to wait for another holder to let go.
+ * @param {number} [waitMs] How long to wait for another holder to release it.
  * @returns {Promise<boolean>} False if the lock is taken.
  */
-export function hold(name, until, waitMs = 0) {
+export function holdLock(name, until, waitMs = 0) {
   const options = waitMs ? { signal: AbortSignal.timeout(waitMs) } : { ifAvailable: true };
   return new Promise((resolve) => {
     navigator.locks
@@ -29,11 +29,11 @@ export function hold(name, until, waitMs = 0) {
 }
 
 /**
- * Runs work in one tab at a time, where the browser can arrange that.
+ * Runs work in one tab at a time. Without Web Locks, it runs the work at once.
  * @template T
  * @param {string} name
  * @param {() => T | Promise<T>} work
- * @param {AbortSignal} [signal] Ends the wait for a turn.
+ * @param {AbortSignal} [signal] Aborts the wait for the lock.
  * @returns {Promise<T>}
  */
 export async function exclusively(name, work, signal) {

@@ -2,22 +2,32 @@
 
 /** @typedef {"loopback" | "local"} AddressSpace */
 
-/** Gives the address space of a host, where its name alone tells. @param {string} host @returns {AddressSpace | undefined} */
-function evidentSpace(host) {
-  if (/^(127(\.\d+){3}|\[::1\]|(.+\.)?localhost)$/.test(host)) return "loopback";
-  if (/^((10\.\d+|192\.168|169\.254|172\.(1[6-9]|2\d|3[01]))(\.\d+){2}|\[f[cd]\w\w:.*|.+\.local)$/.test(host)) return "local";
+const LOOPBACK_HOST = /^(127(\.\d+){3}|\[::1\]|(.+\.)?localhost)$/;
+const LOCAL_HOST = /^((10\.\d+|192\.168|169\.254|172\.(1[6-9]|2\d|3[01]))(\.\d+){2}|\[f[cd]\w\w:.*|.+\.local)$/;
+
+/**
+ * Returns the address space of a host, if its name alone shows it.
+ * @param {string} host
+ * @returns {AddressSpace | undefined}
+ */
+function spaceFromHostname(host) {
+  if (LOOPBACK_HOST.test(host)) return "loopback";
+  if (LOCAL_HOST.test(host)) return "local";
   return undefined;
 }
 
-/** Reports whether an https page is asking for plain http from a host that may be public. @param {string} url */
+/**
+ * Reports whether an https page is asking for plain http from a host that may be public.
+ * @param {string} url
+ */
 export function isMixedContent(url) {
   const { protocol, hostname } = new URL(url);
-  return location.protocol === "https:" && protocol === "http:" && !evidentSpace(hostname);
+  return location.protocol === "https:" && protocol === "http:" && !spaceFromHostname(hostname);
 }
 
 /**
- * Lists the values of fetch's targetAddressSpace to try. Mixed content passes only with one, a wrong one fails the
- * request, and a page cannot look a name up.
+ * Lists the values of fetch's targetAddressSpace to try. A mixed-content request needs the right one, and a page
+ * cannot resolve a host name to find out which that is.
  * @param {string} url
  * @returns {(AddressSpace | undefined)[]}
  */
@@ -28,13 +38,13 @@ export function addressSpaces(url) {
 /**
  * Reads the Local Network Access permission that a request to the server may need.
  * @param {string} url
- * @returns {Promise<PermissionState | undefined>} Undefined if there is none to ask for.
+ * @returns {Promise<PermissionState | undefined>} Undefined if no permission applies.
  */
 export async function localNetworkPermission(url) {
   const { origin, hostname } = new URL(url);
   if (origin === location.origin) return undefined;
-  const space = evidentSpace(hostname);
-  const pageSpace = evidentSpace(location.hostname);
+  const space = spaceFromHostname(hostname);
+  const pageSpace = spaceFromHostname(location.hostname);
   if ((!space && !isMixedContent(url)) || (space === "local" && pageSpace === "local")) return undefined;
 
   const names = space ? [`${space}-network`] : ["local-network", "loopback-network"];

@@ -1,24 +1,31 @@
-// The origin private file system, by path. What fails here names its file.
+// Access to the origin private file system (OPFS) by path.
 
 import { TabwireError, messageOf } from "./errors.js";
 
-/** @typedef {{path: string, size: number, handle?: FileSystemFileHandle}} Entry A file or, with no handle, an empty folder. */
+/**
+ * A file or, with no handle, an empty folder.
+ * @typedef {{path: string, size: number, handle?: FileSystemFileHandle}} Entry
+ */
 
 /** @param {string} path Relative to the origin's root. @param {boolean} create */
 export function openRoot(path, create) {
-  return naming("open", path || "/", async () => {
+  return withPathInError("open", path || "/", async () => {
     if (!navigator.storage?.getDirectory) throw new Error("this page has no OPFS, which needs https or localhost.");
     return descend(await navigator.storage.getDirectory(), path.split("/").filter(Boolean), create);
   });
 }
 
-/** Lists every file and empty folder. @param {FileSystemDirectoryHandle} root @param {AbortSignal} signal */
+/**
+ * Lists every file and empty folder.
+ * @param {FileSystemDirectoryHandle} root
+ * @param {AbortSignal} signal
+ */
 export async function listTree(root, signal) {
   /** @type {Entry[]} */
   const entries = [];
   /** @param {FileSystemDirectoryHandle} folder @param {string} at */
   const visit = async (folder, at) => {
-    const children = await naming("list", at || "/", async () => {
+    const children = await withPathInError("list", at || "/", async () => {
       const found = [];
       for await (const child of folder.values()) found.push(child);
       return /** @type {(FileSystemFileHandle | FileSystemDirectoryHandle)[]} */ (found);
@@ -27,24 +34,32 @@ export async function listTree(root, signal) {
     const names = new Set(children.map((child) => child.name));
     for (const child of children) {
       signal.throwIfAborted();
-      if (child.kind === "file" && isDraft(child.name, names)) continue;
+      if (child.kind === "file" && isSwapFile(child.name, names)) continue;
       const path = at ? `${at}/${child.name}` : child.name;
-      if (child.kind === "directory") await visit(child, path);
-      else entries.push({ path, handle: child, size: (await naming("read", path, () => child.getFile())).size });
+      if (child.kind === "directory") {
+        await visit(child, path);
+        continue;
+      }
+      const { size } = await withPathInError("read", path, () => child.getFile());
+      entries.push({ path, handle: child, size });
     }
   };
   await visit(root, "");
   return entries;
 }
 
-/** Chromium lists a write that is not yet closed beside its file: a.crswap, or a.1.crswap. @param {string} name @param {Set<string>} siblings */
-function isDraft(name, siblings) {
+/**
+ * Reports whether a file is Chromium's swap file for an unfinished write: a.crswap or a.1.crswap, beside a.
+ * @param {string} name
+ * @param {Set<string>} siblings
+ */
+function isSwapFile(name, siblings) {
   const stem = name.replace(/\.crswap$/, "");
   return stem !== name && (siblings.has(stem) || siblings.has(stem.replace(/\.\d+$/, "")));
 }
 
 /**
- * Gives a file in parts, of which an empty file has one. It fails if the file changes meanwhile.
+ * Reads a file in parts. An empty file yields one empty part. It throws if the file changes meanwhile.
  * @param {FileSystemFileHandle} handle
  * @param {number} partBytes
  */
@@ -52,11 +67,16 @@ export async function* readParts(handle, partBytes) {
   const file = await handle.getFile();
   const assertUnchanged = async () => {
     const { size, lastModified } = await handle.getFile();
-    if (size !== file.size || lastModified !== file.lastModified) throw new Error("it changed while it was being read.");
+    if (size !== file.size || lastModified !== file.lastModified) {
+      throw new Error("it changed while it was being read.");
+    }
   };
   for (let offset = 0; offset === 0 || offset < file.size; offset += partBytes) {
     // Some browsers refuse to read a file that has changed, and others mix the old with the new.
-    const part = await file.slice(offset, offset + partBytes).arrayBuffer().finally(assertUnchanged);
+    const part = await file
+      .slice(offset, offset + partBytes)
+      .arrayBuffer()
+      .finally(assertUnchanged);
     yield { offset, size: file.size, bytes: new Uint8Array(part) };
   }
 }
@@ -67,7 +87,7 @@ export async function makeFolder(root, path) {
 }
 
 /**
- * Replaces a file in one step, once all its parts have come. If they fail, the file stays as it was.
+ * Replaces a file atomically, once all its parts have arrived. After a failure the file is unchanged.
  * @param {FileSystemDirectoryHandle} root
  * @param {string} path
  * @param {AsyncIterable<ArrayBuffer>} parts
@@ -80,27 +100,27 @@ export async function replaceFile(root, path, parts) {
     if (error.name !== "NotFoundError") throw error;
   });
   const handle = existing ?? (await folder.getFileHandle(name, { create: true }));
-  let draft;
+  let writable;
   try {
-    draft = await handle.createWritable();
-    for await (const part of parts) await draft.write(part);
-    await draft.close();
+    writable = await handle.createWritable();
+    for await (const part of parts) await writable.write(part);
+    await writable.close();
   } catch (error) {
-    // The first failure is the one to report.
-    await draft?.abort().catch(() => {});
+    // Errors from cleaning up are ignored, so that the original one is reported.
+    await writable?.abort().catch(() => {});
     if (!existing) await folder.removeEntry(name).catch(() => {});
     throw error;
   }
 }
 
 /**
- * Puts a path into the error of some work on it.
+ * Runs work on a path, and adds the path to any error that it throws.
  * @template T
  * @param {string} verb
  * @param {string} path
  * @param {() => Promise<T>} work
  */
-export async function naming(verb, path, work) {
+export async function withPathInError(verb, path, work) {
   try {
     return await work();
   } catch (cause) {
@@ -109,7 +129,11 @@ export async function naming(verb, path, work) {
   }
 }
 
-/** @param {FileSystemDirectoryHandle} folder @param {string[]} names @param {boolean} create */
+/**
+ * @param {FileSystemDirectoryHandle} folder
+ * @param {string[]} names
+ * @param {boolean} create
+ */
 async function descend(folder, names, create) {
   for (const name of names) folder = await folder.getDirectoryHandle(name, { create });
   return folder;

@@ -6,10 +6,10 @@ import { message } from "./wire.js";
 
 /** The server erases a command an hour after it ends. */
 const KEEP_MS = 60 * 60_000;
-const MOST_CHARACTERS = 64 * 2 ** 20;
-const MOST_RESULTS = 10_000;
-/** Browsers let 64 KB outlive a page. The rest is for client:leave. */
-const PARTING_BYTES = 48 * 1024;
+const MAX_CHARACTERS = 64 * 2 ** 20;
+const MAX_RESULTS = 10_000;
+/** Browsers allow 64 KB of keepalive requests as a page unloads. The rest is reserved for client:leave. */
+const UNLOAD_BYTES = 48 * 1024;
 
 /** @typedef {import("./wire.js").Message} Message */
 /** @typedef {{outgoing: Message, pause: AbortController}} Entry */
@@ -30,7 +30,7 @@ export class Outbox {
   }
 
   /**
-   * Resolves when the result is acknowledged or given up. One that cannot travel is replaced by a failure.
+   * Resolves when the result is acknowledged or dropped. A result that cannot be sent is replaced by a failure.
    * @param {import("./wire.js").Result} result
    * @param {number} remainingMs The time until the command's deadline.
    */
@@ -48,41 +48,53 @@ export class Outbox {
     } catch (error) {
       outgoing = substitute("cannot be written as JSON", error);
     }
-    const refusal = await this.#persist(outgoing, expires);
-    if (refusal) await this.#persist(substitute(hasStatus(refusal, 413) ? "is too large" : "was refused", refusal), expires);
+    const refusal = await this.#sendUntilAcknowledged(outgoing, expires);
+    if (!refusal) return;
+    const problem = hasStatus(refusal, 413) ? "is too large" : "was refused";
+    await this.#sendUntilAcknowledged(substitute(problem, refusal), expires);
   }
 
-  /** Cuts every pause short. */
+  /** Retries every waiting result at once. */
   retryNow() {
     for (const { pause } of this.#entries) pause.abort();
   }
 
-  /** Waits for the results on their way. @param {number} timeoutMs */
+  /**
+   * Waits until every result is acknowledged, or the time is up.
+   * @param {number} timeoutMs
+   */
   async drain(timeoutMs) {
     const end = performance.now() + timeoutMs;
     do await sleep(10);
     while (this.#entries.size > 0 && performance.now() < end);
   }
 
-  /** Gives the unacknowledged results that are small enough to send as the page goes away. */
-  parting() {
-    let room = PARTING_BYTES;
-    return Array.from(this.#entries, (entry) => entry.outgoing).filter(({ text }) => {
-      const bytes = text.length > room ? Infinity : new TextEncoder().encode(text).length;
-      if (bytes > room) return false;
-      room -= bytes;
-      return true;
-    });
+  /** Returns the unacknowledged results that are small enough to send while the page unloads. */
+  resultsForUnload() {
+    const results = [];
+    let bytesLeft = UNLOAD_BYTES;
+    for (const { outgoing } of this.#entries) {
+      if (outgoing.text.length > bytesLeft) continue; // This avoids encoding a huge result.
+      const bytes = new TextEncoder().encode(outgoing.text).length;
+      if (bytes > bytesLeft) continue;
+      bytesLeft -= bytes;
+      results.push(outgoing);
+    }
+    return results;
   }
 
   clear() {
     for (const entry of this.#entries) this.#remove(entry);
   }
 
-  /** @param {Message} outgoing @param {number} expires @returns {Promise<unknown>} The refusal, if there was one. */
-  async #persist(outgoing, expires) {
+  /**
+   * @param {Message} outgoing
+   * @param {number} expires
+   * @returns {Promise<unknown>} The refusal, if there was one.
+   */
+  async #sendUntilAcknowledged(outgoing, expires) {
     const entry = { outgoing, pause: new AbortController() };
-    this.#makeRoom(outgoing.text.length);
+    this.#evictFor(outgoing.text.length);
     this.#entries.add(entry);
     this.#characters += outgoing.text.length;
     try {
@@ -103,10 +115,13 @@ export class Outbox {
     }
   }
 
-  /** @param {number} characters */
-  #makeRoom(characters) {
+  /**
+   * Drops the oldest results until a new one of this length fits.
+   * @param {number} characters
+   */
+  #evictFor(characters) {
     for (const oldest of this.#entries) {
-      if (this.#entries.size < MOST_RESULTS && this.#characters + characters <= MOST_CHARACTERS) return;
+      if (this.#entries.size < MAX_RESULTS && this.#characters + characters <= MAX_CHARACTERS) return;
       this.#drop(oldest, "too many are waiting for the server");
     }
   }

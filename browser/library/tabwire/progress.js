@@ -2,7 +2,7 @@
 
 import { message } from "./wire.js";
 
-const MOST_WAITING = 16;
+const MAX_WAITING = 16;
 const MESSAGE_BYTES = 1024;
 
 /** @typedef {{progress: number, total?: number, message?: string}} Report */
@@ -29,12 +29,15 @@ export class Progress {
     this.#signal = signal;
   }
 
-  /** Never throws: a bad figure, such as 0 / 0, is no reason to fail a call. @type {import("./call.js").Context["progress"]} */
+  /**
+   * Queues a report. It never throws, because a bad number such as 0 / 0 should not fail the call.
+   * @type {import("./call.js").Context["progress"]}
+   */
   report(progress, total, text) {
     if (this.#signal.aborted || !Number.isFinite(progress) || progress <= this.#highest) return;
     this.#highest = progress;
     // When the tool outruns the network, the newest report replaces the one before it.
-    if (this.#waiting.length === MOST_WAITING) this.#waiting.pop();
+    if (this.#waiting.length === MAX_WAITING) this.#waiting.pop();
     this.#waiting.push({
       progress,
       total: Number.isFinite(total) ? total : undefined,
@@ -60,14 +63,21 @@ export class Progress {
     do {
       const report = this.#waiting.shift();
       const outgoing = message("command:progress", { commandId: this.#commandId, ...report });
-      // On a bad connection, old news must not hold up what is waiting behind it.
-      await this.#send(outgoing, 0).catch(() => (this.#waiting = this.#flushing ? [] : this.#waiting.slice(-1)));
+      try {
+        await this.#send(outgoing, 0);
+      } catch {
+        // On a bad connection, stale reports must not delay the newest one, or the result that a flush precedes.
+        this.#waiting = this.#flushing ? [] : this.#waiting.slice(-1);
+      }
     } while (this.#waiting.length > 0 && !this.#signal.aborted);
     this.#sending = undefined;
   }
 }
 
-/** Cuts between characters. @param {string} text */
+/**
+ * Truncates text to MESSAGE_BYTES of UTF-8, without splitting a character.
+ * @param {string} text
+ */
 function clip(text) {
   return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(MESSAGE_BYTES)).read);
 }

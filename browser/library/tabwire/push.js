@@ -26,7 +26,7 @@ export async function subscribe(tab, registration) {
       if (!hasStatus(error, 409)) throw error;
     }
   }
-  // It was made for another server's key, or under an earlier pairing.
+  // Any existing subscription was made for another server's key, or under an earlier pairing.
   await existing?.unsubscribe();
   const options = { userVisibleOnly: true, applicationServerKey: publicKey };
   const made = await registration.pushManager.subscribe(options).catch((cause) => {
@@ -36,7 +36,7 @@ export async function subscribe(tab, registration) {
 }
 
 /**
- * Tells the server again of the browser's subscription, which may have changed. It never prompts.
+ * Sends the browser's subscription to the server again, because it may have changed. It never prompts.
  * @param {Tab} tab
  * @param {ServiceWorkerRegistration} registration
  * @returns {Promise<boolean>} Whether notifications are on.
@@ -65,19 +65,27 @@ async function store(tab, subscription) {
   await request(tab, "POST", "subscribe", { ...subscription.toJSON(), clientId, deviceLabel });
 }
 
-/** @param {Tab} tab @param {string} method @param {string} route @param {object} [body] */
+/**
+ * @param {Tab} tab
+ * @param {string} method
+ * @param {string} route
+ * @param {object} [body]
+ */
 function request(tab, method, route, body) {
   const init = { method, body: body && JSON.stringify(body), signal: AbortSignal.timeout(REQUEST_MS) };
   return Tab.serverOf(tab).request(`push/${route}`, init);
 }
 
-/** The server key that a subscription was made for, in base64url. @param {PushSubscription} subscription */
+/**
+ * The server key that a subscription was made for, in base64url.
+ * @param {PushSubscription} subscription
+ */
 function keyOf({ options }) {
   return base64url(new Uint8Array(options.applicationServerKey ?? new ArrayBuffer(0)));
 }
 
 /**
- * `navigator.serviceWorker.ready` would never settle for a page outside the worker's scope.
+ * Waits for the worker to activate. `navigator.serviceWorker.ready` never settles for a page outside its scope.
  * @param {ServiceWorkerRegistration} registration
  */
 async function activated(registration) {

@@ -1,11 +1,11 @@
-// Puts one call's questions to its caller, one at a time, and matches the answers to them.
+// Sends one call's questions to its caller, one at a time, and matches the answers to them.
 
 import { TabwireError, hasStatus, messageOf } from "./errors.js";
 import { isObject, parse, stringify } from "./json.js";
 import { backoff, sleep } from "./timing.js";
 import { message } from "./wire.js";
 
-const MOST_BYTES = 64 * 1024;
+const MAX_BYTES = 64 * 1024;
 const DEFAULT_SCHEMA = { type: "object", properties: { response: { type: "string" } }, required: ["response"] };
 
 /**
@@ -25,7 +25,7 @@ export class Questions {
   /** @type {Set<string>} */
   #keys = new Set();
   /** @type {Promise<unknown>} */
-  #turn = Promise.resolve();
+  #previous = Promise.resolve();
   /** @type {{seq: number, resolve: (answer: Answer) => void} | undefined} */
   #open;
 
@@ -43,12 +43,15 @@ export class Questions {
   /** @param {Question} question @returns {Promise<Answer>} */
   async ask(question) {
     const fields = this.#check(question);
-    const answer = this.#turn.then(() => this.#put(fields));
-    this.#turn = answer.catch(() => {});
+    const answer = this.#previous.then(() => this.#askNow(fields));
+    this.#previous = answer.catch(() => {});
     return answer;
   }
 
-  /** Takes a command:answer, and reports whether it was news. @param {Answer & {seq: number}} payload */
+  /**
+   * Handles a command:answer, and reports whether it answered the open question.
+   * @param {Answer & {seq: number}} payload
+   */
   answer({ seq, action, content }) {
     if (!this.#open || this.#open.seq !== seq) return false;
     this.#open.resolve(content == null ? { action } : { action, content });
@@ -56,7 +59,10 @@ export class Questions {
     return true;
   }
 
-  /** Copies the question, which may wait for its turn while the page changes the original. @param {Question} question */
+  /**
+   * Validates a question and returns a copy, because the page may change the original while it is queued.
+   * @param {Question} question
+   */
   #check(question) {
     if (!isObject(question) || typeof question.message !== "string" || !question.message) {
       throw new TypeError("ask takes {message, schema?, key?}, and message must be text.");
@@ -69,7 +75,7 @@ export class Questions {
       throw new TypeError(`A question's key must be text that this call has not used before, not ${stringify(key)}.`);
     }
     const text = stringify({ key, message: question.message, requestedSchema: schema });
-    if (new TextEncoder().encode(text).length > MOST_BYTES) {
+    if (new TextEncoder().encode(text).length > MAX_BYTES) {
       throw new TabwireError("too_large", "A question may be 64 KB at most, with its schema.");
     }
     if (key) this.#keys.add(key);
@@ -77,16 +83,17 @@ export class Questions {
   }
 
   /** @param {object} fields @returns {Promise<Answer>} */
-  async #put(fields) {
+  async #askNow(fields) {
     this.#signal.throwIfAborted();
-    const seq = ++this.#seq;
+    this.#seq++;
+    const seq = this.#seq;
     const outgoing = message("command:ask", { commandId: this.#commandId, seq, ...fields });
     const settled = new AbortController();
     try {
       return await new Promise((resolve, reject) => {
         this.#open = { seq, resolve };
         this.#signal.addEventListener("abort", () => reject(this.#signal.reason), { signal: settled.signal });
-        this.#persist(outgoing, settled.signal).catch(reject);
+        this.#sendUntilAcknowledged(outgoing, settled.signal).catch(reject);
       });
     } finally {
       this.#open = undefined;
@@ -94,8 +101,8 @@ export class Questions {
     }
   }
 
-  /** Sends a question until it is acknowledged. @param {import("./wire.js").Message} outgoing @param {AbortSignal} until */
-  async #persist(outgoing, until) {
+  /** @param {import("./wire.js").Message} outgoing @param {AbortSignal} until */
+  async #sendUntilAcknowledged(outgoing, until) {
     for (let failures = 0; !until.aborted; failures++) {
       try {
         await this.#send(outgoing, failures);

@@ -52,7 +52,12 @@ export class Server {
     signal?.addEventListener("abort", abort);
     try {
       signal?.throwIfAborted();
-      const response = await this.request(`api/control/${route}`, { ...init, method: "POST", body, signal: limit.signal });
+      const response = await this.request(`api/control/${route}`, {
+        ...init,
+        method: "POST",
+        body,
+        signal: limit.signal,
+      });
       return await response.json().catch((cause) => {
         limit.signal.throwIfAborted();
         throw new TabwireError("bad_reply", `${this.url} did not answer with JSON.`, { cause });
@@ -70,7 +75,11 @@ export class Server {
    */
   async answers(mode, timeoutMs) {
     try {
-      const response = await this.#fetch("api/control/health", { mode, cache: "no-store", signal: AbortSignal.timeout(timeoutMs) });
+      const response = await this.#fetch("api/control/health", {
+        mode,
+        cache: "no-store",
+        signal: AbortSignal.timeout(timeoutMs),
+      });
       await response.arrayBuffer();
       return true;
     } catch {
@@ -79,14 +88,15 @@ export class Server {
   }
 
   /**
-   * Rids the browser's pool of stalled connections, which would otherwise cost one timeout each: every one of them
-   * is given a request, and the browser closes a connection whose request is abandoned.
+   * Clears stalled connections from the browser's pool, where each would cost one timeout. It sends one short-lived
+   * request for each connection, because the browser closes a connection whose request is aborted.
    */
   dropStalledConnections() {
     const probe = () => this.answers("cors", 1000);
-    return (this.#dropping ??= Promise.all(Array.from({ length: POOL_SIZE }, probe)).finally(() => {
+    this.#dropping ??= Promise.all(Array.from({ length: POOL_SIZE }, probe)).finally(() => {
       this.#dropping = undefined;
-    }));
+    });
+    return this.#dropping;
   }
 
   /** @param {string} route @param {RequestInit} init */

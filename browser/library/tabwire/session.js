@@ -1,15 +1,16 @@
-// A session is this page's presence under one client id and one loadId, over as many links as it takes.
+// A session keeps this page connected under one client id and one loadId. It opens a new link whenever one ends.
 
 import { isRefusal } from "./catalog.js";
 import { now } from "./clock.js";
 import { TabwireError, hasCode, isDenial } from "./errors.js";
 import { claimClientId } from "./identity.js";
 import { SocketLink } from "./socket.js";
-import { SseLink, takeStreamSeat } from "./sse.js";
-import { backoff, patience, sleep } from "./timing.js";
+import { SseLink, reserveStream } from "./sse.js";
+import { backoff, replyTimeoutMs, sleep } from "./timing.js";
 import { message, randomId } from "./wire.js";
 
 const HEARTBEAT_MS = 10_000;
+/** How often a tab that awaits approval checks for it. */
 const PENDING_MS = 2000;
 /** A link that ends sooner than this counts as a failure, so that a server that hangs up at once is not hammered. */
 const HEALTHY_MS = 1000;
@@ -23,10 +24,10 @@ const HEALTHY_MS = 1000;
  * @property {string} label
  * @property {string} device
  * @property {Transport} transport
- * @property {import("./webrtc.js").WebRtc} [webrtc] Is there with that transport, which never falls back on HTTP.
+ * @property {import("./webrtc.js").WebRtc} [webrtc] Set for the webrtc transport, which never falls back to HTTP.
  * @property {import("./clock.js").ServerClock} clock
  * @property {import("./catalog.js").Catalog} catalog
- * @property {() => object} describe Gives the page's part of a register.
+ * @property {() => object} describe Returns the page's fields of client:register.
  * @property {import("./link.js").LinkOptions["onMessage"]} onMessage
  * @property {(state: "connected" | "pending" | "reconnecting", reason?: unknown) => void} onState
  */
@@ -35,14 +36,14 @@ export class Session {
   clientId = "";
   #loadId = randomId(20);
   #options;
-  #life = new AbortController();
+  #lifetime = new AbortController();
   #claims = new AbortController();
   #pause = new AbortController();
   /** @type {AnyLink | undefined} */
   #link;
   #open = false;
   #pending = false;
-  #lastBeat = 0;
+  #lastHeartbeat = 0;
 
   /** @param {SessionOptions} options */
   constructor(options) {
@@ -50,11 +51,13 @@ export class Session {
     this.transport = options.transport;
   }
 
-  /** Takes a client id, and settles on a transport. */
+  /** Reserves a client id, and chooses the transport. */
   async claim() {
     const { server, label, device, webrtc } = this.#options;
     this.clientId = webrtc?.clientId ?? (await claimClientId({ url: server.url, label, device }, this.#claims.signal));
-    if (this.transport === "sse" && !(await takeStreamSeat(server.url, this.#claims.signal))) this.transport = "websocket";
+    if (this.transport !== "sse") return;
+    const reserved = await reserveStream(server.url, this.#claims.signal);
+    if (!reserved) this.transport = "websocket";
   }
 
   /**
@@ -62,38 +65,41 @@ export class Session {
    * @param {number} timeoutMs
    * @returns {Promise<void>}
    */
-  async connect(timeoutMs, tools = this.#options.catalog.offer(), transport = this.transport) {
+  async connect(timeoutMs, tools = this.#options.catalog.toSend(), transport = this.transport) {
     try {
       await this.#openLink(tools, timeoutMs, transport);
     } catch (error) {
       if (isRefusal(error) && tools.length > 0) {
-        // Once connected the catalog is sent by itself, and a refusal then is reported to the page.
-        const older = this.#options.catalog.known();
+        // Connect with the stored catalog, or with none. The new one is then sent alone, and its refusal is reported.
+        const older = this.#options.catalog.stored();
         return this.connect(timeoutMs, tools === older ? [] : older, transport);
       }
-      // If the socket was our idea, a crowded pool is better than no connection.
-      if (hasCode(error, "no_websocket") && this.#options.transport === "sse") return this.connect(timeoutMs, tools, "sse");
+      // The page asked for SSE, and claim() chose a WebSocket only to save a connection. Fall back to SSE.
+      if (hasCode(error, "no_websocket") && this.#options.transport === "sse") {
+        return this.connect(timeoutMs, tools, "sse");
+      }
       throw error;
     }
   }
 
-  /** Reconnects until the session is stopped. Rejects if the server shuts this tab out. */
+  /** Reconnects until the session is stopped. Rejects if the server denies this tab access. */
   async maintain() {
-    const { signal } = this.#life;
+    const { signal } = this.#lifetime;
     const wake = () => this.#pause.abort();
     // Hidden tabs get slow timers, so these events cut a pause short.
     addEventListener("online", wake, { signal });
     document.addEventListener("visibilitychange", wake, { signal });
     document.addEventListener("resume", wake, { signal });
-    // A stream that was open while Chromium froze the page can stay mute afterwards.
+    // A stream that was open while Chromium froze the page may never deliver again.
     document.addEventListener("resume", () => this.#link?.end(), { signal });
-    const ticker = setInterval(() => this.#beat(), 1000);
+    const ticker = setInterval(() => this.#heartbeatIfDue(), 1000);
     signal.addEventListener("abort", () => clearInterval(ticker));
 
-    for (let failures = 0; !signal.aborted; ) {
+    let failures = 0;
+    while (!signal.aborted) {
       let reason;
       try {
-        if (!this.#open) await this.connect(patience(failures));
+        if (!this.#open) await this.connect(replyTimeoutMs(failures));
         const opened = performance.now();
         reason = await this.#link?.ended;
         failures = performance.now() - opened > HEALTHY_MS ? 0 : failures + 1;
@@ -119,9 +125,12 @@ export class Session {
    */
   async send(outgoing, failures = 0) {
     const { server } = this.#options;
-    const timeoutMs = patience(failures, outgoing.text.length);
-    if (this.#options.webrtc) return void (await this.#currentLink().send(outgoing, timeoutMs));
-    // Every other retry is a POST. It may pass where a socket does not, and its refusal cannot be lost in a reset.
+    const timeoutMs = replyTimeoutMs(failures, outgoing.text.length);
+    if (this.#options.webrtc) {
+      await this.#currentLink().send(outgoing, timeoutMs);
+      return;
+    }
+    // Every second retry is a POST. It may get through where a socket does not, and a reset cannot hide its error.
     const post = !this.#open || (this.transport === "websocket" && failures % 2 === 1);
     try {
       if (this.#link && !post) await this.#link.send(outgoing, timeoutMs);
@@ -135,37 +144,45 @@ export class Session {
   /** Registers again, which gives a fresh reading of the clock and of this tab's approval. */
   async refresh() {
     const link = this.#currentLink();
-    await this.#register(link, this.#options.catalog.known(), patience(0));
-    if (!link.signal.aborted) this.#announce();
+    await this.#register(link, this.#options.catalog.stored(), replyTimeoutMs(0));
+    if (!link.signal.aborted) this.#reportState();
   }
 
   /** Disconnects, and tells the server that this client is offline. */
   async unregister() {
-    const farewells = [this.#farewell("client:leave"), this.#farewell("client:unregister")];
-    if (this.#options.webrtc) return void (await this.#sendLast(farewells));
+    const messages = [this.#sessionMessage("client:leave"), this.#sessionMessage("client:unregister")];
+    if (this.#options.webrtc) {
+      await this.#sendLast(messages);
+      return;
+    }
     this.#disconnect();
     try {
-      for (const farewell of farewells) await this.send(farewell);
+      for (const outgoing of messages) await this.send(outgoing);
     } catch {
       // The server finds out when the stream ends.
     }
   }
 
   /**
-   * Stops as the page goes away, and tells the server at once that no more answers will come. Open locks and streams
-   * would bar the back/forward cache.
-   * @param {import("./wire.js").Message[]} results The last ones.
+   * Stops the session as the page unloads, and tells the server that no more results will come. Open locks and
+   * streams would keep the page out of the back/forward cache.
+   * @param {import("./wire.js").Message[]} results Unacknowledged results to send first.
    */
   leave(results) {
     const { server, webrtc } = this.#options;
-    const parting = [...results, this.#farewell("client:leave")];
-    if (webrtc) void this.#sendLast(parting);
+    const messages = [...results, this.#sessionMessage("client:leave")];
+    if (webrtc) {
+      void this.#sendLast(messages);
+      this.stop();
+      return;
+    }
     this.stop();
-    if (webrtc) return;
-    for (const { text } of parting) server.post("messages", text, { timeoutMs: patience(0), keepalive: true }).catch(() => {});
+    for (const { text } of messages) {
+      server.post("messages", text, { timeoutMs: replyTimeoutMs(0), keepalive: true }).catch(() => {});
+    }
   }
 
-  /** Disconnects, and leaves the client id to other tabs. */
+  /** Disconnects, and releases the client id for other tabs. */
   stop() {
     this.#disconnect();
     this.#claims.abort();
@@ -173,7 +190,7 @@ export class Session {
   }
 
   /** @param {string} type */
-  #farewell(type) {
+  #sessionMessage(type) {
     return message(type, { clientId: this.clientId, loadId: this.#loadId });
   }
 
@@ -182,14 +199,14 @@ export class Session {
    * @param {import("./wire.js").Message[]} messages
    */
   #sendLast(messages) {
-    this.#life.abort();
+    this.#lifetime.abort();
     return Promise.allSettled(messages.map((outgoing) => this.send(outgoing)));
   }
 
-  /** Ends the link for good. Messages can still be sent. */
+  /** Ends the link, and stops reconnecting. Messages can still be sent by POST. */
   #disconnect() {
     this.#open = false;
-    this.#life.abort();
+    this.#lifetime.abort();
     this.#pause.abort();
     this.#link?.end();
   }
@@ -199,12 +216,15 @@ export class Session {
     return this.#link;
   }
 
-  /** @param {import("./tools.js").Definition[]} tools @param {number} timeoutMs @param {Transport} transport */
+  /**
+   * @param {import("./tools.js").Definition[]} tools
+   * @param {number} timeoutMs
+   * @param {Transport} transport
+   */
   async #openLink(tools, timeoutMs, transport) {
-    this.#life.signal.throwIfAborted();
-    const { server, onMessage, webrtc } = this.#options;
-    const options = { server, onMessage, clientId: this.clientId, loadId: this.#loadId, onActivity: () => this.#beat() };
-    const link = (this.#link = webrtc?.newLink(options) ?? (transport === "sse" ? new SseLink(options) : new SocketLink(options)));
+    this.#lifetime.signal.throwIfAborted();
+    const link = this.#newLink(transport);
+    this.#link = link;
     try {
       await link.open(() => this.#register(link, tools, timeoutMs), timeoutMs);
       link.signal.throwIfAborted();
@@ -214,8 +234,17 @@ export class Session {
     }
     this.transport = transport;
     this.#open = true;
-    this.#lastBeat = performance.now();
-    this.#announce();
+    this.#lastHeartbeat = performance.now();
+    this.#reportState();
+  }
+
+  /** @param {Transport} transport @returns {AnyLink} */
+  #newLink(transport) {
+    const { server, onMessage, webrtc } = this.#options;
+    const onActivity = () => this.#heartbeatIfDue();
+    const options = { server, onMessage, onActivity, clientId: this.clientId, loadId: this.#loadId };
+    if (webrtc) return webrtc.newLink(options);
+    return transport === "sse" ? new SseLink(options) : new SocketLink(options);
   }
 
   /**
@@ -225,8 +254,16 @@ export class Session {
    */
   async #register(link, tools, timeoutMs) {
     const { clock, catalog, describe, server, webrtc } = this.#options;
-    const transport = webrtc ? "webrtc" : link instanceof SseLink ? "sse" : "websocket";
-    const payload = { ...describe(), clientId: this.clientId, loadId: this.#loadId, peerId: webrtc?.peerId, transport, tools };
+    const httpTransport = link instanceof SseLink ? "sse" : "websocket";
+    const transport = webrtc ? "webrtc" : httpTransport;
+    const payload = {
+      ...describe(),
+      clientId: this.clientId,
+      loadId: this.#loadId,
+      peerId: webrtc?.peerId,
+      transport,
+      tools,
+    };
     const register = message("client:register", payload);
     const asked = now();
     /** @type {import("./wire.js").Registered | undefined} */
@@ -235,25 +272,26 @@ export class Session {
       throw new TabwireError("bad_reply", `${server.url} did not acknowledge the register.`);
     }
     clock.observe(reply.serverTime, asked);
-    catalog.stored(tools);
+    catalog.markStored(tools);
     this.#pending = reply.status === "pending";
   }
 
-  #announce() {
+  #reportState() {
     this.#options.onState(this.#pending ? "pending" : "connected");
   }
 
   /** Sends a heartbeat if one is due. Pings call this too, because they arrive on time in a hidden tab. */
-  #beat() {
+  #heartbeatIfDue() {
     const link = this.#link;
-    if (!this.#open || performance.now() - this.#lastBeat < (this.#pending ? PENDING_MS : HEARTBEAT_MS)) return;
-    this.#lastBeat = performance.now();
+    const intervalMs = this.#pending ? PENDING_MS : HEARTBEAT_MS;
+    if (!this.#open || performance.now() - this.#lastHeartbeat < intervalMs) return;
+    this.#lastHeartbeat = performance.now();
     const sent =
-      this.#pending || this.#options.clock.isVague()
+      this.#pending || this.#options.clock.isImprecise()
         ? this.refresh()
         : this.send(message("client:heartbeat", { clientId: this.clientId }));
     sent.catch((error) => {
-      // The register of the next link decides whether this is final.
+      // Reconnect. The reply to the next client:register shows whether the denial is permanent.
       if (isDenial(error)) link?.end(error);
     });
   }

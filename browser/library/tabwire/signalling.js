@@ -1,20 +1,23 @@
-// This page's place on a PeerJS signalling server: joining it, dialling, and deciding who may dial.
+// The client of a PeerJS signalling server: it joins the server, dials peers, and decides who may dial this tab.
 
 import { TabwireError } from "./errors.js";
 import { randomId } from "./wire.js";
 
-/** A peer drops a connection that brings more, with no word of why. */
-const MOST_BYTES = 15 * 2 ** 20;
+/** A peer closes the connection, without giving a reason, if a message is larger than this. */
+const MAX_BYTES = 15 * 2 ** 20;
 
 /** @typedef {(event: string, listener: (value: any) => void) => void} Subscribe */
 /** @typedef {{on: Subscribe, off: Subscribe}} Emitter */
-/** @typedef {Emitter & {peer: string, open: boolean, send: (data: unknown) => unknown, close: () => void}} Connection PeerJS's DataConnection. */
+/**
+ * PeerJS's DataConnection.
+ * @typedef {Emitter & {peer: string, open: boolean, send: (data: unknown) => unknown, close: () => void}} Connection
+ */
 
 export class Signalling {
   #url;
   #options;
   #onCaller;
-  /** Lets the tab take its id back from a socket that the server still believes in. */
+  /** Lets the tab reclaim its id from a dead socket that the server still considers open. */
   #token = randomId(26);
   /** @type {any} PeerJS's Peer. */
   #peer;
@@ -31,7 +34,7 @@ export class Signalling {
   }
 
   /**
-   * Joins if need be, and ends the link when the server is lost.
+   * Joins the server unless already joined, and ends the link when the connection to the server is lost.
    * @param {import("./link.js").Link} link
    * @param {number} timeoutMs
    */
@@ -40,7 +43,7 @@ export class Signalling {
     else if (this.#peer.disconnected) this.#peer.reconnect();
     const peer = this.#peer;
     try {
-      if (!peer.open) await opening(peer, peer, () => true, link.signal, timeoutMs);
+      if (!peer.open) await waitForOpen(peer, peer, () => true, link.signal, timeoutMs);
     } catch (cause) {
       peer.disconnect();
       throw this.#whyNotJoined(/** @type {any} */ (cause));
@@ -60,12 +63,12 @@ export class Signalling {
   async dial(id, signal, timeoutMs, label) {
     const connection = this.#peer.connect(id, { label, reliable: true, serialization: "binary" });
     try {
-      await opening(connection, this.#peer, (error) => error.type === "peer-unavailable", signal, timeoutMs);
+      await waitForOpen(connection, this.#peer, (error) => error.type === "peer-unavailable", signal, timeoutMs);
       return connection;
     } catch (cause) {
       connection.close();
-      const cure = `Check that it is on ${this.#url}, and that it trusts ${this.#options.id} (--trusted-peer).`;
-      throw new TabwireError("no_peer", `The peer ${id} did not answer. ${cure}`, { cause });
+      const advice = `Check that it is on ${this.#url}, and that it trusts ${this.#options.id} (--trusted-peer).`;
+      throw new TabwireError("no_peer", `The peer ${id} did not answer. ${advice}`, { cause });
     }
   }
 
@@ -77,11 +80,21 @@ export class Signalling {
     const { Peer, id, iceServers = [] } = this.#options;
     const { protocol, hostname, port, pathname } = new URL(this.#url);
     const secure = protocol === "https:";
-    // Left to itself, PeerJS would use public STUN and TURN servers.
+    // Without an explicit list, PeerJS would use public STUN and TURN servers.
     const config = { iceServers };
-    const peer = new Peer(id, { host: hostname, port: Number(port || (secure ? 443 : 80)), path: pathname, secure, token: this.#token, config });
-    // Closed at once, a connection sends no answer, so a stranger does not learn this machine's addresses.
-    peer.on("connection", (/** @type {Connection} */ c) => (this.#trusts(c.peer) ? this.#onCaller(c) : c.close()));
+    const peer = new Peer(id, {
+      host: hostname,
+      port: Number(port || (secure ? 443 : 80)),
+      path: pathname,
+      secure,
+      token: this.#token,
+      config,
+    });
+    peer.on("connection", (/** @type {Connection} */ connection) => {
+      // Closing at once sends no WebRTC answer, so an untrusted peer does not learn this machine's addresses.
+      if (this.#trusts(connection.peer)) this.#onCaller(connection);
+      else connection.close();
+    });
     peer.on("call", (/** @type {Connection} */ call) => call.close());
     return peer;
   }
@@ -95,17 +108,25 @@ export class Signalling {
   /** @param {Error & {type?: string}} cause */
   #whyNotJoined(cause) {
     if (cause.type === "unavailable-id") {
-      return new TabwireError("peer_id_taken", `Another peer on ${this.#url} has the id ${this.#options.id}.`, { cause });
+      return new TabwireError("peer_id_taken", `Another peer on ${this.#url} has the id ${this.#options.id}.`, {
+        cause,
+      });
     }
-    const cure = cause.type === "network" ? " Check that it runs with --peerjs, and allows this page's origin." : "";
-    return new TabwireError("no_signalling", `Cannot join ${this.#url}: ${cause.message}${cure}`, { cause });
+    const advice = cause.type === "network" ? " Check that it runs with --peerjs, and allows this page's origin." : "";
+    return new TabwireError("no_signalling", `Cannot join ${this.#url}: ${cause.message}${advice}`, { cause });
   }
 }
 
-/** Refuses a message that no peer would take. @param {string} text */
+/**
+ * Returns the text, or throws if it is too large for a peer.
+ * @param {string} text
+ */
 export function checkSize(text) {
-  if (text.length * 3 > MOST_BYTES && new Blob([text]).size > MOST_BYTES) {
-    throw new TabwireError("too_large", `A message over WebRTC may be ${MOST_BYTES / 2 ** 20} MB at most.`, { status: 413 });
+  // A UTF-16 code unit takes at most 3 bytes of UTF-8, so shorter texts need no measuring.
+  if (text.length * 3 > MAX_BYTES && new Blob([text]).size > MAX_BYTES) {
+    throw new TabwireError("too_large", `A message over WebRTC may be ${MAX_BYTES / 2 ** 20} MB at most.`, {
+      status: 413,
+    });
   }
   return text;
 }
@@ -118,9 +139,9 @@ export function checkSize(text) {
  * @param {AbortSignal} signal
  * @param {number} timeoutMs
  */
-async function opening(subject, peer, isFatal, signal, timeoutMs) {
+async function waitForOpen(subject, peer, isFatal, signal, timeoutMs) {
   signal.throwIfAborted();
-  let tidy = () => {};
+  let cleanUp = () => {};
   await new Promise((resolve, reject) => {
     const fail = (/** @type {any} */ error) => isFatal(error) && reject(error);
     const abort = () => reject(signal.reason);
@@ -128,11 +149,11 @@ async function opening(subject, peer, isFatal, signal, timeoutMs) {
     subject.on("open", resolve);
     peer.on("error", fail);
     signal.addEventListener("abort", abort);
-    tidy = () => {
+    cleanUp = () => {
       clearTimeout(timer);
       subject.off("open", resolve);
       peer.off("error", fail);
       signal.removeEventListener("abort", abort);
     };
-  }).finally(() => tidy());
+  }).finally(() => cleanUp());
 }

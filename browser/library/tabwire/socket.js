@@ -1,20 +1,23 @@
-// Both directions over one WebSocket, which does not count towards the browser's six connections.
+// The WebSocket transport. A socket does not count towards the browser's limit of six connections to a host.
 
 import { base64url } from "./base64.js";
 import { DuplexLink } from "./duplex.js";
 import { TabwireError } from "./errors.js";
-import { patience } from "./timing.js";
+import { replyTimeoutMs } from "./timing.js";
 import { message } from "./wire.js";
 
 const TOO_LARGE = 1009;
 
-/** The close codes that stand for an HTTP refusal. @type {Record<number, {code: string, status: number}>} */
+/**
+ * The close codes that stand for an HTTP refusal.
+ * @type {Record<number, {code: string, status: number}>}
+ */
 const REFUSALS = { 4001: { code: "unauthorized", status: 401 }, 4003: { code: "forbidden", status: 403 } };
 
 export class SocketLink extends DuplexLink {
   /** @param {() => Promise<void>} register @param {number} timeoutMs */
   async open(register, timeoutMs) {
-    this.watchdog.feed(timeoutMs);
+    this.watchdog.reset(timeoutMs);
     try {
       await this.#dial();
     } catch (cause) {
@@ -25,9 +28,10 @@ export class SocketLink extends DuplexLink {
 
   #dial() {
     const { url, token } = this.options.server;
-    // A page cannot set a header on a socket, and URLs end up in logs.
+    // The token goes in a subprotocol, because a page cannot set a header on a socket, and URLs end up in logs.
     const protocols = token ? ["tabwire", `tabwire.token.${base64url(new TextEncoder().encode(token))}`] : ["tabwire"];
-    const socket = (this.channel = new WebSocket(`${url.replace(/^http/, "ws")}ws/control`, protocols));
+    const socket = new WebSocket(`${url.replace(/^http/, "ws")}ws/control`, protocols);
+    this.channel = socket;
     socket.onmessage = (event) => this.receive(event.data);
     socket.onclose = (event) => this.#closed(event);
     return new Promise((resolve, reject) => {
@@ -36,11 +40,14 @@ export class SocketLink extends DuplexLink {
     });
   }
 
-  /** A page is never told why a handshake failed, so this asks over HTTP. @param {unknown} cause */
+  /**
+   * A page is never told why a handshake failed, so this asks over HTTP.
+   * @param {unknown} cause
+   */
   async #whyNotOpen(cause) {
     const { server } = this.options;
     try {
-      await server.post("messages", message("client:probe", {}).text, { timeoutMs: patience(0) });
+      await server.post("messages", message("client:probe", {}).text, { timeoutMs: replyTimeoutMs(0) });
     } catch (error) {
       return error;
     }
@@ -53,7 +60,9 @@ export class SocketLink extends DuplexLink {
 
   /** @param {CloseEvent} event */
   #closed({ code, reason, wasClean }) {
-    if (code === TOO_LARGE) this.rejectLargest(new TabwireError("too_large", reason || "The message is too large.", { status: 413 }));
+    if (code === TOO_LARGE) {
+      this.rejectLargest(new TabwireError("too_large", reason || "The message is too large.", { status: 413 }));
+    }
     const refusal = REFUSALS[code];
     if (refusal) this.end(new TabwireError(refusal.code, reason || "The server refused this tab.", refusal));
     else this.end(wasClean ? undefined : new TabwireError("broken", "The connection to the server broke."));

@@ -1,32 +1,32 @@
-// Commands come down an event stream, and messages go up as POSTs. The stream is read with fetch, because
-// EventSource cannot send a header, and hides pings and statuses.
+// The SSE transport: commands arrive on an event stream, and messages are sent as POSTs. The stream is read with
+// fetch, because EventSource cannot send a header, and hides pings and statuses.
 
 import { TabwireError, hasCode } from "./errors.js";
 import { readEvents } from "./eventstream.js";
 import { parse } from "./json.js";
 import { Link } from "./link.js";
-import { hold, locksWork } from "./locks.js";
+import { holdLock, locksWork } from "./locks.js";
 import { sleep } from "./timing.js";
 
 /** The shortest time between two polls that bring nothing new. */
 const IDLE_POLL_MS = 250;
-/** By then the register has been answered, so no permission prompt is in the way. */
-const LONGEST_OPEN_MS = 10_000;
+/** The longest wait for the stream to open. The tab has registered by then, so no permission prompt can delay it. */
+const MAX_OPEN_MS = 10_000;
 /** Event streams that the tabs of one origin may hold over plain http: half of the browser's six connections. */
-const STREAM_SEATS = 3;
+const MAX_STREAMS = 3;
 
 /**
- * Reports whether this tab may hold a stream. Browsers speak HTTP/2 only over TLS, and without it a stream in every
- * tab would leave no connection for results.
+ * Reserves one of the origin's streams, and reports whether one was free. Browsers use HTTP/2 only over TLS, and on
+ * HTTP/1.1 a stream in every tab would leave no connection for results.
  * @param {string} url
- * @param {AbortSignal} until Gives the seat up.
+ * @param {AbortSignal} until Releases the reservation.
  */
-export async function takeStreamSeat(url, until) {
+export async function reserveStream(url, until) {
   const { protocol, host } = new URL(url);
   if (protocol === "https:") return true;
   if (!(await locksWork())) return false;
-  for (let seat = 1; seat <= STREAM_SEATS; seat++) {
-    if (await hold(`stream:${host}:${seat}`, until)) return true;
+  for (let slot = 1; slot <= MAX_STREAMS; slot++) {
+    if (await holdLock(`stream:${host}:${slot}`, until)) return true;
   }
   return false;
 }
@@ -35,13 +35,13 @@ export class SseLink extends Link {
   #polling = false;
 
   /**
-   * Registers and then opens the stream. In that order, a stream that stays mute points to a buffering proxy.
+   * Registers and then opens the stream. In that order, a silent stream indicates a buffering proxy.
    * @param {() => Promise<void>} register
    * @param {number} timeoutMs
    */
   async open(register, timeoutMs) {
     await register();
-    this.watchdog.feed(Math.min(timeoutMs, LONGEST_OPEN_MS));
+    this.watchdog.reset(Math.min(timeoutMs, MAX_OPEN_MS));
     /** @type {Promise<void>} */
     const ready = new Promise((resolve) => {
       this.#listen(resolve).then(
@@ -67,12 +67,15 @@ export class SseLink extends Link {
     do {
       const polled = this.#polling;
       const started = performance.now();
-      const news = await this.#readOne(onReady);
-      if (polled && !news) await sleep(started + IDLE_POLL_MS - performance.now(), this.signal);
+      const gotNewMessage = await this.#readOne(onReady);
+      if (polled && !gotNewMessage) await sleep(started + IDLE_POLL_MS - performance.now(), this.signal);
     } while (this.#polling);
   }
 
-  /** Reads one stream or poll, and reports whether it brought anything new. @param {() => void} onReady */
+  /**
+   * Reads one stream or poll, and reports whether it brought anything new.
+   * @param {() => void} onReady
+   */
   async #readOne(onReady) {
     const { server, clientId, loadId, onMessage } = this.options;
     const query = new URLSearchParams({ clientId, loadId });
@@ -80,11 +83,12 @@ export class SseLink extends Link {
     const { body } = await server.request(`api/control/events?${query}`, { signal: this.signal, cache: "no-store" });
     if (!body) throw new TabwireError("bad_reply", `${server.url} sent no event stream.`);
 
-    let news = false;
+    let gotNewMessage = false;
     /** @param {string} name @param {string} data */
     const onEvent = (name, data) => {
       if (name !== "ready") {
-        news = onMessage(parse(data)) || news;
+        const isNew = onMessage(parse(data));
+        gotNewMessage ||= isNew;
         return;
       }
       const { poll, pingMs } = parse(data);
@@ -92,10 +96,10 @@ export class SseLink extends Link {
       this.watchdog.expectPings(pingMs);
       onReady();
     };
-    await readEvents(body, () => this.heard(), onEvent).catch((cause) => {
+    await readEvents(body, () => this.noteActivity(), onEvent).catch((cause) => {
       throw new TabwireError("broken", "The connection to the server broke.", { cause });
     });
-    return news;
+    return gotNewMessage;
   }
 }
 

@@ -24,8 +24,8 @@ function guarded(area) {
   };
 }
 
-/** Shared by the tabs of this origin, and kept. */
+/** Persistent storage, shared by the tabs of this origin. */
 export const profileStorage = guarded("localStorage");
 
-/** Survives a reload of this tab, and is copied into a duplicate of it. */
+/** Storage that survives a reload of this tab, and is copied into a duplicate of it. */
 export const tabStorage = guarded("sessionStorage");

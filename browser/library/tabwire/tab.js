@@ -1,4 +1,4 @@
-// The object that connect() gives to the page. It joins the other parts, and follows the page's life cycle.
+// The object that connect() returns. It wires the other modules together, and follows the page's life cycle.
 
 import { Catalog } from "./catalog.js";
 import { ServerClock } from "./clock.js";
@@ -15,20 +15,21 @@ import { WebMcp } from "./webmcp.js";
 import { VERSION, message } from "./wire.js";
 
 const FIRST_REQUEST_MS = 10_000;
-/** Requests hang while the browser asks the user for local network access. */
+/** The first timeout when the browser may prompt for local network access, since requests hang during the prompt. */
 const PROMPT_MS = 120_000;
 
 /** @typedef {"connecting" | "pending" | "connected" | "reconnecting" | "closed"} State */
 /** @typedef {import("./commands.js").Action} Action */
-/** @typedef {import("../tabwire.js").Options & {url: string, label: string, transport: import("./session.js").Transport}} Options */
+/** @typedef {import("./session.js").Transport} Transport */
+/** @typedef {import("../tabwire.js").Options & {url: string, label: string, transport: Transport}} Options */
 
 /** Fires `statechange`, and `error` (an ErrorEvent) for a problem that does not end the connection. */
 export class Tab extends EventTarget {
-  /** @type {import("./backups.js").Backups | undefined} Is there if the page opted in. */
+  /** @type {import("./backups.js").Backups | undefined} Set only if the page opted in. */
   backups;
   #options;
   #server;
-  #relay;
+  #webMcp;
   #tools;
   #device = "";
   /** @type {import("./webrtc.js").WebRtc | undefined} */
@@ -41,7 +42,7 @@ export class Tab extends EventTarget {
   #error;
   /** @type {Promise<void> | undefined} */
   #closing;
-  #life = new AbortController();
+  #lifetime = new AbortController();
   #clock = new ServerClock();
   /** @type {Map<string, Action>} */
   #handlers = new Map();
@@ -58,12 +59,15 @@ export class Tab extends EventTarget {
   #catalog = new Catalog({
     list: () => this.#tools.list(),
     isConnected: () => this.#state === "connected",
-    send: (tools, failures) => this.#session.send(message("client:tools", { clientId: this.clientId, tools }), failures),
+    send: (tools, failures) =>
+      this.#session.send(message("client:tools", { clientId: this.clientId, tools }), failures),
     report: (error) => this.#report(error),
   });
 
   #outbox = new Outbox({
-    send: async (outgoing, failures) => this.#life.signal.aborted || this.#session.send(outgoing, failures),
+    send: async (outgoing, failures) => {
+      if (!this.#lifetime.signal.aborted) await this.#session.send(outgoing, failures);
+    },
     report: (error) => this.#report(error),
   });
 
@@ -81,8 +85,8 @@ export class Tab extends EventTarget {
     this.#options = options;
     this.#server = new Server(options.url, options.targetAddressSpace);
     const publish = () => void this.#catalog.publish();
-    this.#relay = options.webmcp === false ? undefined : WebMcp.find(publish);
-    this.#tools = new Tools(this.#relay, publish);
+    this.#webMcp = options.webmcp === false ? undefined : WebMcp.find(publish);
+    this.#tools = new Tools(this.#webMcp, publish);
     this.#session = this.#newSession();
   }
 
@@ -94,21 +98,24 @@ export class Tab extends EventTarget {
   static async start(tab, pairingCode) {
     try {
       if (tab.#options.backups) await tab.#loadBackups(tab.#options.backups);
-      await tab.#relay?.follow(tab.#life.signal);
+      await tab.#webMcp?.follow(tab.#lifetime.signal);
       await (tab.#options.transport === "webrtc" ? tab.#joinPeers() : tab.#signIn(pairingCode));
     } catch (error) {
       throw await tab.#fail(error);
     }
-    const { signal } = tab.#life;
+    const { signal } = tab.#lifetime;
     addEventListener("pagehide", () => tab.#leave(), { signal });
-    addEventListener("pageshow", (event) => event.persisted && tab.#comeBack(), { signal });
+    addEventListener("pageshow", (event) => event.persisted && tab.#resumeFromCache(), { signal });
     tab.#session.maintain().catch((error) => tab.#fail(error));
-    // A task later, the code after `await connect()` has added its tools and handlers.
+    // Commands start one task later, so that the code after `await connect()` can add its tools and handlers first.
     setTimeout(tab.#commands.release);
     setTimeout(() => tab.#webrtc?.callers.release());
   }
 
-  /** For the library's optional modules. @param {Tab} tab */
+  /**
+   * Gives the library's optional modules access to a tab's server.
+   * @param {Tab} tab
+   */
   static serverOf(tab) {
     return tab.#server;
   }
@@ -142,7 +149,7 @@ export class Tab extends EventTarget {
 
   /**
    * Decides which tools callers may list and call. Call it again when the answers change.
-   * @param {import("./tools.js").Rule} rule Is asked with no groupId for the global set.
+   * @param {import("./tools.js").Rule} rule It is called without a groupId for the global set.
    */
   enableTools(rule) {
     this.#tools.enable(rule);
@@ -174,7 +181,8 @@ export class Tab extends EventTarget {
 
   /** Aborts running commands and goes offline. */
   close() {
-    return (this.#closing ??= this.#close());
+    this.#closing ??= this.#close();
+    return this.#closing;
   }
 
   async #close() {
@@ -203,14 +211,24 @@ export class Tab extends EventTarget {
   /** @param {true | {folder: string}} choice */
   async #loadBackups(choice) {
     const { Backups, actionsOf } = await import("./backups.js");
-    this.backups = new Backups({ server: this.#server, clientId: () => this.clientId, life: this.#life.signal, choice });
+    this.backups = new Backups({
+      server: this.#server,
+      clientId: () => this.clientId,
+      lifetime: this.#lifetime.signal,
+      choice,
+    });
     for (const [name, action] of actionsOf(this.backups)) this.#builtIn.set(name, action);
   }
 
   async #joinPeers() {
     const { WebRtc } = await import("./webrtc.js");
     const { url, webrtc } = this.#options;
-    this.#webrtc = new WebRtc(url, webrtc, (action) => this.#handlerFor(action), (error) => this.#report(error));
+    this.#webrtc = new WebRtc(
+      url,
+      webrtc,
+      (action) => this.#handlerFor(action),
+      (error) => this.#report(error),
+    );
     this.#session = this.#newSession();
     await this.#session.claim();
     await this.#session.connect(await this.#firstTimeout());
@@ -246,13 +264,17 @@ export class Tab extends EventTarget {
   }
 
   #leave() {
-    this.#session.leave(this.#outbox.parting());
+    this.#session.leave(this.#outbox.resultsForUnload());
     this.#setState("reconnecting");
   }
 
-  /** The server has written the old load off, and another tab may have taken its id, so this is a new session. */
-  async #comeBack() {
-    const session = (this.#session = this.#newSession());
+  /**
+   * Reconnects after the page returns from the back/forward cache. It needs a new session, because the server has
+   * abandoned the old loadId, and another tab may have taken the client id.
+   */
+  async #resumeFromCache() {
+    const session = this.#newSession();
+    this.#session = session;
     try {
       await session.claim();
       await session.maintain();
@@ -270,7 +292,7 @@ export class Tab extends EventTarget {
   }
 
   #dispose() {
-    this.#life.abort();
+    this.#lifetime.abort();
     this.#commands.stop();
     this.#webrtc?.callers.stop();
     this.#session.stop();
@@ -288,7 +310,7 @@ export class Tab extends EventTarget {
 
   /** @param {TabwireError} error */
   #report(error) {
-    // A task later, so that a page which listens right after `await connect()` misses nothing.
+    // The event fires one task later, so that a listener added right after `await connect()` gets it.
     setTimeout(() => {
       const event = new ErrorEvent("error", { error, message: error.message, cancelable: true });
       if (this.dispatchEvent(event)) console.error(error);

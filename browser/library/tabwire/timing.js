@@ -1,5 +1,5 @@
-/** setTimeout fires at once when it is given more. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** The longest delay that setTimeout supports. With a longer one it fires at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /**
  * Waits, and ends early without an error if the signal aborts.
@@ -30,35 +30,41 @@ export function backoff(failures) {
 }
 
 /**
- * How long to wait for a reply. It starts short, to find a stalled connection, and grows, to suit a slow one.
+ * How long to wait for a reply. It starts short, to detect a stalled connection, and grows, to allow for a slow one.
  * @param {number} failures How many tries in a row have failed.
- * @param {number} [size] The length of the request, which is allowed 100 KB a second.
+ * @param {number} [size] The length of the request. Each 100 KB adds a second.
  */
-export function patience(failures, size = 0) {
+export function replyTimeoutMs(failures, size = 0) {
   return Math.min(5000 + 2500 * failures, 20_000) + size / 100;
 }
 
-/** Notices silence. */
+/** Calls a function unless it is reset in time. */
 export class Watchdog {
   #timer = 0;
   #limitMs = 0;
-  #bark;
+  #onSilence;
 
-  /** @param {() => void} bark */
-  constructor(bark) {
-    this.#bark = bark;
+  /** @param {() => void} onSilence */
+  constructor(onSilence) {
+    this.#onSilence = onSilence;
   }
 
-  /** Starts the wait again. @param {number} [limitMs] Replaces the earlier limit. */
-  feed(limitMs = this.#limitMs) {
+  /**
+   * Starts the wait again.
+   * @param {number} [limitMs] Replaces the earlier limit.
+   */
+  reset(limitMs = this.#limitMs) {
     this.#limitMs = limitMs;
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(this.#bark, limitMs);
+    this.#timer = setTimeout(this.#onSilence, limitMs);
   }
 
-  /** Allows for two lost pings. @param {number} [pingMs] */
+  /**
+   * Sets a limit that tolerates two missed pings.
+   * @param {number} [pingMs]
+   */
   expectPings(pingMs = 15_000) {
-    this.feed(2.5 * pingMs);
+    this.reset(2.5 * pingMs);
   }
 
   stop() {

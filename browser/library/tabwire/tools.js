@@ -21,15 +21,15 @@ import { isObject, parse, stringify } from "./json.js";
 
 export class Tools {
   /** @type {Map<string, Entry>} */
-  #own = new Map();
+  #registered = new Map();
   /** @type {Rule} */
   #rule = () => true;
-  #relay;
+  #webMcp;
   #onChange;
 
-  /** @param {import("./webmcp.js").WebMcp | undefined} relay @param {() => void} onChange */
-  constructor(relay, onChange) {
-    this.#relay = relay;
+  /** @param {import("./webmcp.js").WebMcp | undefined} webMcp @param {() => void} onChange */
+  constructor(webMcp, onChange) {
+    this.#webMcp = webMcp;
     this.#onChange = onChange;
   }
 
@@ -37,11 +37,11 @@ export class Tools {
   register(tool) {
     const entry = { definition: define(tool), execute: tool.execute.bind(tool) };
     const { name } = entry.definition;
-    this.#own.set(name, entry);
+    this.#registered.set(name, entry);
     this.#onChange();
     return () => {
-      if (this.#own.get(name) !== entry) return;
-      this.#own.delete(name);
+      if (this.#registered.get(name) !== entry) return;
+      this.#registered.delete(name);
       this.#onChange();
     };
   }
@@ -53,24 +53,36 @@ export class Tools {
     this.#onChange();
   }
 
-  /** The enabled tools. @param {string} [groupId] */
+  /**
+   * The enabled tools.
+   * @param {string} [groupId]
+   */
   list(groupId) {
-    const all = new Map([...(this.#relay?.tools ?? []), ...this.#own]);
+    const all = new Map([...(this.#webMcp?.tools ?? []), ...this.#registered]);
     return Array.from(all.values(), (entry) => entry.definition).filter(({ name }) => this.#isEnabled(name, groupId));
   }
 
-  /** The list-tools action. @param {unknown} _args @param {Context} context */
+  /**
+   * The list-tools action.
+   * @param {unknown} _args
+   * @param {Context} context
+   */
   async listAction(_args, { groupId }) {
-    await this.#relay?.refresh();
+    await this.#webMcp?.refresh();
     return { tools: this.list(groupId) };
   }
 
-  /** The invoke-tool action. @param {any} args @param {Context} context @param {() => void} assertMayStart */
+  /**
+   * The invoke-tool action.
+   * @param {any} args
+   * @param {Context} context
+   * @param {() => void} assertMayStart
+   */
   async invokeAction({ toolName, input }, context, assertMayStart) {
     if (typeof toolName !== "string" || !toolName) throw new Error("Missing toolName parameter");
-    let entry = this.#own.get(toolName);
-    if (!entry && this.#relay) {
-      entry = (await this.#relay.refresh()).get(toolName);
+    let entry = this.#registered.get(toolName);
+    if (!entry && this.#webMcp) {
+      entry = (await this.#webMcp.refresh()).get(toolName);
       assertMayStart();
     }
     if (!entry) throw new Error(`Unknown tool: ${toolName}`);
@@ -78,13 +90,14 @@ export class Tools {
     if (!this.#isEnabled(toolName, groupId)) {
       throw new Error(`Tool "${toolName}" is not enabled ${groupId ? `for conversation ${groupId}` : "in this tab"}.`);
     }
-    return { result: (await encodeBlobs(await entry.execute(readInput(input), context))) ?? null };
+    const value = await entry.execute(readInput(input), context);
+    return { result: (await encodeBlobs(value)) ?? null };
   }
 
   /** @param {string} name @param {string} [groupId] */
   #isEnabled(name, groupId) {
     try {
-      // Strictly true, so that the promise of an async rule does not enable everything.
+      // Only true counts: an async rule returns a promise, which is truthy and would enable everything.
       return this.#rule(name, groupId) === true;
     } catch (error) {
       reportError(error);
@@ -93,7 +106,10 @@ export class Tools {
   }
 }
 
-/** Checks a tool and copies its definition, so that a mistake throws at the line that made it. @param {Tool} tool */
+/**
+ * Validates a tool and copies its definition, so that a mistake throws from registerTool itself.
+ * @param {Tool} tool
+ */
 function define(tool) {
   const { name, title, description = "", inputSchema = { type: "object" }, annotations } = tool;
   if (typeof name !== "string" || !/^[\w.-]{1,128}$/.test(name)) {

@@ -20,7 +20,10 @@ export class WebMcp {
   #onChange;
   #listings = 0;
 
-  /** Gives undefined in a browser without WebMCP. @param {() => void} onChange */
+  /**
+   * Returns undefined in a browser without WebMCP.
+   * @param {() => void} onChange
+   */
   static find(onChange) {
     const context = /** @type {{modelContext?: ModelContext}} */ (document).modelContext;
     return typeof context?.getTools === "function" ? new WebMcp(context, onChange) : undefined;
@@ -32,7 +35,10 @@ export class WebMcp {
     this.#onChange = onChange;
   }
 
-  /** Lists the tools now, and again after each change. @param {AbortSignal} until */
+  /**
+   * Lists the tools now, and again after each change.
+   * @param {AbortSignal} until
+   */
   async follow(until) {
     this.#context.addEventListener("toolchange", () => this.refresh(), { signal: until });
     await this.refresh();
@@ -40,7 +46,8 @@ export class WebMcp {
 
   /** Lists the tools again. The browser only runs a tool that comes from a fresh listing. */
   async refresh() {
-    const listing = ++this.#listings;
+    this.#listings++;
+    const listing = this.#listings;
     /** @type {Map<string, Entry>} */
     const tools = new Map();
     try {
@@ -58,7 +65,11 @@ export class WebMcp {
     return tools;
   }
 
-  /** Fields are copied by name, because newer browsers give objects that do not spread. @param {any} tool @returns {Entry} */
+  /**
+   * Wraps a WebMCP tool. Fields are copied by name, because spreading misses them in newer browsers.
+   * @param {any} tool
+   * @returns {Entry}
+   */
   #entry(tool) {
     const schema = typeof tool.inputSchema === "string" ? objectFrom(tool.inputSchema) : tool.inputSchema;
     return {
@@ -79,16 +90,22 @@ export class WebMcp {
   }
 }
 
-/** Keeps WebMCP's hints, and adds MCP's. @param {any} given */
+/**
+ * Keeps WebMCP's hints, and adds MCP's.
+ * @param {any} given
+ */
 function annotationsOf(given) {
   const hints = Object.fromEntries(HINTS.map((hint) => [hint, given?.[hint]]).filter(([, value]) => value != null));
-  // Only a true one carries over: the browser says false for a hint that the page left out.
+  // Only true is mapped, because the browser reports false for a hint that the page omitted.
   if (hints.consequentialHint === true) hints.destructiveHint = true;
   if (hints.untrustedContentHint === true) hints.openWorldHint = true;
   return Object.keys(hints).length > 0 ? hints : undefined;
 }
 
-/** The browser turns objects and arrays into JSON text; this turns them back. @param {unknown} value */
+/**
+ * The browser turns objects and arrays into JSON text; this turns them back.
+ * @param {unknown} value
+ */
 function objectFrom(value) {
   try {
     return typeof value === "string" && /^[[{]/.test(value) ? parse(value) : value;

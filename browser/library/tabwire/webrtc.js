@@ -9,15 +9,16 @@ import { Signalling, checkSize } from "./signalling.js";
  * @typedef {object} WebRtcOptions
  * @property {new (id: string, options: any) => any} Peer PeerJS's class.
  * @property {string} id This tab's peer id.
- * @property {string} [runner] The peer id of a runner to dial, and be a client of.
- * @property {string} [listener] Or else that of a `tabwire webrtc listen` to dial.
- * @property {string[]} [trusted] The peers that may dial this tab: exact ids, or prefixes that end in *. By default, nobody.
+ * @property {string} [runner] The peer id of a runner to dial. The tab becomes its client.
+ * @property {string} [listener] The peer id of a `tabwire webrtc listen` to dial, in place of a runner.
+ * @property {string[]} [trusted] The peers that may dial this tab: exact ids, or prefixes that end in *. By default,
+ *   nobody.
  * @property {RTCIceServer[]} [iceServers] By default, none.
  */
 
 /** @typedef {import("./link.js").LinkOptions} LinkOptions */
 
-/** This page as a peer. */
+/** The page's WebRTC peer. It makes links, and serves the peers that dial it. */
 export class WebRtc {
   #options;
   #signalling;
@@ -29,11 +30,12 @@ export class WebRtc {
    * @param {(error: import("./errors.js").TabwireError) => void} report
    */
   constructor(url, options, handlerFor, report) {
-    this.#options = options = checked(options);
-    this.peerId = options.id;
-    this.clientId = options.runner ? `peer:${options.id}` : options.id;
+    this.#options = checkOptions(options);
+    const { id, runner } = this.#options;
+    this.peerId = id;
+    this.clientId = runner ? `peer:${id}` : id;
     this.callers = new Callers(handlerFor, report);
-    this.#signalling = new Signalling(url, options, (connection) => this.callers.serve(connection));
+    this.#signalling = new Signalling(url, this.#options, (connection) => this.callers.serve(connection));
   }
 
   /** @param {LinkOptions} options */
@@ -50,9 +52,11 @@ export class WebRtc {
 }
 
 /** @param {WebRtcOptions | undefined} options */
-function checked(options) {
+function checkOptions(options) {
   if (typeof options?.Peer !== "function" || typeof options.id !== "string" || !options.id) {
-    throw new TypeError('transport: "webrtc" needs webrtc: { Peer, id }, with the Peer class of PeerJS and an id for this tab.');
+    throw new TypeError(
+      'transport: "webrtc" needs webrtc: { Peer, id }, with the Peer class of PeerJS and an id for this tab.',
+    );
   }
   const { runner, listener, trusted = [] } = options;
   if (runner && listener) throw new TypeError("webrtc takes a runner or a listener, not both.");
@@ -62,12 +66,16 @@ function checked(options) {
   return options;
 }
 
-/** To a runner's own peer: what a WebSocket would carry, each message as a string. */
+/** A link to a runner's peer. It carries the same messages as a WebSocket, each as a string. */
 class RunnerLink extends DuplexLink {
   #signalling;
   #runner;
 
-  /** @param {LinkOptions} options @param {Signalling} signalling @param {string} runner */
+  /**
+   * @param {LinkOptions} options
+   * @param {Signalling} signalling
+   * @param {string} runner
+   */
   constructor(options, signalling, runner) {
     super(options);
     this.#signalling = signalling;
@@ -82,18 +90,25 @@ class RunnerLink extends DuplexLink {
     this.channel = { send: (text) => connection.send(checkSize(text)), close: () => connection.close() };
     connection.on("data", (text) => this.receive(text));
     connection.on("close", () => this.end());
-    this.watchdog.feed(timeoutMs);
+    this.watchdog.reset(timeoutMs);
     await register();
   }
 }
 
-/** With no server, a tab is connected while callers can reach it: it holds its id, and its listener if it has one. */
+/**
+ * A link without a server. It is open while the tab is on the signalling server, and connected to its listener if any.
+ */
 class ServerlessLink extends Link {
   #signalling;
   #callers;
   #listener;
 
-  /** @param {LinkOptions} options @param {Signalling} signalling @param {Callers} callers @param {string} [listener] */
+  /**
+   * @param {LinkOptions} options
+   * @param {Signalling} signalling
+   * @param {Callers} callers
+   * @param {string} [listener]
+   */
   constructor(options, signalling, callers, listener) {
     super(options);
     this.#signalling = signalling;
@@ -105,15 +120,16 @@ class ServerlessLink extends Link {
   async open(_register, timeoutMs) {
     await this.#signalling.join(this, timeoutMs);
     if (!this.#listener) return;
-    // A connection outlives the loss of signalling, and may be carrying a result.
-    let connection = this.#callers.connectionTo(this.#listener);
-    if (!connection) this.#callers.serve((connection = await this.#signalling.dial(this.#listener, this.signal, timeoutMs)));
+    // Reuse an open connection: it survives the loss of signalling, and may be carrying a result.
+    const existing = this.#callers.connectionTo(this.#listener);
+    const connection = existing ?? (await this.#signalling.dial(this.#listener, this.signal, timeoutMs));
+    if (!existing) this.#callers.serve(connection);
     const end = () => this.end();
     connection.on("close", end);
     this.ended.then(() => connection.off("close", end));
   }
 
-  /** Heartbeats and catalogs go nowhere, since callers ask the tab itself. The only clock is this machine's. */
+  /** Discards heartbeats and catalogs, since callers ask the tab directly. The local clock stands in for a server's. */
   async send() {
     return { serverTime: Date.now() };
   }

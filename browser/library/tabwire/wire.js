@@ -22,13 +22,21 @@ export const BACKUP_ACTIONS = ["trigger-backup", "restore-backup"];
 
 let count = 0;
 
-/** @param {string} type @param {unknown} payload @returns {Message} */
+/**
+ * @param {string} type
+ * @param {unknown} payload
+ * @returns {Message}
+ */
 export function message(type, payload) {
-  const id = String(++count);
+  count++;
+  const id = String(count);
   return { id, text: stringify({ id, type, payload }) };
 }
 
-/** Works in insecure contexts, unlike crypto.randomUUID. @param {number} length */
+/**
+ * Returns a random id. Unlike crypto.randomUUID, it works in insecure contexts.
+ * @param {number} length
+ */
 export function randomId(length) {
   const alphabet = "0123456789abcdefghjkmnpqrstvwxyz";
   return Array.from(crypto.getRandomValues(new Uint8Array(length)), (byte) => alphabet[byte % 32]).join("");

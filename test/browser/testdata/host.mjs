@@ -1,8 +1,7 @@
-// An MCP host on the official TypeScript client, driven by lines of JSON. browser_mcp_test.go has the other end.
+// An MCP host on the official TypeScript client. The Go tests drive it with lines of JSON.
 //
-// The first line is {modern, url, token} or {modern, command, args, env}. Then come {call, arguments}, {answer},
-// {cancel}.
-// It prints {connected}, {progress}, {question}, {result} and {error}.
+// The first line is {modern, url, token} or {modern, command, args, env}. Later lines are {call, arguments}, {answer}
+// or {cancel}. It prints {connected}, {progress}, {question}, {result} and {error}.
 
 import { createInterface } from "node:readline";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
@@ -12,13 +11,14 @@ const print = (event) => console.log(JSON.stringify(event));
 
 let client;
 let answer;
-let control;
+let controller;
 
 async function connect({ modern, url, token, ...program }) {
   const versionNegotiation = modern ? { mode: "auto" } : undefined;
-  client = new Client({ name: "test", version: "1" }, {
-    capabilities: { elicitation: { form: {} } }, versionNegotiation,
-  });
+  client = new Client(
+    { name: "test", version: "1" },
+    { capabilities: { elicitation: { form: {} } }, versionNegotiation },
+  );
   client.setRequestHandler("elicitation/create", ({ params }) => {
     print({ question: params });
     return new Promise((resolve) => (answer = resolve));
@@ -33,20 +33,20 @@ async function connect({ modern, url, token, ...program }) {
 }
 
 function call(params) {
-  control = new AbortController();
+  controller = new AbortController();
   // The client makes up a report of its own, with no total, for each round of questions.
   const onprogress = (progress) => progress.total && print({ progress });
-  client.callTool(params, { signal: control.signal, onprogress }).then(
+  client.callTool(params, { signal: controller.signal, onprogress }).then(
     (result) => print({ result }),
     (error) => print({ error: String(error) }),
   );
 }
 
 for await (const line of createInterface({ input: process.stdin })) {
-  const order = JSON.parse(line);
-  if (!client) await connect(order);
-  else if (order.call) call({ name: order.call, arguments: order.arguments });
-  else if (order.answer) answer(order.answer);
-  else if (order.cancel) control.abort();
+  const request = JSON.parse(line);
+  if (!client) await connect(request);
+  else if (request.call) call({ name: request.call, arguments: request.arguments });
+  else if (request.answer) answer(request.answer);
+  else if (request.cancel) controller.abort();
 }
 await client?.close();

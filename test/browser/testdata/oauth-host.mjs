@@ -1,8 +1,9 @@
-// An MCP host that knows only a URL, and leaves logging in to the official TypeScript client. oauth_test.go has the
-// other end.
+// An MCP host that knows only a URL, and lets the official TypeScript client log in. oauth_test.go drives it.
 //
-// It reads lines of JSON: {modern, url, redirect}, which prints {login}; {callback}, the URL that the browser came
-// back to, which prints {connected}; and {call, arguments}, which prints {result}. A failure prints {error}.
+// It reads lines of JSON, and prints {error} for any that fails:
+//   {modern, url, redirect} prints {login}.
+//   {callback}, the URL that the browser came back to, prints {connected}.
+//   {call, arguments} prints {result}.
 
 import { randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
@@ -40,15 +41,16 @@ const authProvider = {
 };
 
 function connect() {
-  client = new Client({ name: "test", version: "1" }, {
-    versionNegotiation: settings.modern ? { mode: "auto" } : undefined,
-  });
+  client = new Client(
+    { name: "test", version: "1" },
+    { versionNegotiation: settings.modern ? { mode: "auto" } : undefined },
+  );
   transport = new StreamableHTTPClientTransport(new URL(settings.url), { authProvider });
   return client.connect(transport);
 }
 
-async function begin(order) {
-  settings = order;
+async function begin(request) {
+  settings = request;
   try {
     await connect();
   } catch (error) {
@@ -66,13 +68,13 @@ async function finish({ searchParams }) {
   return { connected: { version: client.getNegotiatedProtocolVersion(), scope: saved.tokens.scope, tools } };
 }
 
-async function obey(order) {
-  if (order.url) return begin(order);
-  if (order.callback) return finish(new URL(order.callback));
-  return { result: await client.callTool({ name: order.call, arguments: order.arguments }) };
+async function handle(request) {
+  if (request.url) return begin(request);
+  if (request.callback) return finish(new URL(request.callback));
+  return { result: await client.callTool({ name: request.call, arguments: request.arguments }) };
 }
 
 for await (const line of createInterface({ input: process.stdin })) {
-  print(await obey(JSON.parse(line)).catch((error) => ({ error: String(error) })));
+  print(await handle(JSON.parse(line)).catch((error) => ({ error: String(error) })));
 }
 await client?.close();

@@ -18,7 +18,8 @@ function redPixel() {
 
 /** A WAV file of two silent samples: PCM, mono, 8 kHz, 8 bits. */
 function silence() {
-  const [u32, u16] = [Uint32Array, Uint16Array].map((type) => (...values) => type.from(values));
+  const u32 = (...values) => Uint32Array.from(values);
+  const u16 = (...values) => Uint16Array.from(values);
   const format = ["fmt ", u32(16), u16(1, 1), u32(8000, 8000), u16(1, 8)];
   return new Blob(["RIFF", u32(38), "WAVE", ...format, "data", u32(2), Uint8Array.of(128, 128)], { type: "audio/wav" });
 }
@@ -32,7 +33,8 @@ async function askFor({ ask }, key, message, field, type = "string") {
 
 async function fillIn({ ask }, properties) {
   const { action, content = {} } = await ask({
-    message: "Please fill this in.", schema: { type: "object", properties },
+    message: "Please fill this in.",
+    schema: { type: "object", properties },
   });
   return `Elicitation completed: action=${action}, content=${JSON.stringify(content)}`;
 }
@@ -95,7 +97,9 @@ const behaviours = {
       untitledSingle: options,
       titledSingle: { type: "string", oneOf: choices("First Option", "Second Option", "Third Option") },
       legacyEnum: {
-        type: "string", enum: ["opt1", "opt2", "opt3"], enumNames: ["Option One", "Option Two", "Option Three"],
+        type: "string",
+        enum: ["opt1", "opt2", "opt3"],
+        enumNames: ["Option One", "Option Two", "Option Three"],
       },
       untitledMulti: { type: "array", items: options },
       titledMulti: { type: "array", items: { anyOf: choices("First Choice", "Second Choice", "Third Choice") } },

@@ -1,6 +1,6 @@
-// Reads one push as a push service and a browser would: checks its VAPID signature (RFC 8292),
-// and decrypts it (RFC 8291).
-// It takes {authorization, audience, publicKey, privateKey, auth, body} on stdin, and prints the payload.
+// Reads one push as a push service and a browser would: it checks the VAPID signature (RFC 8292), and decrypts the
+// body (RFC 8291). It reads {authorization, audience, publicKey, privateKey, auth, body} on stdin, and prints the
+// payload.
 
 import assert from "node:assert/strict";
 import { createECDH, createPublicKey, verify } from "node:crypto";

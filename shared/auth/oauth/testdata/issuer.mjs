@@ -1,8 +1,8 @@
-// An independent authorization server on loopback: npm's oidc-provider. oauth_outside_test.go has the other end.
+// An independent authorization server on loopback, built on npm's oidc-provider. outside_test.go drives it.
 //
 // It gives the client "robot" (secret "secret") JWT access tokens for any resource, and prints {issuer} once it
-// listens.
-// It reads lines of JSON: {rotate} replaces its key and prints {rotated}; {count} prints {fetches}, of its keys so far.
+// listens. It then reads lines of JSON: {rotate} replaces its key and prints {rotated}, and {count} prints {fetches},
+// the number of times that its keys were fetched.
 
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -11,7 +11,7 @@ import { createInterface } from "node:readline";
 import Provider from "oidc-provider";
 
 const print = (event) => console.log(JSON.stringify(event));
-console.info = console.error; // The provider's notices are not events.
+console.info = console.error; // Keep the provider's notices off stdout, which the test parses.
 
 let handle;
 let fetches = 0;
@@ -29,8 +29,15 @@ function useNewKey() {
   const kid = randomUUID();
   handle = new Provider(issuer, {
     jwks: { keys: [{ ...privateKey.export({ format: "jwk" }), kid }] },
-    clients: [{ client_id: "robot", client_secret: "secret", grant_types: ["client_credentials"], redirect_uris: [],
-      response_types: [] }],
+    clients: [
+      {
+        client_id: "robot",
+        client_secret: "secret",
+        grant_types: ["client_credentials"],
+        redirect_uris: [],
+        response_types: [],
+      },
+    ],
     cookies: { keys: [randomUUID()] },
     ttl: { ClientCredentials: 600 },
     features: {

@@ -1,5 +1,5 @@
 // An organisation's issuer on loopback: npm's oidc-provider, with a token exchange and an entitlement feed added.
-// broker_issuer_outside_test.go has the other end.
+// organisation_test.go drives it.
 //
 // It reads lines of JSON. The first is {binding, cert, key}, and it prints {issuer} once it listens. After that,
 // {set} changes its state, and {inspect} asks about a token. Each prints {state}, with the token if it is live.
@@ -15,7 +15,7 @@ import { handler as issueToken } from "oidc-provider/lib/actions/grants/client_c
 
 const exchange = "urn:ietf:params:oauth:grant-type:token-exchange";
 const print = (event) => console.log(JSON.stringify(event));
-console.info = console.error; // The provider's notices are not events.
+console.info = console.error; // Keep the provider's notices off stdout, which the test parses.
 
 const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
 const { binding, cert, key } = JSON.parse((await lines.next()).value);
@@ -23,8 +23,11 @@ const state = { hanging: false, contract: "1.3", feed: null, signIns: 0, nonceDe
 
 const server = cert
   ? createSecureServer({
-    cert: readFileSync(cert), key: readFileSync(key), requestCert: true, rejectUnauthorized: false,
-  })
+      cert: readFileSync(cert),
+      key: readFileSync(key),
+      requestCert: true,
+      rejectUnauthorized: false,
+    })
   : createServer();
 await once(server.listen(0, "127.0.0.1"), "listening");
 const issuer = `${cert ? "https" : "http"}://127.0.0.1:${server.address().port}`;
@@ -57,7 +60,9 @@ const provider = new Provider(issuer, {
     },
     resourceIndicators: {
       getResourceServerInfo: ({ oidc: { params } }) => ({
-        audience: params.audience, scope: params.scope, accessTokenFormat: "opaque",
+        audience: params.audience,
+        scope: params.scope,
+        accessTokenFormat: "opaque",
       }),
     },
   },
@@ -68,9 +73,8 @@ provider.registerGrantType(
   exchange,
   async (context, next) => {
     const { subject_token, ...asked } = context.oidc.params;
-    if (!(await provider.ClientCredentials.find(subject_token))) {
-      throw new errors.InvalidRequest("subject_token is not live");
-    }
+    const subject = await provider.ClientCredentials.find(subject_token);
+    if (!subject) throw new errors.InvalidRequest("subject_token is not live");
     state.asked = asked;
     await issueToken(context, next);
   },
@@ -80,7 +84,8 @@ provider.registerGrantType(
 provider.use(async (context, next) => {
   if (context.path === "/feed") {
     const known = await provider.ClientCredentials.find(context.get("Authorization").split(" ")[1]);
-    context.status = !known ? 401 : state.feed ? 200 : 500;
+    if (known) context.status = state.feed ? 200 : 500;
+    else context.status = 401;
     context.body = known && state.feed ? state.feed : {};
     return;
   }
@@ -92,7 +97,9 @@ provider.use(async (context, next) => {
 });
 
 const handle = provider.callback();
-server.on("request", (request, response) => state.hanging || handle(request, response));
+server.on("request", (request, response) => {
+  if (!state.hanging) handle(request, response);
+});
 
 print({ issuer });
 for await (const line of lines) {

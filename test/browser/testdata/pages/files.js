@@ -30,9 +30,12 @@ export async function sums(names = []) {
   const found = {};
   for await (const [name, handle] of await open(names)) {
     const path = [...names, name].join("/");
-    if (handle.kind === "directory") Object.assign(found, { [path]: "folder" }, await sums([...names, name]));
-    else found[path] = new Uint8Array(await crypto.subtle.digest("SHA-256",
-      await (await handle.getFile()).arrayBuffer())).toHex();
+    if (handle.kind === "directory") {
+      Object.assign(found, { [path]: "folder" }, await sums([...names, name]));
+      continue;
+    }
+    const file = await handle.getFile();
+    found[path] = new Uint8Array(await crypto.subtle.digest("SHA-256", await file.arrayBuffer())).toHex();
   }
   return found;
 }

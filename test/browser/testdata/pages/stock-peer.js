@@ -1,7 +1,10 @@
 // Answers commands on PeerJS data connections, as a ShadowClaw tab does.
 const options = new URLSearchParams(location.search);
 const peer = new window.Peer(options.get("id"), {
-  host: "127.0.0.1", port: options.get("port"), secure: false, config: { iceServers: [] },
+  host: "127.0.0.1",
+  port: options.get("port"),
+  secure: false,
+  config: { iceServers: [] },
 });
 const seen = { joined: false, cards: [], calls: [], cancels: 0 };
 const newest = new Map();
@@ -18,9 +21,10 @@ const actions = {
   "read-state": () => ({ state: "idle", peer: peer.id }),
   "list-tasks": () => ({ tasks: [{ id: "t1", enabled: true, name: "Water the plants" }] }),
   "send-message": ({ text }) => ({ reply: `heard ${text}` }),
-  "list-tools": () => ({ tools: Object.keys(tools).map((name) => ({
-    name, inputSchema: { type: "object", properties: { text: { type: "string" } } },
-  })) }),
+  "list-tools"() {
+    const inputSchema = { type: "object", properties: { text: { type: "string" } } };
+    return { tools: Object.keys(tools).map((name) => ({ name, inputSchema })) };
+  },
   async "invoke-tool"({ toolName, input }) {
     seen.calls.push(toolName);
     return toolName in tools ? { result: await tools[toolName](input) } : { error: `No tool ${toolName}` };
@@ -41,12 +45,13 @@ function serve(connection) {
     const { commandId, action, args } = message.payload;
     connection.send({ type: "typing" });
     connection.send({
-      id: "stray", type: "command:result", payload: { commandId: "another", success: true, data: "wrong" },
+      id: "stray",
+      type: "command:result",
+      payload: { commandId: "another", success: true, data: "wrong" },
     });
     const data = await actions[action](args);
-    newest.get(connection.peer).send({
-      id: "r", type: "command:result", payload: { commandId, action, success: !data.error, data, error: undefined },
-    });
+    const payload = { commandId, action, success: !data.error, data, error: undefined };
+    newest.get(connection.peer).send({ id: "r", type: "command:result", payload });
   });
 }
 

@@ -35,7 +35,9 @@ window.outcome = (async () => {
   const { connect } = await import(library);
   if (options.webrtc) options.webrtc.Peer = await import("/peerjs.js").then(() => window.Peer);
   if (awaitWord) {
-    await new Promise((resolve) => ((window.listening = new BroadcastChannel("word")).onmessage = resolve));
+    // Wait for a broadcast, so that several tabs connect at the same moment.
+    window.listening = new BroadcastChannel("word");
+    await new Promise((resolve) => (window.listening.onmessage = resolve));
   }
   try {
     const tab = await connect(options);

@@ -1,8 +1,8 @@
-// For each {value, packed} on stdin, answers with what JavaScript's codec makes of the other form.
+// Reads {value, packed} pairs from stdin. For each, it packs the value and unpacks the bytes with PeerJS's codec.
 import { json } from "node:stream/consumers";
 import { pack, unpack } from "peerjs-js-binarypack";
 
-// Its packer recurses once for each element, so the longest arrays and maps go back as they came.
+// That packer recurses once for each element, so it is skipped for the longest arrays and maps.
 const overflows = (value) => value instanceof Object && Object.keys(value).length > 1000;
 
 const answers = (await json(process.stdin)).map(({ value, packed }) => ({
