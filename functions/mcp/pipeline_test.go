@@ -29,8 +29,8 @@ func openDeps(t *testing.T) *Deps {
 	}
 }
 
-// tableOfStandIns is the real table, with functions that only say that they were reached.
-func tableOfStandIns() *table {
+// stubbedTable is the real table of operations, with handlers that only reply "ran".
+func stubbedTable() *table {
 	ops := operations()
 	for i := range ops {
 		ops[i].handler.run = func(*call, arguments) (server.ToolResult, error) { return server.Text("ran"), nil }
@@ -38,44 +38,56 @@ func tableOfStandIns() *table {
 	return newTable(ops)
 }
 
-// rule is what is expected of an operation, written out apart from the table.
+// rule is what a test expects of an operation. It is written out here so that it does not derive from the table.
 type rule struct {
-	scope, phase, arguments string
-	confirm, notOnProd      bool
+	scope, phase string
+	// arguments holds the required arguments, as JSON members that each end with a comma.
+	arguments          string
+	confirm, notOnProd bool
 }
 
 var rules = map[string]rule{
-	"_hello":                                  {scope: "gateway", phase: "observe"},
-	"shadowclaw_server_status":                {scope: "gateway", phase: "observe"},
-	"shadowclaw_server_list_clients":          {scope: "tabs:read", phase: "observe"},
-	"shadowclaw_server_read_state":            {scope: "tabs:read", phase: "observe"},
-	"shadowclaw_server_list_tasks":            {scope: "tabs:read", phase: "observe"},
-	"shadowclaw_server_set_active_client":     {scope: "tabs:call", phase: "operate", arguments: `"clientId":"x",`},
-	"shadowclaw_server_send_message":          {scope: "tabs:call", phase: "operate", arguments: `"text":"x",`},
-	"shadowclaw_server_send_notification":     {scope: "tabs:call", phase: "operate", arguments: `"body":"x",`},
+	"_hello":              {scope: "gateway", phase: "observe"},
+	"shadowclaw_client_x": {scope: "tabs:call", phase: "operate"},
+
+	"shadowclaw_server_status":            {scope: "gateway", phase: "observe"},
+	"shadowclaw_server_list_clients":      {scope: "tabs:read", phase: "observe"},
+	"shadowclaw_server_read_state":        {scope: "tabs:read", phase: "observe"},
+	"shadowclaw_server_list_tasks":        {scope: "tabs:read", phase: "observe"},
+	"shadowclaw_server_set_active_client": {scope: "tabs:call", phase: "operate", arguments: `"clientId":"x",`},
+	"shadowclaw_server_send_message":      {scope: "tabs:call", phase: "operate", arguments: `"text":"x",`},
+	"shadowclaw_server_send_notification": {scope: "tabs:call", phase: "operate", arguments: `"body":"x",`},
+
 	"shadowclaw_server_manage_backup trigger": {scope: "backups:write", phase: "operate"},
 	"shadowclaw_server_manage_backup list":    {scope: "tabs:read", phase: "observe"},
-	"shadowclaw_server_manage_backup delete":  {scope: "backups:write", phase: "operate", arguments: `"backupId":"x",`, confirm: true},
-	"tabs list_tools":                         {scope: "tabs:read", phase: "observe"},
-	"tabs call":                               {scope: "tabs:call", phase: "operate", arguments: `"tool":"x",`},
-	"tabs result":                             {scope: "tabs:call", phase: "operate", arguments: `"commandId":"x",`},
-	"tabs cancel":                             {scope: "tabs:call", phase: "operate", arguments: `"commandId":"x",`},
-	"audit list":                              {scope: "audit:read", phase: "observe"},
-	"servers list":                            {scope: "broker:read", phase: "observe"},
-	"servers get":                             {scope: "broker:read", phase: "observe", arguments: `"slug":"x",`},
-	"servers sync":                            {scope: "broker:write", phase: "manage"},
-	"personas list":                           {scope: "broker:read", phase: "observe"},
-	"personas get":                            {scope: "broker:read", phase: "observe", arguments: `"personaId":"x",`},
-	"personas unbind":                         {scope: "broker:write", phase: "manage", arguments: `"personaId":"x","slug":"x",`, confirm: true},
-	"personas delete":                         {scope: "broker:write", phase: "manage", arguments: `"personaId":"x",`, confirm: true},
-	"sessions list":                           {scope: "broker:read", phase: "observe"},
-	"sessions get":                            {scope: "broker:read", phase: "observe", arguments: `"sessionId":"x",`},
-	"sessions end":                            {scope: "broker:write", phase: "manage", arguments: `"sessionId":"x",`, confirm: true, notOnProd: true},
-	"shadowclaw_client_x":                     {scope: "tabs:call", phase: "operate"},
+	"shadowclaw_server_manage_backup delete": {
+		scope: "backups:write", phase: "operate", arguments: `"backupId":"x",`, confirm: true,
+	},
+
+	"tabs list_tools": {scope: "tabs:read", phase: "observe"},
+	"tabs call":       {scope: "tabs:call", phase: "operate", arguments: `"tool":"x",`},
+	"tabs result":     {scope: "tabs:call", phase: "operate", arguments: `"commandId":"x",`},
+	"tabs cancel":     {scope: "tabs:call", phase: "operate", arguments: `"commandId":"x",`},
+	"audit list":      {scope: "audit:read", phase: "observe"},
+	"servers list":    {scope: "broker:read", phase: "observe"},
+	"servers get":     {scope: "broker:read", phase: "observe", arguments: `"slug":"x",`},
+	"servers sync":    {scope: "broker:write", phase: "manage"},
+	"personas list":   {scope: "broker:read", phase: "observe"},
+	"personas get":    {scope: "broker:read", phase: "observe", arguments: `"personaId":"x",`},
+	"personas unbind": {
+		scope: "broker:write", phase: "manage", arguments: `"personaId":"x","slug":"x",`, confirm: true,
+	},
+	"personas delete": {scope: "broker:write", phase: "manage", arguments: `"personaId":"x",`, confirm: true},
+	"sessions list":   {scope: "broker:read", phase: "observe"},
+	"sessions get":    {scope: "broker:read", phase: "observe", arguments: `"sessionId":"x",`},
+	"sessions end": {
+		scope: "broker:write", phase: "manage", arguments: `"sessionId":"x",`, confirm: true, notOnProd: true,
+	},
 }
 
 func TestEveryOperationAgainstScopePhaseInstanceAndConfirm(t *testing.T) {
-	b, table := openDeps(t), tableOfStandIns()
+	deps := openDeps(t)
+	table := stubbedTable()
 	for _, op := range table.operations {
 		if _, known := rules[op.name()]; !known {
 			t.Errorf("%s has no rule here", op.name())
@@ -84,8 +96,10 @@ func TestEveryOperationAgainstScopePhaseInstanceAndConfirm(t *testing.T) {
 	for _, scope := range append([]access.Scope{"gateway"}, access.Grantable...) {
 		for _, phase := range []string{"observe", "operate", "manage"} {
 			for _, instance := range []string{"dev", "prod"} {
-				b.Config.Gateway.Phases, b.Config.Gateway.Instance = []string{phase}, instance
-				g := &gateway{Deps: b, table: table, who: access.Principal{Subject: "someone", Scopes: []access.Scope{"gateway", scope}}}
+				deps.Config.Gateway.Phases = []string{phase}
+				deps.Config.Gateway.Instance = instance
+				who := access.Principal{Subject: "someone", Scopes: []access.Scope{"gateway", scope}}
+				g := &gateway{Deps: deps, table: table, who: who}
 				for name, r := range rules {
 					checkOperation(t, g, name, r)
 				}
@@ -97,7 +111,8 @@ func TestEveryOperationAgainstScopePhaseInstanceAndConfirm(t *testing.T) {
 func checkOperation(t *testing.T, g *gateway, name string, r rule) {
 	tool, command, _ := strings.Cut(name, " ")
 	settings := g.Config.Gateway
-	want, relayed := "ran", strings.HasPrefix(name, "shadowclaw_client_")
+	relayed := strings.HasPrefix(name, "shadowclaw_client_")
+	want := "ran"
 	switch {
 	case !g.who.Has(access.Scope(r.scope)):
 		want = "403 Forbidden: this credential lacks the scope " + r.scope
@@ -114,7 +129,8 @@ func checkOperation(t *testing.T, g *gateway, name string, r rule) {
 			selector, _ := selectorOf(tool)
 			arguments += `"` + selector + `":"` + command + `"`
 		}
-		result, err := g.CallTool(t.Context(), &server.Request{Name: tool, Arguments: []byte("{" + strings.TrimSuffix(arguments, ",") + "}")})
+		object := "{" + strings.TrimSuffix(arguments, ",") + "}"
+		result, err := g.CallTool(t.Context(), &server.Request{Name: tool, Arguments: []byte(object)})
 		if fault.Forbidden.Is(err) {
 			return "403 " + err.Error()
 		}
@@ -124,7 +140,11 @@ func checkOperation(t *testing.T, g *gateway, name string, r rule) {
 		return *result.Content[0].Text
 	}
 	where := fmt.Sprint(name, " with ", g.who.Scopes, settings.Phases, " on ", settings.Instance)
-	if got := try(map[bool]string{true: `"confirm":true,`}[r.confirm]); !strings.Contains(got, want) {
+	confirmation := ""
+	if r.confirm {
+		confirmation = `"confirm":true,`
+	}
+	if got := try(confirmation); !strings.Contains(got, want) {
 		t.Errorf("%s gave %q, want %q", where, got, want)
 	}
 	for _, unconfirmed := range []string{"", `"confirm":false,`, `"confirm":"true",`} {
@@ -133,8 +153,12 @@ func checkOperation(t *testing.T, g *gateway, name string, r rule) {
 		}
 	}
 	listed := slices.ContainsFunc(g.builtInTools(), func(listed server.Tool) bool {
-		return listed.Name == tool && (command == "" ||
-			strings.Contains(listed.Description, "- "+command+"(") || strings.Contains(string(listed.InputSchema), `"`+command+`"`))
+		if listed.Name != tool {
+			return false
+		}
+		return command == "" ||
+			strings.Contains(listed.Description, "- "+command+"(") ||
+			strings.Contains(string(listed.InputSchema), `"`+command+`"`)
 	})
 	if !relayed && listed != (want == "ran") {
 		t.Errorf("%s: listed is %t, though a call gives %q", where, listed, want)
@@ -145,13 +169,16 @@ func TestAnnotationsAndHelloFollowWhatIsVisible(t *testing.T) {
 	g := &gateway{Deps: openDeps(t), table: newTable(operations()), who: access.Admin()}
 	tabs := func() string {
 		tools := g.builtInTools()
-		return string(wire.Encode(tools[slices.IndexFunc(tools, func(tool server.Tool) bool { return tool.Name == "tabs" })]))
+		index := slices.IndexFunc(tools, func(tool server.Tool) bool { return tool.Name == "tabs" })
+		return string(wire.Encode(tools[index]))
 	}
-	if got := tabs(); !strings.Contains(got, `"readOnlyHint":false,"destructiveHint":true,"idempotentHint":false,"openWorldHint":true`) {
+	const ownerHints = `"readOnlyHint":false,"destructiveHint":true,"idempotentHint":false,"openWorldHint":true`
+	if got := tabs(); !strings.Contains(got, ownerHints) {
 		t.Errorf("the owner sees %s", got)
 	}
 	g.who.Scopes = []access.Scope{access.ScopeGateway, access.ScopeTabsRead}
-	if got := tabs(); !strings.Contains(got, `"readOnlyHint":true,"destructiveHint":false,"idempotentHint":true,"openWorldHint":false`) || strings.Contains(got, "commandId") {
+	const readerHints = `"readOnlyHint":true,"destructiveHint":false,"idempotentHint":true,"openWorldHint":false`
+	if got := tabs(); !strings.Contains(got, readerHints) || strings.Contains(got, "commandId") {
 		t.Errorf("a reader sees %s", got)
 	}
 
@@ -168,24 +195,30 @@ func TestAnnotationsAndHelloFollowWhatIsVisible(t *testing.T) {
 }
 
 func TestDestructiveOperationAlsoAsksThePerson(t *testing.T) {
-	b := openDeps(t)
-	server := &server.Server{Sessions: b.Sessions, SignState: b.Keys.MAC("test"), Lenient: true}
+	deps := openDeps(t)
+	mcp := &server.Server{Sessions: deps.Sessions, SignState: deps.Keys.MAC("test"), Lenient: true}
 	post := func(x *httpapi.Exchange) error {
-		return server.Post(x, &gateway{Deps: b, table: tableOfStandIns(), who: x.Who})
+		return mcp.Post(x, &gateway{Deps: deps, table: stubbedTable(), who: x.Who})
 	}
-	handler := b.API.Function(routes.MCP, httpapi.Handlers{routes.PostMCP: post, routes.EndMCPSession: post, routes.GetGatewayHealth: post})
+	handler := deps.API.Function(routes.MCP, httpapi.Handlers{
+		routes.PostMCP: post, routes.EndMCPSession: post, routes.GetGatewayHealth: post,
+	})
 	for responses, want := range map[string]string{
 		`{}`:                               `"resultType":"input_required"`,
 		`{"confirm":{"action":"decline"}}`: "did not agree",
 		`{"confirm":{"action":"sure"}}`:    "did not agree",
 		`{"confirm":{"action":"accept"}}`:  `"text":"ran"`,
 	} {
-		request := httptest.NewRequest("POST", "http://localhost/mcp?token=token", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{
-			"name":"personas","arguments":{"command":"delete","personaId":"x","confirm":true},"inputResponses":`+responses+`,
-			"_meta":{"io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}}}}`))
+		body := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{
+			"name":"personas",
+			"arguments":{"command":"delete","personaId":"x","confirm":true},
+			"inputResponses":` + responses + `,
+			"_meta":{"io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}}}}`
+		request := httptest.NewRequest("POST", "http://localhost/mcp?token=token", strings.NewReader(body))
 		request.Header.Set("MCP-Protocol-Version", "2026-07-28")
 		reply := httptest.NewRecorder()
-		if handler.ServeHTTP(reply, request); !strings.Contains(reply.Body.String(), want) {
+		handler.ServeHTTP(reply, request)
+		if !strings.Contains(reply.Body.String(), want) {
 			t.Errorf("with %s the reply is %s", responses, reply.Body)
 		}
 	}

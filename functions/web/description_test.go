@@ -11,14 +11,14 @@ import (
 	"github.com/tabwire/tabwire/shared/base/config"
 )
 
-// unread is a reply whose reader takes nothing, until meanwhile has returned.
-type unread struct {
+// slowWriter stands for a client that is slow to read: it calls onWrite while each write is still in progress.
+type slowWriter struct {
 	http.ResponseWriter
-	meanwhile func(chunk []byte)
+	onWrite func(chunk []byte)
 }
 
-func (w unread) Write(chunk []byte) (int, error) {
-	w.meanwhile(chunk)
+func (w slowWriter) Write(chunk []byte) (int, error) {
+	w.onWrite(chunk)
 	return len(chunk), nil
 }
 
@@ -26,18 +26,20 @@ func TestUnreadDescriptionsTakeNoMemoryFromTabs(t *testing.T) {
 	var settings config.Config
 	settings.BodiesInFlight = 1 << 20
 	api := httpapi.New(settings, slog.New(slog.DiscardHandler), httpapi.Options{})
-	handler, copies := Handler(api), map[*byte]bool{}
+	handler := Handler(api)
+	chunkAddresses := map[*byte]bool{}
 	for range 2 {
-		handler.ServeHTTP(unread{httptest.NewRecorder(), func(chunk []byte) {
-			copies[&chunk[0]] = true
+		handler.ServeHTTP(slowWriter{httptest.NewRecorder(), func(chunk []byte) {
+			chunkAddresses[&chunk[0]] = true
 			result := api.Reserve(access.Peer("tab"), access.ScopeClient)
 			defer result.Release()
 			if err := result.AtLeast(int(settings.BodiesInFlight)); err != nil {
-				t.Errorf("a tab's result has no room: %v", err)
+				t.Errorf("a tab's result was refused memory: %v", err)
 			}
 		}}, httptest.NewRequest("GET", "http://localhost/openapi.json", nil))
 	}
-	if chunks := (len(openAPI) + httpapi.WriteChunk - 1) / httpapi.WriteChunk; len(copies) != chunks {
-		t.Errorf("two replies were written from %d places, want %d", len(copies), chunks)
+	// Both replies must be written from the same bytes, and not from copies.
+	if chunks := (len(openAPI) + httpapi.WriteChunk - 1) / httpapi.WriteChunk; len(chunkAddresses) != chunks {
+		t.Errorf("two replies were written from %d addresses, want %d", len(chunkAddresses), chunks)
 	}
 }

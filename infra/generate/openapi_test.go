@@ -13,7 +13,7 @@ import (
 	"github.com/tabwire/tabwire/shared/api/routes"
 )
 
-func stored(t *testing.T) []byte {
+func readOpenAPI(t *testing.T) []byte {
 	t.Helper()
 	t.Chdir("../..")
 	content, err := os.ReadFile(openAPIPath)
@@ -49,41 +49,48 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 }
 
 func TestFileIsValidOpenAPI(t *testing.T) {
-	content := stored(t)
+	content := readOpenAPI(t)
 	if loaded, err := load(t, content); err != nil || !loaded.IsOpenAPI31OrLater() {
 		t.Fatalf("it is not valid OpenAPI 3.1: %v", err)
 	}
+	// Check that the validator would notice a mistake.
 	for right, wrong := range map[string]string{
-		`"listClients"`: `"listDevices"`, `"in":"path"`: `"in":"query"`, "schemas/Client\"": "schemas/Nothing\"", `"type":"boolean"`: `"type":"flag"`,
+		`"listClients"`:    `"listDevices"`,
+		`"in":"path"`:      `"in":"query"`,
+		`schemas/Client"`:  `schemas/Nothing"`,
+		`"type":"boolean"`: `"type":"flag"`,
 	} {
 		if _, err := load(t, bytes.Replace(content, []byte(right), []byte(wrong), 1)); err == nil {
-			t.Errorf("the validator takes %s in the place of %s", wrong, right)
+			t.Errorf("the validator accepts %s in place of %s", wrong, right)
 		}
 	}
 }
 
 func TestRoutesAndScopesAreThoseOfTheTable(t *testing.T) {
-	loaded, err := load(t, stored(t))
+	loaded, err := load(t, readOpenAPI(t))
 	if err != nil {
 		t.Fatal(err)
 	}
 	want, got := map[string]string{}, map[string]string{}
 	for _, route := range routes.Table {
-		if want[route.Pattern()] = string(route.Scope); route.Scope == routes.Open || route.Scope == routes.Public {
+		want[route.Pattern()] = string(route.Scope)
+		if route.Scope == routes.Open || route.Scope == routes.Public {
 			want[route.Pattern()] = ""
 		}
 	}
 	for path, item := range loaded.Paths.Map() {
 		for method, op := range item.Operations() {
 			var scopes []string
-			for _, way := range *op.Security {
-				for scheme, needed := range way {
-					if scopes = append(scopes, needed...); loaded.Components.SecuritySchemes[scheme] == nil {
+			for _, requirement := range *op.Security {
+				for scheme, needed := range requirement {
+					scopes = append(scopes, needed...)
+					if loaded.Components.SecuritySchemes[scheme] == nil {
 						t.Errorf("%s %s names the unknown scheme %s", method, path, scheme)
 					}
 				}
 			}
-			if got[method+" "+path] = strings.Join(slices.Compact(scopes), " or "); op.OperationID == "" || op.Summary == "" {
+			got[method+" "+path] = strings.Join(slices.Compact(scopes), " or ")
+			if op.OperationID == "" || op.Summary == "" {
 				t.Errorf("%s %s needs an id and a summary", method, path)
 			}
 		}

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 const controlToken = "a-control-token-for-this-test-alone"
 
-// inProcess is a server whose goroutines the test can see. Nothing holds its node, as on Lambda.
+// inProcess is a server whose goroutines the test can see. As on Lambda, its node runs only while a request needs it.
 type inProcess struct {
 	*httptest.Server
 	t *testing.T
@@ -42,13 +42,16 @@ func must[V any](value V, err error) V {
 
 func startInProcess(t *testing.T) inProcess {
 	settings := must(config.Load(config.Runner, map[string]string{
-		"TABWIRE_DATABASE_URL": testenv.Database(t), "TABWIRE_DATA_DIR": testenv.DataDir(t), "TABWIRE_CONTROL_TOKEN": controlToken,
+		"TABWIRE_DATABASE_URL":  testenv.Database(t),
+		"TABWIRE_DATA_DIR":      testenv.DataDir(t),
+		"TABWIRE_CONTROL_TOKEN": controlToken,
 	}))
 	log := slog.New(slog.DiscardHandler)
 	if err := prepareDataDir(&settings); err != nil {
 		t.Fatal(err)
 	}
-	db := must(openMigrated(t.Context(), func(context.Context) (string, error) { return settings.DatabaseURL, nil }, ""))
+	databaseURL := func(context.Context) (string, error) { return settings.DatabaseURL, nil }
+	db := must(openMigrated(t.Context(), databaseURL, ""))
 	t.Cleanup(db.Close)
 	a := must(brokering.Open(t.Context(), app.Options{DB: db, Config: settings, Log: log}))
 	server := httptest.NewServer(mount(a.API, functions(a, signalling.New(a.Config), metrics.New()), false))
@@ -59,11 +62,15 @@ func startInProcess(t *testing.T) inProcess {
 func (s inProcess) request(ctx context.Context, method, path, body string) (*http.Response, error) {
 	request := must(http.NewRequestWithContext(ctx, method, s.URL+path, strings.NewReader(body)))
 	request.Close = true
-	request.Header = http.Header{"X-Control-Token": {controlToken}, "Content-Type": {"application/json"}, "Mcp-Protocol-Version": {"2026-07-28"}}
+	request.Header = http.Header{
+		"X-Control-Token":      {controlToken},
+		"Content-Type":         {"application/json"},
+		"Mcp-Protocol-Version": {"2026-07-28"},
+	}
 	return s.Client().Do(request)
 }
 
-// post returns the reply, or why none came.
+// post returns the reply's body, or the text of the error.
 func (s inProcess) post(ctx context.Context, path, body string) string {
 	response, err := s.request(ctx, http.MethodPost, path, body)
 	if err != nil {
@@ -74,9 +81,10 @@ func (s inProcess) post(ctx context.Context, path, body string) string {
 	return string(reply)
 }
 
-const registration = `{"id":"1","type":"client:register","payload":{"clientId":"tab","loadId":"load","tools":[{"name":"greet"}]}}`
+const registration = `{"id":"1","type":"client:register",
+	"payload":{"clientId":"tab","loadId":"load","tools":[{"name":"greet"}]}}`
 
-// Each connects a tab until ctx ends, and returns the way to read what it is sent.
+// Each transport connects a tab until ctx ends, and returns a function that reads the next thing sent to the tab.
 var transports = map[string]func(context.Context, inProcess) (next func() string){
 	"events": func(ctx context.Context, s inProcess) func() string {
 		stream := must(s.request(ctx, http.MethodGet, "/api/control/events?clientId=tab&loadId=load", ""))
@@ -123,7 +131,8 @@ func TestNoGoroutineOutlivesItsRequest(t *testing.T) {
 			}
 			closeTab()
 			err := goleak.Find(idle)
-			for deadline := time.Now().Add(10 * time.Second); err != nil && time.Now().Before(deadline); { // Less than the calls' own deadlines.
+			deadline := time.Now().Add(10 * time.Second) // This is sooner than the calls would time out.
+			for err != nil && time.Now().Before(deadline) {
 				err = goleak.Find(idle)
 			}
 			if err != nil {
@@ -133,7 +142,7 @@ func TestNoGoroutineOutlivesItsRequest(t *testing.T) {
 	}
 }
 
-// call waits until the tab has a command. Then the tab answers, or else the caller hangs up.
+// call sends a command, and waits until the tab has it. The tab then answers or, if not answered, the caller hangs up.
 func (s inProcess) call(next func() string, path, body string, answered bool) {
 	ctx, hangUp := context.WithCancel(s.t.Context())
 	defer hangUp()
@@ -146,7 +155,8 @@ func (s inProcess) call(next func() string, path, body string, answered bool) {
 	if !answered {
 		return
 	}
-	s.post(ctx, "/api/control/messages", `{"id":"2","type":"command:result","payload":{"commandId":"`+command[1]+`","success":true,"data":"hello"}}`)
+	payload := `{"commandId":"` + command[1] + `","success":true,"data":"hello"}`
+	s.post(ctx, "/api/control/messages", `{"id":"2","type":"command:result","payload":`+payload+`}`)
 	if got := <-reply; !strings.Contains(got, "hello") {
 		s.t.Errorf("%s answered %s", path, got)
 	}

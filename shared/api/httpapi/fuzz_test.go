@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,25 +19,50 @@ import (
 )
 
 func FuzzAQueryIsReadAsWrittenOrRefused(f *testing.F) {
-	for _, seed := range []string{"", "007", "-1", "+1", "1e3", "8796093022207", "9223372036855", "true", "0", "a&n=1"} {
+	for _, seed := range []string{
+		"", "007", "-1", "+1", "1e3", "8796093022207", "9223372036855", "true", "0", "a&n=1",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		x := &Exchange{Request: &http.Request{URL: &url.URL{RawQuery: url.Values{"n": {text}}.Encode()}}}
-		switch number, err := x.Number("n"); {
-		case err != nil && (!fault.BadRequest.Is(err) || (len(text) <= 12 && strings.Trim(text, "0123456789") == "")):
-			t.Errorf("the number %q is refused with %v", text, err)
-		case err != nil:
-		case strings.TrimLeft(strconv.FormatInt(number, 10), "0") != strings.TrimLeft(text, "0"):
-			t.Errorf("%q is read as %d", text, number)
-		case (time.Duration(number) * time.Millisecond).Milliseconds() != number:
-			t.Errorf("%d ms overflow", number)
-		}
-		yes, no := strings.EqualFold(text, "true") || strings.EqualFold(text, "t") || text == "1", strings.EqualFold(text, "false") || strings.EqualFold(text, "f") || text == "0" || text == ""
-		if flag, err := x.Flag("n"); (err == nil && (flag != yes || flag == no)) || (err != nil && !fault.BadRequest.Is(err)) {
-			t.Errorf("the flag %q is read as %v, %v", text, flag, err)
-		}
+		checkNumber(t, x, text)
+		checkFlag(t, x, text)
 	})
+}
+
+func checkNumber(t *testing.T, x *Exchange, text string) {
+	number, err := x.Number("n")
+	if err != nil {
+		isValid := len(text) <= 12 && strings.Trim(text, "0123456789") == ""
+		if isValid || !fault.BadRequest.Is(err) {
+			t.Errorf("the number %q is refused with %v", text, err)
+		}
+		return
+	}
+	if strings.TrimLeft(strconv.FormatInt(number, 10), "0") != strings.TrimLeft(text, "0") {
+		t.Errorf("%q is read as %d", text, number)
+	}
+	if (time.Duration(number) * time.Millisecond).Milliseconds() != number {
+		t.Errorf("%d ms overflow", number)
+	}
+}
+
+func checkFlag(t *testing.T, x *Exchange, text string) {
+	flag, err := x.Flag("n")
+	if err != nil {
+		if !fault.BadRequest.Is(err) {
+			t.Errorf("the flag %q is refused with %v", text, err)
+		}
+		return
+	}
+	spellings := []string{"false", "f", "0", ""}
+	if flag {
+		spellings = []string{"true", "t", "1"}
+	}
+	if !slices.ContainsFunc(spellings, func(spelling string) bool { return strings.EqualFold(text, spelling) }) {
+		t.Errorf("the flag %q is read as %v", text, flag)
+	}
 }
 
 func FuzzAMessageIsReadWholeOrRefusedForItsSize(f *testing.F) {
@@ -45,13 +71,16 @@ func FuzzAMessageIsReadWholeOrRefusedForItsSize(f *testing.F) {
 		f.Add([]byte("seven b"), size, true)
 		f.Add([]byte("seven b"), size, false)
 	}
-	api := New(config.Config{Limits: config.Limits{Message: messageMax, BodiesInFlight: messageMax}}, slog.New(slog.DiscardHandler), Options{})
-	f.Fuzz(func(t *testing.T, pattern []byte, size uint32, known bool) {
+	settings := config.Config{Limits: config.Limits{Message: messageMax, BodiesInFlight: messageMax}}
+	api := New(settings, slog.New(slog.DiscardHandler), Options{})
+	f.Fuzz(func(t *testing.T, pattern []byte, size uint32, authenticated bool) {
 		size %= 2 * messageMax
 		sent := bytes.Repeat(append(pattern, '.'), int(size)/(len(pattern)+1)+1)[:size]
-		who, limit := access.Principal{}, inflight.Small
-		if known {
-			who, limit = access.Admin(), messageMax
+		var who access.Principal
+		limit := inflight.Small
+		if authenticated {
+			who = access.Admin()
+			limit = messageMax
 		}
 		share := api.Reserve(who, access.ScopeClient)
 		defer share.Release()

@@ -15,7 +15,8 @@ func TestPanicIsLoggedUnderTheRequestsID(t *testing.T) {
 		var log strings.Builder
 		var aborted any
 		reply := httptest.NewRecorder()
-		handler := New(config.Config{}, logging.New(&log, config.Config{}), Options{}).guarded(unrouted(), func(x *Exchange) error {
+		api := New(config.Config{}, logging.New(&log, config.Config{}), Options{})
+		handler := api.guarded(unrouted(), func(x *Exchange) error {
 			if hasReplied {
 				x.EventStream()
 			}

@@ -12,13 +12,18 @@ import (
 	"github.com/tabwire/tabwire/shared/base/fault"
 )
 
-func TestOneCallersFloodLeavesRoomForAnother(t *testing.T) {
+func TestOneCallersFloodLeavesMemoryForAnother(t *testing.T) {
 	body := []byte(`"` + strings.Repeat("x", 100<<10) + `"`)
 	for name, hold := range map[string]func(*Exchange) error{
 		"replies to GET": func(x *Exchange) error { return x.RawJSON(http.StatusOK, body) },
-		"parsed bodies":  func(x *Exchange) error { _, err := x.ReserveParsed(body); return err },
+		"parsed bodies": func(x *Exchange) error {
+			_, err := x.ReserveParsed(body)
+			return err
+		},
 	} {
-		api := New(config.Config{Limits: config.Limits{BodiesInFlight: 4 << 20}}, slog.New(slog.DiscardHandler), Options{})
+		settings := config.Config{Limits: config.Limits{BodiesInFlight: 4 << 20}}
+		api := New(settings, slog.New(slog.DiscardHandler), Options{})
+		// unfinished starts a request that takes memory and never releases it.
 		unfinished := func(who access.Principal) error {
 			x := api.begin(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "http://localhost/", nil))
 			x.Who = who

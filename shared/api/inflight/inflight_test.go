@@ -20,7 +20,7 @@ func fill(b *Budget, holder func(i int) Holder) (shares []*Share) {
 	}
 }
 
-func TestAFloodLeavesRoomForOthers(t *testing.T) {
+func TestAFloodLeavesMemoryForOthers(t *testing.T) {
 	b := NewBudget(64 * megabyte)
 	for _, step := range []struct {
 		who    string
@@ -50,19 +50,19 @@ func TestAFloodLeavesRoomForOthers(t *testing.T) {
 	})
 }
 
-func TestAddWaitsForRoom(t *testing.T) {
+func TestAddWaitsForMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := NewBudget(megabyte)
 		first, second := b.Share(Holder{}), b.Share(Holder{})
 		if !first.Add(2*megabyte, 0, nil) {
-			t.Fatal("a message that is alone was refused")
+			t.Fatal("an oversized message was refused although the budget was unused")
 		}
 		time.AfterFunc(2*time.Second, first.Release)
 		if second.Add(megabyte, time.Second, nil) {
-			t.Error("it was added with no room")
+			t.Error("a message was added to a full budget")
 		}
 		if !second.Add(megabyte, time.Minute, nil) {
-			t.Error("it was refused although room came in time")
+			t.Error("a message was refused although memory was released in time")
 		}
 	})
 }

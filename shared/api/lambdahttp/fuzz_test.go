@@ -19,9 +19,12 @@ func FuzzAnEventBecomesTheRequestThatWasSent(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, path, value string, body []byte) {
 		r, err := toHTTPRequest(t.Context(), events.APIGatewayProxyRequest{
-			HTTPMethod: "POST", Path: "/" + path, Headers: map[string]string{"host": "tabs.example"},
+			HTTPMethod:                      "POST",
+			Path:                            "/" + path,
+			Headers:                         map[string]string{"host": "tabs.example"},
 			MultiValueQueryStringParameters: map[string][]string{"token": {value}},
-			Body:                            base64.StdEncoding.EncodeToString(body), IsBase64Encoded: true,
+			Body:                            base64.StdEncoding.EncodeToString(body),
+			IsBase64Encoded:                 true,
 		})
 		want, undecodable := url.PathUnescape("/" + path)
 		if (err == nil) != (undecodable == nil) {

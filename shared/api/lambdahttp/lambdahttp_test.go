@@ -22,6 +22,7 @@ func TestBothAdaptersAnswerAwkwardCases(t *testing.T) {
 	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/silent":
+			return
 		case "/panic":
 			panic("secret")
 		default:
@@ -62,6 +63,6 @@ func TestFailedWriteEndsTheHandlersContext(t *testing.T) {
 	}), quiet)(t.Context(), events.APIGatewayProxyRequest{Path: "/"})
 	_ = response.Close()
 	if <-ended == nil {
-		t.Error("the handler was not told")
+		t.Error("the handler's context did not end")
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// Nothing here is dialled.
+// This test only checks addresses. It dials none of them.
 func TestOnlyPublicAddressesPass(t *testing.T) {
 	for _, address := range []string{"93.184.215.14", "[2606:4700::1111]", "[::ffff:93.184.215.14]"} {
 		if err := checkPublic(address + ":443"); err != nil {

@@ -18,22 +18,23 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func TestSecretIsTheSameForAllWhoRace(t *testing.T) {
+func TestConcurrentCallersGetTheSameSecret(t *testing.T) {
 	dir := t.TempDir()
 	values := make([]string, 16)
 	var missed, done sync.WaitGroup
 	missed.Add(len(values))
 	generate := func() string {
 		missed.Done()
-		missed.Wait() // Everybody has found the file missing.
+		missed.Wait() // Wait until every goroutine has found the file missing.
 		return rand.Text()
 	}
 	for i := range values {
 		done.Go(func() {
-			var err error
-			if values[i], err = Secret(dir, "token", generate); err != nil {
+			value, err := Secret(dir, "token", generate)
+			if err != nil {
 				t.Error(err)
 			}
+			values[i] = value
 		})
 	}
 	done.Wait()
@@ -49,7 +50,7 @@ func TestSecretIsTheSameForAllWhoRace(t *testing.T) {
 		t.Errorf("the file is %v, %v; want 0600", info, err)
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
-		t.Errorf("drafts were left behind: %v", entries)
+		t.Errorf("temporary files were left behind: %v", entries)
 	}
 }
 

@@ -57,7 +57,10 @@ func TestCutKeepsWholeCharacters(t *testing.T) {
 
 func TestWithoutStack(t *testing.T) {
 	const message = "TypeError: no milk\nLook at the list."
-	for _, frames := range []string{"\n    at add (https://x/a.js:1:2)\n    at async run", "\nadd@https://x/a.js:1:2\n@https://x/a.js:3:4"} {
+	for _, frames := range []string{
+		"\n    at add (https://x/a.js:1:2)\n    at async run",
+		"\nadd@https://x/a.js:1:2\n@https://x/a.js:3:4",
+	} {
 		if got := WithoutStack(message + frames); got != message {
 			t.Errorf("got %q", got)
 		}

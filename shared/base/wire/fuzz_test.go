@@ -14,7 +14,8 @@ import (
 
 func addJSON(f *testing.F) {
 	for _, seed := range []string{
-		`{"clientId":"a","action":"b","args":{"x":[1,2.50,"\n,{"]},"timeoutMs":5}`, "{\r\n\"a\": \"\\\"[\"\n}", `[1, {"a":[]}, null, "x"]`,
+		`{"clientId":"a","action":"b","args":{"x":[1,2.50,"\n,{"]},"timeoutMs":5}`,
+		"{\r\n\"a\": \"\\\"[\"\n}", `[1, {"a":[]}, null, "x"]`,
 		`{"CLIENTID":"a","clientId":"b"}`, `{"timeoutMs":1e99}`, `{"wait":"no"}`, `[1,2`, `null`, "\"\xff\"", ``,
 	} {
 		f.Add([]byte(seed))
@@ -28,7 +29,8 @@ func FuzzDecodeAgreesWithEncodingJSON(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var got, want CommandRequest
 		err := Decode(bytes.Clone(data), &got)
-		if acceptable := json.Unmarshal(data, &want) == nil && utf8.Valid(data); acceptable != (err == nil) {
+		acceptable := json.Unmarshal(data, &want) == nil && utf8.Valid(data)
+		if acceptable != (err == nil) {
 			t.Fatalf("got %v, but acceptable is %v", err, acceptable)
 		}
 		if err == nil && !reflect.DeepEqual(got, want) {
@@ -41,7 +43,7 @@ func FuzzDecodeAgreesWithEncodingJSON(f *testing.F) {
 }
 
 func FuzzElementsAreTheStartOfTheArray(f *testing.F) {
-	const most = 2
+	const limit = 2
 	addJSON(f)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if !isJSON(data) {
@@ -49,8 +51,9 @@ func FuzzElementsAreTheStartOfTheArray(f *testing.F) {
 		}
 		var all []json.RawMessage
 		isArray := json.Unmarshal(data, &all) == nil
-		got, err := Elements("field", bytes.TrimSpace(data), most)
-		if want := all[:min(len(all), most+1)]; isArray != (err == nil) || (len(got)+len(want) > 0 && !reflect.DeepEqual(got, want)) {
+		got, err := Elements("field", bytes.TrimSpace(data), limit)
+		want := all[:min(len(all), limit+1)]
+		if isArray != (err == nil) || (len(got)+len(want) > 0 && !reflect.DeepEqual(got, want)) {
 			t.Errorf("got %s, %v; want %s", got, err, want)
 		}
 	})
@@ -69,9 +72,11 @@ func FuzzEnvelopeIsOneLineWithTheSameArguments(f *testing.F) {
 				Args   json.RawMessage
 			}
 		}
-		err := json.Unmarshal(line, &got)
-		if err != nil || bytes.ContainsAny(line, "\r\n") || got.Payload.Action != string(args) || !reflect.DeepEqual(Tree(got.Payload.Args), Tree(args)) {
-			t.Errorf("got %q, %v", line, err)
+		if err := json.Unmarshal(line, &got); err != nil || bytes.ContainsAny(line, "\r\n") {
+			t.Fatalf("%q is not one line of JSON: %v", line, err)
+		}
+		if got.Payload.Action != string(args) || !reflect.DeepEqual(Tree(got.Payload.Args), Tree(args)) {
+			t.Errorf("%q does not hold the arguments %q", line, args)
 		}
 	})
 }
@@ -89,7 +94,7 @@ func FuzzRenderingKeepsTheValue(f *testing.F) {
 	})
 }
 
-// An estimate that can be led to miss values would let a body take memory that nobody counts.
+// If crafted JSON could make TreeBytes miss values, a request could use memory that no budget accounts for.
 func FuzzTreeBytesCountsEveryValueAndNoText(f *testing.F) {
 	addJSON(f)
 	f.Add([]byte(`["\\",[[{"\"":{}}]],"\\\"",0]`))
@@ -108,6 +113,7 @@ func FuzzTreeBytesCountsEveryValueAndNoText(f *testing.F) {
 	})
 }
 
+// measure returns the number of values in a tree, and the depth of its nesting.
 func measure(tree any) (values, deepest int) {
 	var children []any
 	switch tree := tree.(type) {
@@ -120,7 +126,8 @@ func measure(tree any) (values, deepest int) {
 	}
 	for _, child := range children {
 		below, depth := measure(child)
-		values, deepest = values+below, max(deepest, depth)
+		values += below
+		deepest = max(deepest, depth)
 	}
 	return values + 1, deepest + 1
 }

@@ -15,7 +15,8 @@ func TestEnvelopeIsOneLineAndKeepsTheArguments(t *testing.T) {
 		t.Fatal(err)
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		action, args := rapid.String().Draw(t, "action"), rapid.MapOf(rapid.String(), rapid.String()).Draw(t, "args")
+		action := rapid.String().Draw(t, "action")
+		args := rapid.MapOf(rapid.String(), rapid.String()).Draw(t, "args")
 		spaced, _ := json.MarshalIndent(args, rapid.SampledFrom([]string{"", "\r", "\t"}).Draw(t, "prefix"), " ")
 
 		line := Execute{CommandID: "id", Action: action}.Envelope(spaced)
@@ -34,7 +35,10 @@ func TestEnvelopeIsOneLineAndKeepsTheArguments(t *testing.T) {
 
 func TestIndentLeavesDeepJSONAlone(t *testing.T) {
 	deep := strings.Repeat("[", 2000) + "1,2" + strings.Repeat("]", 2000)
-	for raw, want := range map[string]string{`{"a":["[[",1e999]}`: "{\n  \"a\": [\n    \"[[\",\n    1e999\n  ]\n}", deep: deep} {
+	for raw, want := range map[string]string{
+		`{"a":["[[",1e999]}`: "{\n  \"a\": [\n    \"[[\",\n    1e999\n  ]\n}",
+		deep:                 deep,
+	} {
 		if got := Indent([]byte(raw)); got != want {
 			t.Errorf("%.20s became %.100s", raw, got)
 		}
@@ -65,7 +69,8 @@ func TestDecodeNamesTheFault(t *testing.T) {
 func TestJSONIsReadAsJavaScriptReadsIt(t *testing.T) {
 	var got InvokeTool
 	text := `{"toolName":"first","toolName":"last","toolname":"other","input":{"a":1},"input":{"b":"\ud800"}}`
-	if err := Decode([]byte(text), &got); err != nil || got.ToolName != "last" || string(got.Input) != `{"b":"\ud800"}` {
+	err := Decode([]byte(text), &got)
+	if err != nil || got.ToolName != "last" || string(got.Input) != `{"b":"\ud800"}` {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	tree := Tree([]byte(`{"a":{"x":1},"a":{"y":[12345678901234567890.5,"s",null,true]},"b":1,"b":"two"}`))

@@ -26,8 +26,8 @@ func insertInto(table string) Statement[int, stored] {
 	}
 }
 
-// commitTogether has the numbers arrive while the writer is busy, the odd ones
-// by one lane and the even ones by another. It returns what came of each, and all that is stored.
+// commitTogether submits the numbers while the writer is busy, the odd ones through one lane and the even ones through
+// another. It returns the outcome of each, and all the numbers that were stored.
 func commitTogether(t *testing.T, numbers ...int) (results []stored, errs []error, all []int) {
 	db, err := postgres.Open(t.Context(), postgres.Options{URL: postgres.Fixed(testenv.Database(t)), MaxConns: 2})
 	if err != nil {
@@ -35,7 +35,8 @@ func commitTogether(t *testing.T, numbers ...int) (results []stored, errs []erro
 	}
 	defer db.Close()
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
-	if _, err := db.Exec(t.Context(), "CREATE TABLE even (n int CHECK (n >= 0)); CREATE TABLE odd (LIKE even INCLUDING ALL)"); err != nil {
+	const schema = "CREATE TABLE even (n int CHECK (n >= 0)); CREATE TABLE odd (LIKE even INCLUDING ALL)"
+	if _, err := db.Exec(t.Context(), schema); err != nil {
 		t.Fatal(err)
 	}
 	writer := NewWriter(db)
@@ -54,7 +55,8 @@ func commitTogether(t *testing.T, numbers ...int) (results []stored, errs []erro
 		results = append(results, result)
 	}
 	rows, _ := db.Query(t.Context(), "SELECT n FROM even UNION ALL SELECT n FROM odd ORDER BY 1")
-	if all, err = pgx.CollectRows(rows, pgx.RowTo[int]); err != nil {
+	all, err = pgx.CollectRows(rows, pgx.RowTo[int])
+	if err != nil {
 		t.Fatal(err)
 	}
 	return results, errs, all
@@ -89,11 +91,13 @@ func TestBadRowFailsOnlyItself(t *testing.T) {
 }
 
 func TestWriterOutlivesAPanic(t *testing.T) {
-	halves := NewLane(NewWriter(nil), func(_ context.Context, _ postgres.Querier, rows []int) ([]int, error) { return []int{8 / rows[0]}, nil })
-	if _, err := halves.Do(0, 0); err == nil {
-		t.Error("the panic was no error")
+	divide := NewLane(NewWriter(nil), func(_ context.Context, _ postgres.Querier, rows []int) ([]int, error) {
+		return []int{8 / rows[0]}, nil
+	})
+	if _, err := divide.Do(0, 0); err == nil {
+		t.Error("the panic was not returned as an error")
 	}
-	if got, err := halves.Do(2, 0); got != 4 || err != nil {
+	if got, err := divide.Do(2, 0); got != 4 || err != nil {
 		t.Errorf("the next row gave %d, %v", got, err)
 	}
 }

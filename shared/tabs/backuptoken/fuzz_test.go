@@ -10,7 +10,9 @@ import (
 )
 
 func FuzzABackupsArgumentsCarryOurTokenAlone(f *testing.F) {
-	for _, seed := range []string{`{}`, "{ \n}", `{"token":"secret","a":1}`, `{"\u0074oken":null}`, `{"token":1,"token":2}`} {
+	for _, seed := range []string{
+		`{}`, "{ \n}", `{"token":"secret","a":1}`, `{"\u0074oken":null}`, `{"token":1,"token":2}`,
+	} {
 		f.Add([]byte(seed))
 	}
 	tokens := &Tokens{sign: func(text []byte) []byte { return text }}

@@ -13,7 +13,7 @@ func TestOneBatchCountsOnlyTheOwnersFirstResults(t *testing.T) {
 	defer openStream(t, a, "load").Close()
 	first, second := submit(t, a), submit(t, a)
 	counted, err := queue.StoreTogether(t.Context(), a.DB,
-		queue.Result{CommandID: first.CommandID, From: "origin:https://stranger.example", Text: "forged"},
+		queue.Result{CommandID: first.CommandID, From: "origin:https://other.example", Text: "forged"},
 		queue.Result{CommandID: second.CommandID, From: tab.Subject, Text: "second"},
 		queue.Result{CommandID: first.CommandID, From: tab.Subject, Text: "first"},
 		queue.Result{CommandID: second.CommandID, From: tab.Subject, Text: "repeated"},

@@ -15,7 +15,7 @@ type Result struct {
 	Text      string
 }
 
-// StoreTogether stores results as one batch, and reports which of them counted.
+// StoreTogether stores results as one batch, and reports which of them were accepted.
 func StoreTogether(ctx context.Context, db postgres.Querier, results ...Result) (counted []bool, err error) {
 	var batch []finish
 	for _, r := range results {

@@ -26,7 +26,7 @@ func submit(t *testing.T, a *brokering.App) *queue.Call {
 	return call
 }
 
-// The stream of a page that reloaded on a broken network still looks alive.
+// After a page reloads on a broken network, its earlier stream still looks open to the server.
 func TestStreamOfAnEarlierLoadNeverTakesOver(t *testing.T) {
 	t.Parallel()
 	a := openApp(t)
@@ -37,7 +37,7 @@ func TestStreamOfAnEarlierLoadNeverTakesOver(t *testing.T) {
 	}
 }
 
-// A runner that thaws finds requests of pages that have reloaded since.
+// A runner that resumes after a pause finds requests from pages that have reloaded since.
 func TestLateRequestOfAnEarlierLoadAbandonsNothing(t *testing.T) {
 	t.Parallel()
 	a := openApp(t)
@@ -49,7 +49,8 @@ func TestLateRequestOfAnEarlierLoadAbandonsNothing(t *testing.T) {
 	if late, err := a.Hub().Open(gone, tab, streams.Options{ClientID: "tab", LoadID: "earlier"}); err == nil {
 		late.Close()
 	}
-	if must(t, call.Wait(t.Context(), 0)); call.State != wire.Delivered {
+	must(t, call.Wait(t.Context(), 0))
+	if call.State != wire.Delivered {
 		t.Errorf("the current load's command is %s, want it to stay delivered", call.State)
 	}
 }
@@ -61,10 +62,10 @@ func TestFrozenRunnerDoesNotLockATabOut(t *testing.T) {
 	err := a.DB.InBriefTx(t.Context(), func(tx postgres.Querier) error {
 		_, err := tx.Exec(t.Context(), `SELECT FROM clients FOR NO KEY UPDATE`)
 		must(t, err)
-		openStream(t, a, "load").Close() // Meanwhile, on another connection.
+		openStream(t, a, "load").Close() // This uses another connection, while the row is locked.
 		return nil
 	})
 	if !postgres.Unavailable(err) {
-		t.Errorf("the runner thawed to %v, want an error that is worth a retry", err)
+		t.Errorf("the frozen transaction ended with %v, want an error that is worth a retry", err)
 	}
 }

@@ -1,7 +1,6 @@
 package queue_test
 
 import (
-	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -30,7 +29,8 @@ func TestMain(m *testing.M) {
 
 // TestCommandStates plays random events on one client, and after each compares the stored commands with a model's.
 func TestCommandStates(t *testing.T) {
-	a, ctx := openApp(t), t.Context()
+	a := openApp(t)
+	ctx := t.Context()
 	rapid.Check(t, func(t *rapid.T) {
 		m := &model{a: a, ctx: ctx, clientID: wire.NewID()}
 		must(t, a.Registry.Claim(ctx, tab, m.clientID))
@@ -54,7 +54,7 @@ func must(t rapid.TB, err error) {
 
 var tab = access.Principal{Subject: access.SubjectControl}
 
-// model is the rules of docs/protocol.md. Its exported methods are the events, bar Check.
+// model implements the rules of docs/protocol.md. Each exported method except Check is an event.
 type model struct {
 	a        *brokering.App
 	ctx      context.Context
@@ -77,12 +77,16 @@ type command struct {
 	state     wire.CommandState
 	result    string
 	cancelled bool
-	loadID    string  // of the page that it was delivered to
-	carrier   *stream // the stream that is up to date on it
-	unwritten bool    // delivered, and still in the outbox
+	loadID    string  // The page load that it was delivered to.
+	sentOn    *stream // The stream that has carried its latest state.
+	unwritten bool    // It is marked as delivered, but is still in the outbox.
 }
 
-func (c *command) deliver(s *stream) { c.state, c.carrier, c.loadID = wire.Delivered, s, s.loadID }
+func (c *command) deliver(s *stream) {
+	c.state = wire.Delivered
+	c.sentOn = s
+	c.loadID = s.loadID
+}
 
 func (m *model) pick(t *rapid.T) *command {
 	if len(m.commands) == 0 {
@@ -112,7 +116,8 @@ func (m *model) Submit(t *rapid.T) {
 	}
 	must(t, err)
 	defer call.Close()
-	if c.id = call.CommandID; m.stream != nil {
+	c.id = call.CommandID
+	if m.stream != nil {
 		c.deliver(m.stream)
 		c.unwritten = true
 	}
@@ -129,16 +134,22 @@ func (m *model) SubmitAgain(t *rapid.T) {
 	}
 }
 
-// Reconnect opens a stream: a stock tab's, or that of the same or another page load.
+// Reconnect opens a stream for the same page load, for another one, or with no loadId, as ShadowClaw's tabs do.
 func (m *model) Reconnect(t *rapid.T) {
 	if m.stream != nil {
 		m.Disconnect(t)
 	}
-	s := &stream{ref: registry.StreamRef{ID: wire.NewID(), InstanceID: m.a.Node.ID}, loadID: rapid.SampledFrom([]string{"a", "", "b"}).Draw(t, "load")}
+	s := &stream{
+		ref:    registry.StreamRef{ID: wire.NewID(), InstanceID: m.a.Node.ID},
+		loadID: rapid.SampledFrom([]string{"a", "", "b"}).Draw(t, "load"),
+	}
 	s.outbox = m.a.Queue.NewOutbox(s.ref.ID, m.clientID)
-	_, err := m.a.Registry.OpenStream(m.ctx, tab, registry.Stream{StreamRef: s.ref, ClientID: m.clientID, LoadID: s.loadID, Promotable: true})
+	_, err := m.a.Registry.OpenStream(m.ctx, tab, registry.Stream{
+		StreamRef: s.ref, ClientID: m.clientID, LoadID: s.loadID, Promotable: true,
+	})
 	must(t, err)
-	if m.stream = s; s.loadID == "" {
+	m.stream = s
+	if s.loadID == "" {
 		return
 	}
 	must(t, m.a.Queue.AbandonLoadsBefore(m.ctx, m.clientID, s.loadID))
@@ -161,7 +172,8 @@ func (m *model) Disconnect(t *rapid.T) {
 		}
 		c.unwritten = false
 	}
-	m.stream, m.reconnecting = nil, true
+	m.stream = nil
+	m.reconnecting = true
 }
 
 func (m *model) GoOffline(t *rapid.T) {
@@ -177,7 +189,7 @@ func (m *model) GoOffline(t *rapid.T) {
 	}
 }
 
-// Write empties the outbox, which must hold just what is due.
+// Write empties the outbox, which must hold exactly the commands that the model expects.
 func (m *model) Write(t *rapid.T) {
 	s := m.stream
 	if s == nil {
@@ -187,9 +199,10 @@ func (m *model) Write(t *rapid.T) {
 	var got, want []string
 	for _, c := range m.commands {
 		if c.unwritten {
-			want, c.unwritten = append(want, describe(c.id, false)), false
+			want = append(want, describe(c.id, false))
+			c.unwritten = false
 		}
-		resumes := c.state == wire.Delivered && c.loadID != "" && c.loadID == s.loadID && c.carrier != s
+		resumes := c.state == wire.Delivered && c.loadID != "" && c.loadID == s.loadID && c.sentOn != s
 		if c.state == wire.Queued || resumes {
 			want = append(want, describe(c.id, c.cancelled))
 			c.deliver(s)
@@ -201,7 +214,8 @@ func (m *model) Write(t *rapid.T) {
 		got = append(got, describe(d.CommandID, d.Cancel))
 	}
 	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		t.Fatalf("the stream was given %q, want %q", got, want)
 	}
 }
@@ -209,7 +223,8 @@ func (m *model) Write(t *rapid.T) {
 // Answer sends a result, whatever the command's state, and sometimes from another device.
 func (m *model) Answer(t *rapid.T) {
 	c := m.pick(t)
-	state := rapid.SampledFrom([]wire.CommandState{wire.Succeeded, wire.Failed, wire.Expired, wire.Cancelled}).Draw(t, "state")
+	endings := []wire.CommandState{wire.Succeeded, wire.Failed, wire.Expired, wire.Cancelled}
+	state := rapid.SampledFrom(endings).Draw(t, "state")
 	from := rapid.SampledFrom([]access.Subject{tab.Subject, tab.Subject, "device:other"}).Draw(t, "from")
 	result := wire.Result{CommandID: c.id, Success: state == wire.Succeeded, Data: wire.Encode(wire.NewID())}
 	if state == wire.Expired || state == wire.Cancelled {
@@ -223,7 +238,8 @@ func (m *model) Answer(t *rapid.T) {
 		t.Fatalf("a result from %s for a command that is %s gave %v", from, c.state, finished)
 	}
 	if counts {
-		c.state, c.result = state, string(payload)
+		c.state = state
+		c.result = string(payload)
 	}
 }
 
@@ -233,7 +249,8 @@ func (m *model) Cancel(t *rapid.T) {
 	defer call.Close()
 	must(t, call.Cancel(m.ctx))
 	if !c.state.Ended() {
-		c.cancelled, c.carrier = true, nil
+		c.cancelled = true
+		c.sentOn = nil
 	}
 	if c.state == wire.Queued {
 		c.state = wire.Cancelled
@@ -247,14 +264,21 @@ func (m *model) PassDeadline(t *rapid.T) {
 	if rapid.Bool().Draw(t, "swept") {
 		must(t, m.a.Queue.Sweep(m.ctx))
 	}
-	c.state = cmp.Or(map[wire.CommandState]wire.CommandState{wire.Queued: wire.Expired, wire.Delivered: wire.Unknown}[c.state], c.state)
+	switch c.state {
+	case wire.Queued:
+		c.state = wire.Expired
+	case wire.Delivered:
+		c.state = wire.Unknown
+	}
 }
 
 func (m *model) Check(t *rapid.T) {
 	for i, c := range m.commands {
 		call := m.join(t, c)
 		call.Close()
-		if call.State != c.state || string(call.Result) != c.result || call.CancelRequested != c.cancelled || (call.EndedAt != 0) != c.state.Ended() {
+		hasEnded := call.EndedAt != 0
+		if call.State != c.state || hasEnded != c.state.Ended() ||
+			string(call.Result) != c.result || call.CancelRequested != c.cancelled {
 			t.Fatalf("command %d is %+v with the result %q, want %+v", i, call.Command.Command, call.Result, *c)
 		}
 	}

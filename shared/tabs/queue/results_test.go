@@ -19,11 +19,12 @@ func TestLargeAnswersAndAFullBudget(t *testing.T) {
 	reply, other := budget.Share(inflight.Holder{}), budget.Share(inflight.Holder{})
 	ctx := inflight.WithReply(t.Context(), &reply)
 	answer := func(id string) {
-		_, err := a.Queue.Finish(tab.Subject, []byte(`{"commandId":"`+id+`","success":true,"data":"`+strings.Repeat("x", inflight.Small)+`"}`))
+		data := strings.Repeat("x", inflight.Small)
+		_, err := a.Queue.Finish(tab.Subject, []byte(`{"commandId":"`+id+`","success":true,"data":"`+data+`"}`))
 		must(t, err)
 	}
 
-	// The second question joins the first, which has its answer.
+	// The second request for tools reuses the first, which has been answered by then.
 	must(t, a.Calls().AskForTools(ctx, "tab"))
 	asked, err := a.Queue.Recent(ctx, queue.Filter{HiddenCaller: "nobody"})
 	must(t, err)

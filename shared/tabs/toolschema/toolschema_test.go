@@ -12,30 +12,43 @@ import (
 
 func TestPublishedFormAndWhatIsStillChecked(t *testing.T) {
 	for _, c := range []struct{ name, schema, published, good, bad, finding string }{
-		{"none", ``, `{"properties":{"tab":1},"type":"object"}`, `{"x":1}`, ``, ``},
+		{name: "none", published: `{"properties":{"tab":1},"type":"object"}`, good: `{"x":1}`},
 		{
-			"alternatives",
-			`{"oneOf":[{"properties":{"k":{"const":"a"},"n":{"type":"integer"}},"required":["k","n"]},{"properties":{"k":{"const":"b"}},"required":["k"]}]}`,
-			`{"properties":{"k":{"anyOf":[{"const":"a"},{"const":"b"}]},"n":{"type":"integer"},"tab":1},"type":"object"}`,
-			`{"k":"a","n":18446744073709551615}`, `{"k":"a"}`, `missing property 'n'`,
+			name: "alternatives",
+			schema: `{"oneOf":[{"properties":{"k":{"const":"a"},"n":{"type":"integer"}},"required":["k","n"]},` +
+				`{"properties":{"k":{"const":"b"}},"required":["k"]}]}`,
+			published: `{"properties":{"k":{"anyOf":[{"const":"a"},{"const":"b"}]},"n":{"type":"integer"},"tab":1},` +
+				`"type":"object"}`,
+			good:    `{"k":"a","n":18446744073709551615}`,
+			bad:     `{"k":"a"}`,
+			finding: `missing property 'n'`,
 		},
 		{
-			"allOf and a reference",
-			`{"allOf":[{"$ref":"#/$defs/a"}],"$defs":{"a":{"properties":{"a":true},"required":["a"]}}}`,
-			`{"$defs":{"a":{"properties":{"a":true},"required":["a"]}},"properties":{"a":{},"tab":1},"required":["a"],"type":"object"}`,
-			`{"a":1}`, `{}`, `missing property 'a'`,
+			name:   "allOf and a reference",
+			schema: `{"allOf":[{"$ref":"#/$defs/a"}],"$defs":{"a":{"properties":{"a":true},"required":["a"]}}}`,
+			published: `{"$defs":{"a":{"properties":{"a":true},"required":["a"]}},` +
+				`"properties":{"a":{},"tab":1},"required":["a"],"type":"object"}`,
+			good:    `{"a":1}`,
+			bad:     `{}`,
+			finding: `missing property 'a'`,
 		},
 		{
-			"remote reference and header mark",
-			`{"properties":{"default":{"$ref":"https://example.invalid/s.json","x-mcp-header":"A"},"n":{"type":"number","default":{"$ref":"data"}}}}`,
-			`{"properties":{"default":{},"n":{"default":{"$ref":"data"},"type":"number"},"tab":1},"type":"object"}`,
-			`{"default":[]}`, `{"n":"1"}`, `at '/n': got string, want number`,
+			name: "remote reference and header mark",
+			schema: `{"properties":{"default":{"$ref":"https://example.invalid/s.json","x-mcp-header":"A"},` +
+				`"n":{"type":"number","default":{"$ref":"data"}}}}`,
+			published: `{"properties":{"default":{},"n":{"default":{"$ref":"data"},"type":"number"},"tab":1},` +
+				`"type":"object"}`,
+			good:    `{"default":[]}`,
+			bad:     `{"n":"1"}`,
+			finding: `at '/n': got string, want number`,
 		},
 		{
-			"a pattern that only JavaScript runs",
-			`{"properties":{"a":{"pattern":"^(?!x)"},"tab":{"pattern":"^y"}}}`,
-			`{"properties":{"a":{"pattern":"^(?!x)"},"tab":{"pattern":"^y"}},"type":"object"}`,
-			`{"a":"y"}`, `{"tab":"x"}`, `does not match`,
+			name:      "a pattern that only JavaScript runs",
+			schema:    `{"properties":{"a":{"pattern":"^(?!x)"},"tab":{"pattern":"^y"}}}`,
+			published: `{"properties":{"a":{"pattern":"^(?!x)"},"tab":{"pattern":"^y"}},"type":"object"}`,
+			good:      `{"a":"y"}`,
+			bad:       `{"tab":"x"}`,
+			finding:   `does not match`,
 		},
 	} {
 		s := Parse([]byte(c.schema))
@@ -45,7 +58,11 @@ func TestPublishedFormAndWhatIsStillChecked(t *testing.T) {
 		if err := s.Validate(wire.Tree([]byte(c.good))); err != nil {
 			t.Errorf("%s refused %s: %v", c.name, c.good, err)
 		}
-		if err := s.Validate(wire.Tree([]byte(c.bad))); c.bad != "" && (err == nil || !strings.Contains(err.Error(), c.finding) || strings.Contains(err.Error(), "at ''")) {
+		err := s.Validate(wire.Tree([]byte(c.bad)))
+		if c.bad == "" {
+			continue
+		}
+		if err == nil || !strings.Contains(err.Error(), c.finding) || strings.Contains(err.Error(), "at ''") {
 			t.Errorf("%s said of %s: %v", c.name, c.bad, err)
 		}
 	}
@@ -56,6 +73,7 @@ func TestProblems(t *testing.T) {
 	if err := os.WriteFile(onDisk, []byte(`{}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	// Each definition refers to the next one twice, so expanding the first would take 2^40 steps.
 	doubling := `"d40":{}`
 	for i := range 40 {
 		doubling += fmt.Sprintf(`,"d%d":{"allOf":[{"$ref":"#/$defs/d%[2]d"},{"$ref":"#/$defs/d%[2]d"}]}`, i, i+1)
@@ -91,7 +109,8 @@ func TestArgumentsThatWouldTakeForEver(t *testing.T) {
 	if err := s.Validate(nested(60)); err != nil {
 		t.Errorf("deep arguments were not left to the tab: %v", err)
 	}
-	if err := s.Validate(wire.Tree([]byte(`{"n":1E9999999}`))); err == nil || !strings.Contains(err.Error(), "out of range") {
+	err := s.Validate(wire.Tree([]byte(`{"n":1E9999999}`)))
+	if err == nil || !strings.Contains(err.Error(), "out of range") {
 		t.Errorf("a huge number gave %v", err)
 	}
 }

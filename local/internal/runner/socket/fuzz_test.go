@@ -17,7 +17,7 @@ func FuzzAnOfferedTokenIsNeverTakenForNone(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if tokenIn("other, "+tokenPrefix+text) == "" {
-			t.Error("a bad token would get the tab in as one with no token")
+			t.Error("a malformed token was treated as no token")
 		}
 		if got := tokenIn(tokenPrefix + base64.RawURLEncoding.EncodeToString([]byte(text))); got != text && text != "" {
 			t.Errorf("%q came as %q", text, got)
