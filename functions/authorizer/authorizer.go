@@ -68,7 +68,7 @@ func isUnauthorized(guard *access.Guard, r *http.Request) bool {
 	if guard.CheckHost(r) != nil || guard.CheckOrigin(r) != nil {
 		return false
 	}
-	if dpop.Claimed(r) { // A proof can be checked only once, and only the function can reply with a nonce.
+	if dpop.UsesScheme(r) { // A proof can be checked only once, and only the function can reply with a nonce.
 		return false
 	}
 	_, err := guard.Authorize(r, access.ScopeGateway)

@@ -72,7 +72,7 @@ func (c Checker) Check(r *http.Request, token string, bound access.Confirmation)
 		return access.Unauthorized()
 	}
 	if bound.Key == "" {
-		if Claimed(r) {
+		if UsesScheme(r) {
 			return access.Unauthorized() // A token that is bound to no key must not be sent as a DPoP token.
 		}
 		return nil

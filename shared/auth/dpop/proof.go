@@ -38,8 +38,8 @@ func tokenIn(r *http.Request, scheme string) string {
 	return ""
 }
 
-// Claimed reports whether a request sends its token with the DPoP scheme.
-func Claimed(r *http.Request) bool { return tokenIn(r, Scheme) != "" }
+// UsesScheme reports whether a request sends its token with the DPoP scheme.
+func UsesScheme(r *http.Request) bool { return tokenIn(r, Scheme) != "" }
 
 func withoutQuery(url string) string {
 	if i := strings.IndexAny(url, "?#"); i >= 0 {

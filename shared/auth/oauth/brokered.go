@@ -31,8 +31,8 @@ const (
 	useLaunch tokenUse = "launch"
 )
 
-// Order is a request for a token that covers some tools of one server.
-type Order struct {
+// TokenSpec describes a token that covers some tools of one server.
+type TokenSpec struct {
 	Slug     string
 	Resource string
 	Scopes   []string
@@ -44,18 +44,18 @@ type Order struct {
 // scopeBytesMax keeps a token small enough for a header.
 const scopeBytesMax = 8 << 10
 
-// Check refuses an order for anything but tools of its server.
-func (o Order) Check() error {
-	ofOtherServer := func(scope string) bool { return slugOf(scope) != o.Slug }
+// Check refuses a spec for anything but tools of its server.
+func (spec TokenSpec) Check() error {
+	ofOtherServer := func(scope string) bool { return slugOf(scope) != spec.Slug }
 	switch {
-	case wire.CheckSlug("", o.Slug) != nil:
+	case wire.CheckSlug("", spec.Slug) != nil:
 		return InvalidTarget.New("audience must be a server's slug")
-	case !isResource(o.Resource):
+	case !isResource(spec.Resource):
 		return InvalidTarget.New("resource must be one http or https URL of at most 2 KB, with no fragment")
-	case len(o.Scopes) == 0 || slices.ContainsFunc(o.Scopes, ofOtherServer):
-		return InvalidScope.New("Each scope must be mcp:%[1]s:<tool> or mcp:%[1]s:*, with no space", o.Slug)
+	case len(spec.Scopes) == 0 || slices.ContainsFunc(spec.Scopes, ofOtherServer):
+		return InvalidScope.New("Each scope must be mcp:%[1]s:<tool> or mcp:%[1]s:*, with no space", spec.Slug)
 	}
-	return checkScopeSize(o.Scopes)
+	return checkScopeSize(spec.Scopes)
 }
 
 func isResource(url string) bool {
@@ -81,16 +81,16 @@ func slugOf(scope string) string {
 
 // Mint issues a launch's token to the broker in this process. It stands in for a token exchange, and needs
 // no client secret.
-func (s *Server) Mint(ctx context.Context, o Order) (Tokens, error) {
-	c, err := s.claimsFor(o, useLaunch)
+func (s *Server) Mint(ctx context.Context, spec TokenSpec) (Tokens, error) {
+	c, err := s.claimsFor(spec, useLaunch)
 	if err != nil {
 		return Tokens{}, err
 	}
 	return s.signBrokerToken(ctx, c)
 }
 
-// Withdraw revokes a token from [Server.Mint].
-func (s *Server) Withdraw(ctx context.Context, token string) error {
+// RevokeMinted revokes a token from [Server.Mint].
+func (s *Server) RevokeMinted(ctx context.Context, token string) error {
 	c, _, err := s.identify(ctx, token)
 	if err != nil {
 		return err
@@ -102,14 +102,14 @@ func (s *Server) Withdraw(ctx context.Context, token string) error {
 	return err
 }
 
-// claimsFor checks an order, and returns the claims of its token.
-func (s *Server) claimsFor(o Order, use tokenUse) (claims, error) {
-	if err := o.Check(); err != nil {
+// claimsFor checks a spec, and returns the claims of its token.
+func (s *Server) claimsFor(spec TokenSpec, use tokenUse) (claims, error) {
+	if err := spec.Check(); err != nil {
 		return claims{}, err
 	}
 	ceiling := s.settings.Broker.Ceiling
-	lifetime := min(cmp.Or(o.Lifetime, ceiling), ceiling)
-	return s.brokerClaims(use, jwt.Audience{o.Slug, o.Resource}, o.Scopes, lifetime, o.Confirmation), nil
+	lifetime := min(cmp.Or(spec.Lifetime, ceiling), ceiling)
+	return s.brokerClaims(use, jwt.Audience{spec.Slug, spec.Resource}, spec.Scopes, lifetime, spec.Confirmation), nil
 }
 
 func (s *Server) brokerClaims(

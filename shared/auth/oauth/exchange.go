@@ -97,12 +97,12 @@ func (s *Server) exchangeToken(ctx context.Context, form url.Values, proven acce
 	if err != nil {
 		return Tokens{}, err
 	}
-	order, err := s.parseOrder(form)
+	spec, err := s.parseTokenSpec(form)
 	if err != nil {
 		return Tokens{}, err
 	}
-	order.Confirmation = proven
-	c, err := s.claimsFor(order, useExchanged)
+	spec.Confirmation = proven
+	c, err := s.claimsFor(spec, useExchanged)
 	if err != nil {
 		return Tokens{}, err
 	}
@@ -139,23 +139,23 @@ func (s *Server) verifySubjectToken(ctx context.Context, form url.Values, proven
 	return subject, nil
 }
 
-func (s *Server) parseOrder(form url.Values) (Order, error) {
-	o := Order{Slug: form.Get("audience"), Scopes: scopesIn(form)}
+func (s *Server) parseTokenSpec(form url.Values) (TokenSpec, error) {
+	spec := TokenSpec{Slug: form.Get("audience"), Scopes: scopesIn(form)}
 	if len(form["resource"]) > 1 {
-		return o, InvalidTarget.New("A token is for one resource")
+		return spec, InvalidTarget.New("A token is for one resource")
 	}
-	o.Resource = form.Get("resource")
-	if o.Resource == "" && o.Slug == wire.TabsSlug {
-		o.Resource = s.Resource(access.AudienceGateway)
+	spec.Resource = form.Get("resource")
+	if spec.Resource == "" && spec.Slug == wire.TabsSlug {
+		spec.Resource = s.Resource(access.AudienceGateway)
 	}
 	if form.Has(LifetimeParameter) {
 		seconds, err := strconv.ParseUint(form.Get(LifetimeParameter), 10, 32)
 		if err != nil || seconds == 0 {
-			return o, InvalidRequest.New("%s must be a positive number of seconds", LifetimeParameter)
+			return spec, InvalidRequest.New("%s must be a positive number of seconds", LifetimeParameter)
 		}
-		o.Lifetime = time.Duration(seconds) * time.Second
+		spec.Lifetime = time.Duration(seconds) * time.Second
 	}
-	return o, nil
+	return spec, nil
 }
 
 // restrictTo checks that the new token allows no more than the subject token does. It also caps the new

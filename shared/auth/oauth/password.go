@@ -81,7 +81,7 @@ func (s *Server) FirstPassword(ctx context.Context, keep func(password string) e
 
 // SetPassword replaces the owner's password, lifts the throttles, and ends the console's logins and links.
 func (s *Server) SetPassword(ctx context.Context, password string) error {
-	if err := s.attempts.Lift(ctx); err != nil {
+	if err := s.attempts.ResetAll(ctx); err != nil {
 		return err
 	}
 	if s.settings.Password != "" {

@@ -4,5 +4,5 @@ package privatefile
 
 import "io/fs"
 
-// Ours is always true on Windows, where each user has a temp folder of their own.
-func Ours(fs.FileInfo) bool { return true }
+// OwnedByCurrentUser is always true on Windows, where each user has a temp folder of their own.
+func OwnedByCurrentUser(fs.FileInfo) bool { return true }

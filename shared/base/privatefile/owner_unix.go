@@ -8,8 +8,8 @@ import (
 	"syscall"
 )
 
-// Ours reports whether a file belongs to the user who runs this process.
-func Ours(info fs.FileInfo) bool {
+// OwnedByCurrentUser reports whether a file belongs to the user who runs this process.
+func OwnedByCurrentUser(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return ok && int(stat.Uid) == os.Geteuid()
 }

@@ -22,7 +22,7 @@ func OpenFolder(dir string) (*os.Root, error) {
 		return nil, errors.New("it is a symbolic link")
 	case !checked.IsDir():
 		return nil, errors.New("it is not a folder")
-	case !Ours(checked):
+	case !OwnedByCurrentUser(checked):
 		return nil, errors.New("it belongs to another user")
 	}
 	root, err := os.OpenRoot(dir)

@@ -128,7 +128,7 @@ func (b *Broker) upstreamOf(ctx context.Context, spec wire.ServerSpec) (upstream
 		Slug:      spec.Slug,
 		Transport: spec.Transport,
 		Endpoint:  spec.Endpoint,
-		Header:    credential.Carrier,
+		Header:    credential.HeaderOrEnv,
 		Secret:    credential.Value,
 		Entry:     strings.TrimPrefix(spec.Credential, wire.VaultPrefix),
 	}, err

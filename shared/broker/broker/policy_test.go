@@ -93,13 +93,14 @@ func TestTokenIsHeldToWhatWasAsked(t *testing.T) {
 		"":                       "none of its tools",
 	} {
 		c := connection{LaunchedServer: wire.LaunchedServer{Slug: "docs"}, bound: []string{"a", "b"}}
-		err := c.accept(issuer.Ask{}, issuer.Token{Scopes: strings.Fields(granted)})
+		err := c.accept(issuer.TokenRequest{}, issuer.Token{Scopes: strings.Fields(granted)})
 		if got := fmt.Sprint(err, c.warnings); !strings.Contains(got, want) {
 			t.Errorf("%q gives %s, want %s", granted, got, want)
 		}
 	}
 	c := connection{LaunchedServer: wire.LaunchedServer{Slug: "docs"}, bound: []string{access.EveryTool}}
-	err := c.accept(issuer.Ask{Holder: wire.HolderKey{Binding: "dpop"}}, issuer.Token{Scopes: []string{"mcp:docs:*"}})
+	bound := issuer.TokenRequest{Holder: wire.HolderKey{Binding: "dpop"}}
+	err := c.accept(bound, issuer.Token{Scopes: []string{"mcp:docs:*"}})
 	if err == nil {
 		t.Error("a bearer token passed as bound")
 	}

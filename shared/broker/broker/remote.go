@@ -34,20 +34,20 @@ func (b *Broker) connectRemote(
 	if server.Credential != "" && url != b.relayURL(c.Slug) {
 		c.warn("its vault credential is not used, since the token goes to %s", url)
 	}
-	ask := issuer.Ask{
+	request := issuer.TokenRequest{
 		Slug:     c.Slug,
 		Resource: server.Endpoint,
 		Scopes:   c.scopesOf(c.bound),
 		Lifetime: time.Until(s.ceiling),
 		Holder:   s.keys.Holder,
 	}
-	token, err := b.issuer.Mint(issuerCtx, ask)
+	token, err := b.issuer.Mint(issuerCtx, request)
 	if err != nil {
 		return nil, issuerFailure(err)
 	}
 
-	entry := remoteEntry(server.Transport, url, token.Value, ask.Holder)
-	refusal := c.accept(ask, token)
+	entry := remoteEntry(server.Transport, url, token.Value, request.Holder)
+	refusal := c.accept(request, token)
 	if entry.WouldExpand() || !httpguts.ValidHeaderFieldValue(token.Value) {
 		refusal = unresolved.New("The issuer's token or passthrough has characters that a host would misread")
 	}
@@ -116,21 +116,21 @@ func (b *Broker) relayURL(slug string) string {
 const clockSlack = time.Minute
 
 // accept refuses a token that allows more than was asked for, and warns if it allows less. It sets c.tools.
-func (c *connection) accept(ask issuer.Ask, token issuer.Token) error {
+func (c *connection) accept(request issuer.TokenRequest, token issuer.Token) error {
 	c.tools = access.LaunchOf(c.Slug, token.Scopes).Tools
 	switch {
 	case len(c.tools) < len(token.Scopes) || !includes(c.bound, c.tools):
 		return unresolved.New("The issuer gave wider scopes than were asked for, so the token is revoked")
 	case len(c.tools) == 0:
 		return unresolved.New("The issuer granted none of its tools")
-	case ask.Holder.Binding != "" && token.Confirmation == access.Confirmation{}:
-		return unresolved.New("The issuer did not bind the token by %s, so it is revoked", ask.Holder.Binding)
+	case request.Holder.Binding != "" && token.Confirmation == access.Confirmation{}:
+		return unresolved.New("The issuer did not bind the token by %s, so it is revoked", request.Holder.Binding)
 	case !includes(c.tools, c.bound):
 		c.warn("the issuer granted only %s", strings.Join(c.tools, ", "))
 	}
-	if token.Lifetime > ask.Lifetime+clockSlack {
+	if token.Lifetime > request.Lifetime+clockSlack {
 		c.warn("its token outlives the session's ceiling, unless the issuer revokes it when asked")
-	} else if token.Lifetime > 0 && token.Lifetime < ask.Lifetime-clockSlack {
+	} else if token.Lifetime > 0 && token.Lifetime < request.Lifetime-clockSlack {
 		c.warn("its token expires in %s, before the session does", token.Lifetime.Round(time.Second))
 	}
 	return nil

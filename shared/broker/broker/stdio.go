@@ -39,7 +39,7 @@ func (b *Broker) StdioSecret(ctx context.Context, id string, request wire.Secret
 		return wire.StdioSecret{}, err
 	}
 	return wire.StdioSecret{
-		Command: server.Command, Args: server.Args, Env: credential.Carrier, Value: credential.Value,
+		Command: server.Command, Args: server.Args, Env: credential.HeaderOrEnv, Value: credential.Value,
 	}, nil
 }
 

@@ -17,12 +17,12 @@ type builtin struct {
 
 func (b builtin) Name() string { return b.name }
 
-func (b builtin) Mint(ctx context.Context, ask Ask) (Token, error) {
-	order, err := ask.order()
+func (b builtin) Mint(ctx context.Context, request TokenRequest) (Token, error) {
+	spec, err := request.toSpec()
 	if err != nil {
 		return Token{}, err
 	}
-	tokens, err := b.server.Mint(ctx, order)
+	tokens, err := b.server.Mint(ctx, spec)
 	if err != nil {
 		return Token{}, err
 	}
@@ -30,30 +30,30 @@ func (b builtin) Mint(ctx context.Context, ask Ask) (Token, error) {
 		Value:        tokens.AccessToken,
 		Scopes:       strings.Fields(tokens.Scope),
 		Lifetime:     time.Duration(tokens.ExpiresIn) * time.Second,
-		Confirmation: order.Confirmation,
+		Confirmation: spec.Confirmation,
 	}, nil
 }
 
 func (b builtin) Revoke(ctx context.Context, token string) error {
-	return b.server.Withdraw(ctx, token)
+	return b.server.RevokeMinted(ctx, token)
 }
 
 func (builtin) Passthrough(context.Context, string) (string, error) { return "", nil }
 
 func (builtin) Entitlements(context.Context) (Feed, error) { return Feed{}, ErrNoOrganisation }
 
-// order converts and validates the request. Both kinds of issuer use it.
-func (a Ask) order() (oauth.Order, error) {
-	confirmation, err := dpop.ConfirmationOf(a.Holder)
+// toSpec converts and validates the request. Both kinds of issuer use it.
+func (r TokenRequest) toSpec() (oauth.TokenSpec, error) {
+	confirmation, err := dpop.ConfirmationOf(r.Holder)
 	if err != nil {
-		return oauth.Order{}, err
+		return oauth.TokenSpec{}, err
 	}
-	o := oauth.Order{
-		Slug:         a.Slug,
-		Resource:     a.Resource,
-		Scopes:       a.Scopes,
-		Lifetime:     max(a.Lifetime, time.Second), // A token's lifetime is in whole seconds.
+	spec := oauth.TokenSpec{
+		Slug:         r.Slug,
+		Resource:     r.Resource,
+		Scopes:       r.Scopes,
+		Lifetime:     max(r.Lifetime, time.Second), // A token's lifetime is in whole seconds.
 		Confirmation: confirmation,
 	}
-	return o, o.Check()
+	return spec, spec.Check()
 }

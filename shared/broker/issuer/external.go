@@ -34,40 +34,40 @@ type external struct {
 
 func (o *external) Name() string { return o.settings.Issuer }
 
-func (o *external) Mint(ctx context.Context, ask Ask) (Token, error) {
+func (o *external) Mint(ctx context.Context, request TokenRequest) (Token, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	m, err := o.compatibleMetadata(ctx)
 	if err != nil {
 		return Token{}, err
 	}
-	order, err := ask.order()
+	spec, err := request.toSpec()
 	if err != nil {
 		return Token{}, err
 	}
 	var reply tokenReply
-	err = o.withAppToken(ctx, m, ask.Holder, func(app tokenReply) (err error) {
-		reply, err = o.requestToken(ctx, m, ask.Holder, url.Values{
+	err = o.withAppToken(ctx, m, request.Holder, func(app tokenReply) (err error) {
+		reply, err = o.requestToken(ctx, m, request.Holder, url.Values{
 			"grant_type":            {oauth.GrantTokenExchange},
 			"requested_token_type":  {oauth.AccessTokenType},
 			"subject_token":         {app.Value},
 			"subject_token_type":    {oauth.AccessTokenType},
-			"scope":                 {strings.Join(order.Scopes, " ")},
-			"audience":              {order.Slug},
-			"resource":              {order.Resource},
-			oauth.LifetimeParameter: {strconv.Itoa(int(order.Lifetime.Seconds()))},
+			"scope":                 {strings.Join(spec.Scopes, " ")},
+			"audience":              {spec.Slug},
+			"resource":              {spec.Resource},
+			oauth.LifetimeParameter: {strconv.Itoa(int(spec.Lifetime.Seconds()))},
 		})
 		return err
 	})
 	if err != nil {
 		return Token{}, fmt.Errorf("cannot get a token: %w", err)
 	}
-	token := Token{Value: reply.Value, Scopes: order.Scopes, Lifetime: secondsToDuration(reply.ExpiresIn)}
+	token := Token{Value: reply.Value, Scopes: spec.Scopes, Lifetime: secondsToDuration(reply.ExpiresIn)}
 	if reply.Scope != nil {
 		token.Scopes = strings.Fields(*reply.Scope)
 	}
-	if reply.isBound(m, order.Confirmation) {
-		token.Confirmation = order.Confirmation
+	if reply.isBound(m, spec.Confirmation) {
+		token.Confirmation = spec.Confirmation
 	}
 	return token, nil
 }

@@ -20,7 +20,7 @@ import (
 
 const secret = "the-client-secret"
 
-var ask = Ask{
+var request = TokenRequest{
 	Slug: "notes", Resource: "https://notes.example/mcp", Scopes: []string{"mcp:notes:read"}, Lifetime: time.Hour,
 }
 
@@ -67,12 +67,12 @@ func TestAppTokenIsKeptUntilItIsRefused(t *testing.T) {
 		giving("app3"), refusal)
 	s.metadata["token_endpoint_auth_methods_supported"] = []string{"client_secret_post"}
 	for _, want := range []string{"a", "b", "c"} {
-		got, err := s.Mint(t.Context(), ask)
-		if got.Value != want || got.Lifetime != 10*time.Minute || !slices.Equal(got.Scopes, ask.Scopes) {
+		got, err := s.Mint(t.Context(), request)
+		if got.Value != want || got.Lifetime != 10*time.Minute || !slices.Equal(got.Scopes, request.Scopes) {
 			t.Fatalf("got %+v, %v: want %s", got, err, want)
 		}
 	}
-	if _, err := s.Mint(t.Context(), ask); !errors.Is(err, errRefused) {
+	if _, err := s.Mint(t.Context(), request); !errors.Is(err, errRefused) {
 		t.Errorf("a lasting refusal gave %v", err)
 	}
 	if want := []string{"", "app1", "app1", "app1", "", "app2", "app2", "", "app3"}; !slices.Equal(s.seen, want) {
@@ -89,7 +89,8 @@ func TestBadRepliesAreNamedAndHoldNoSecret(t *testing.T) {
 		giving(strings.Repeat("x", replyBytesMax)):                                        "over 64 KB",
 		`401 {"error":"invalid_client","error_description":"` + secret + ` app1 \u001b"}`: `invalid_client: … … \x1b`,
 	} {
-		if _, err := script(t, giving("app1"), reply).Mint(t.Context(), ask); !strings.Contains(fmt.Sprint(err), want) {
+		_, err := script(t, giving("app1"), reply).Mint(t.Context(), request)
+		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%.60s gave %v, want %q", reply, err, want)
 		}
 	}
@@ -109,7 +110,7 @@ func TestMetadataIsChecked(t *testing.T) {
 	} {
 		s := script(t, giving("app"), giving("a"))
 		s.metadata[test.name] = test.value
-		if _, err := s.Mint(t.Context(), ask); !strings.Contains(fmt.Sprint(err), test.want) {
+		if _, err := s.Mint(t.Context(), request); !strings.Contains(fmt.Sprint(err), test.want) {
 			t.Errorf("%s = %v gave %v, want %q", test.name, test.value, err, test.want)
 		}
 	}
@@ -132,7 +133,7 @@ func TestAPlainIssuerHasNoExtras(t *testing.T) {
 }
 
 func TestAToolsNameCannotAddAScope(t *testing.T) {
-	s, wider := script(t), ask
+	s, wider := script(t), request
 	wider.Scopes = []string{"mcp:notes:read mcp:notes:*"}
 	if _, err := s.Mint(t.Context(), wider); !strings.Contains(fmt.Sprint(err), "no space") {
 		t.Errorf("got %v", err)

@@ -18,7 +18,7 @@ type Issuer interface {
 	// Name returns the OAuth issuer identifier.
 	Name() string
 	// Mint returns a token for one server.
-	Mint(context.Context, Ask) (Token, error)
+	Mint(context.Context, TokenRequest) (Token, error)
 	// Revoke succeeds for a token that is revoked already, or has expired.
 	Revoke(ctx context.Context, token string) error
 	// Passthrough returns the URL of the issuer's own passthrough to a server, or "" if it has none.
@@ -35,8 +35,8 @@ func New(settings config.Config, own *oauth.Server) Issuer {
 	return &external{settings: settings.Broker}
 }
 
-// Ask describes the token that one launch needs for one server.
-type Ask struct {
+// TokenRequest describes the token that one launch needs for one server.
+type TokenRequest struct {
 	Slug     string
 	Resource string
 	Scopes   []string

@@ -125,7 +125,7 @@ func (v *Vault) Remove(ctx context.Context, name string) error {
 }
 
 // Credential is a secret Value, and the name of the header or environment variable that carries it.
-type Credential struct{ Carrier, Value string }
+type Credential struct{ HeaderOrEnv, Value string }
 
 // For decrypts the entry that a server refers to, provided that the entry is pinned to that server. It
 // returns the zero value for a server that has no credential.
@@ -154,8 +154,8 @@ func (v *Vault) For(ctx context.Context, server wire.ServerSpec) (c Credential, 
 	if err != nil {
 		return c, err
 	}
-	if carrier := cmp.Or(row.Env, row.Header); carrier != "" {
-		return Credential{Carrier: carrier, Value: secret}, nil
+	if name := cmp.Or(row.Env, row.Header); name != "" {
+		return Credential{HeaderOrEnv: name, Value: secret}, nil
 	}
-	return Credential{Carrier: "Authorization", Value: "Bearer " + strings.TrimPrefix(secret, "Bearer ")}, nil
+	return Credential{HeaderOrEnv: "Authorization", Value: "Bearer " + strings.TrimPrefix(secret, "Bearer ")}, nil
 }

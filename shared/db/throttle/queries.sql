@@ -10,7 +10,7 @@ RETURNING attempts;
 -- name: Uncount :exec
 UPDATE throttles SET attempts = greatest(attempts - 1, 0) WHERE key = @key;
 
--- name: Lift :exec
+-- name: ResetAll :exec
 DELETE FROM throttles;
 
 -- name: Sweep :exec

@@ -70,7 +70,7 @@ func readAll(paths []string) []File {
 // read returns false for anything that is not a usable token file. That includes a file of another user,
 // since its url would decide where our tokens are sent.
 func read(path string) (File, bool) {
-	if link, err := os.Lstat(path); err != nil || !privatefile.Ours(link) {
+	if link, err := os.Lstat(path); err != nil || !privatefile.OwnedByCurrentUser(link) {
 		return File{}, false
 	}
 	// Opening a named pipe would block, so check the type first.
@@ -83,7 +83,7 @@ func read(path string) (File, bool) {
 	}
 	defer func() { _ = file.Close() }()
 	info, err := file.Stat()
-	if err != nil || !privatefile.Ours(info) || info.Size() > fileBytesMax {
+	if err != nil || !privatefile.OwnedByCurrentUser(info) || info.Size() > fileBytesMax {
 		return File{}, false
 	}
 	var content bytes.Buffer

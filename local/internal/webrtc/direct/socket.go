@@ -50,7 +50,7 @@ func removeStaleSocket(ctx context.Context, folder string) error {
 	if err != nil {
 		return nil //nolint:nilerr // There is no socket. Any other problem is reported when listening fails.
 	}
-	if file.Mode()&fs.ModeSocket == 0 || !privatefile.Ours(file) {
+	if file.Mode()&fs.ModeSocket == 0 || !privatefile.OwnedByCurrentUser(file) {
 		return fmt.Errorf("%s is in the way: it is not a socket of this user", path)
 	}
 	if conn, err := dialSocket(ctx, folder); err == nil {
@@ -70,7 +70,7 @@ func dialSocket(ctx context.Context, folder string) (conn net.Conn, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if !privatefile.Ours(file) {
+	if !privatefile.OwnedByCurrentUser(file) {
 		return nil, errors.New("the socket belongs to another user")
 	}
 	err = withShortPath(folder, func(path string) (err error) {

@@ -29,12 +29,12 @@ func (q *Queries) Count(ctx context.Context, arg CountParams) (int32, error) {
 	return attempts, err
 }
 
-const lift = `-- name: Lift :exec
+const resetAll = `-- name: ResetAll :exec
 DELETE FROM throttles
 `
 
-func (q *Queries) Lift(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, lift)
+func (q *Queries) ResetAll(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, resetAll)
 	return err
 }
 
