@@ -2,6 +2,7 @@ package broker_test
 
 import (
 	"crypto/tls"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -175,6 +176,25 @@ func TestOrganisationsEntitlements_long(t *testing.T) {
 		return rig.ContainsAll(admin.Get("/api/mcp/servers").Body, `"freshness":"expired"`)
 	})
 	s.LaunchConfig("two", "reader").Want(200, "entitlement has expired", `"mcpServers":{}`)
+}
+
+func TestInvalidEntitlementsDoNotHideLaterOnes(t *testing.T) {
+	t.Parallel()
+	org := startOrganisation(t, rig.Object{})
+	admin := rig.Start(t, org.env("TABWIRE_MAX_BROKER_ENTRIES=2")...).Admin()
+
+	org.set("feed", wikiFeed("wiki", "wiki", "tabs", "mail"))
+	admin.Post("/api/mcp/sync", nil).Want(200, `"synced":2`, "lists it twice", "the built-in server")
+	synced := admin.Get("/api/mcp/servers").Want(200, `"slug":"wiki"`, `"slug":"mail"`)
+
+	// Too many valid entries fail the whole sync.
+	org.set("feed", wikiFeed("tabs", "wiki", "mail", "chat"))
+	admin.Post("/api/mcp/sync", nil).Want(429, "TABWIRE_MAX_BROKER_ENTRIES")
+	admin.Get("/api/mcp/servers").Want(200, synced.Body)
+
+	// Beyond a hundred warnings, the rest are only counted.
+	org.set("feed", wikiFeed(append(slices.Repeat([]string{"tabs"}, 105), "wiki")...))
+	admin.Post("/api/mcp/sync", nil).Want(200, `"synced":1`, "5 more are left out")
 }
 
 func TestOrganisationOnAnotherContract_long(t *testing.T) {

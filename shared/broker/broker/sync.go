@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/tabwire/tabwire/shared/base/fault"
@@ -13,8 +12,12 @@ import (
 	"github.com/tabwire/tabwire/shared/broker/issuer"
 )
 
+// syncWarningsMax limits how many entries a sync's warnings name, because a feed can have a million invalid ones.
+const syncWarningsMax = 100
+
 // Sync replaces the organisation's servers in the catalog with those in the issuer's entitlement feed. If
-// the feed cannot be read, nothing changes.
+// the feed cannot be read, or has more valid servers than the catalog can hold, nothing changes. An entry that
+// is left out gets a warning.
 func (b *Broker) Sync(ctx context.Context) (result wire.Sync, err error) {
 	feed, err := b.issuer.Entitlements(ctx)
 	if errors.Is(err, issuer.ErrNoOrganisation) || errors.Is(err, issuer.ErrNoFeed) {
@@ -23,22 +26,27 @@ func (b *Broker) Sync(ctx context.Context) (result wire.Sync, err error) {
 	if err != nil {
 		return result, fault.BadGateway.New("The sync failed, and the catalog is as it was: %v", err)
 	}
+	leftOut := 0
 	leaveOut := func(spec wire.ServerSpec, why error) {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("%.64q is left out: %v", spec.Slug, why))
+		leftOut++
+		if leftOut <= syncWarningsMax {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("%.64q is left out: %v", spec.Slug, why))
+		}
 	}
 	var entitled []wire.ServerSpec
-	// Entries beyond the first one over the limit cannot be stored, so they are not even checked.
-	for _, spec := range feed.Servers[:min(len(feed.Servers), b.settings.BrokerEntries+1)] {
-		if err := b.checkEntitlement(&spec, entitled); err != nil {
+	entitledSlugs := map[string]bool{}
+	for _, spec := range feed.Servers {
+		if err := b.checkEntitlement(&spec, entitledSlugs); err != nil {
 			leaveOut(spec, err)
-		} else {
-			entitled = append(entitled, spec)
+			continue
 		}
+		entitled = append(entitled, spec)
+		entitledSlugs[spec.Slug] = true
 	}
 	lifetime := max(feed.Lifetime, time.Millisecond) // Zero would mean that the entries never expire.
 	err = b.changeCatalog(ctx, func(change *catalogChange) error {
 		for slug, old := range change.before {
-			if old.Source == wire.SourceOrg && !hasSlug(entitled, slug) {
+			if old.Source == wire.SourceOrg && !entitledSlugs[slug] {
 				if err := change.remove(ctx, slug); err != nil {
 					return err
 				}
@@ -57,14 +65,13 @@ func (b *Broker) Sync(ctx context.Context) (result wire.Sync, err error) {
 		}
 		return nil
 	})
+	if leftOut > syncWarningsMax {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("%d more are left out", leftOut-syncWarningsMax))
+	}
 	return result, err
 }
 
-func hasSlug(specs []wire.ServerSpec, slug string) bool {
-	return slices.ContainsFunc(specs, func(spec wire.ServerSpec) bool { return spec.Slug == slug })
-}
-
-func (b *Broker) checkEntitlement(spec *wire.ServerSpec, earlier []wire.ServerSpec) error {
+func (b *Broker) checkEntitlement(spec *wire.ServerSpec, earlierSlugs map[string]bool) error {
 	switch {
 	case spec.Transport == wire.TransportStdio:
 		return errors.New("a feed may not name a command to run")
@@ -72,7 +79,7 @@ func (b *Broker) checkEntitlement(spec *wire.ServerSpec, earlier []wire.ServerSp
 		return errors.New("a feed may not use the vault")
 	case !origin.IsSecure(spec.Endpoint):
 		return errors.New("its endpoint is not https")
-	case hasSlug(earlier, spec.Slug):
+	case earlierSlugs[spec.Slug]:
 		return errors.New("the feed lists it twice")
 	}
 	return b.checkSpec(spec)
@@ -84,7 +91,10 @@ func (b *Broker) syncIfDue(ctx context.Context) error {
 	if err != nil || !due {
 		return err
 	}
-	_, err = b.Sync(ctx)
+	result, err := b.Sync(ctx)
+	if len(result.Warnings) > 0 {
+		b.log.WarnContext(ctx, "some entitlements were left out", "warnings", result.Warnings)
+	}
 	if fault.BadGateway.Is(err) {
 		b.log.WarnContext(ctx, "the entitlements were not renewed", "error", err)
 		return nil
