@@ -64,11 +64,10 @@ func TestAwkwardNamesAndSchemas(t *testing.T) {
 		{"properties": rig.Object{"id": rig.Object{"type": "integer"}}, "required": []string{"id"}},
 		{"properties": rig.Object{"name": rig.Object{"type": "string"}}, "required": []string{"name"}},
 	}}
-	admin.Tab(rig.ToolTab("tab", rig.Object{"name": "cart.add"}, rig.Object{"name": "cart/add"},
-		rig.Object{"name": long + "1"}, rig.Object{"name": long + "2"},
-		rig.Object{"name": "tabs"}, rig.Object{"name": "either", "inputSchema": either}, rig.Object{
-			"name": "sloppy", "inputSchema": rig.Object{"required": true},
-		}))
+	admin.Tab(rig.ToolTab("tab", []rig.Object{
+		{"name": "cart.add"}, {"name": "cart/add"}, {"name": long + "1"}, {"name": long + "2"}, {"name": "tabs"},
+		{"name": "either", "inputSchema": either}, {"name": "sloppy", "inputSchema": rig.Object{"required": true}},
+	}...))
 
 	public := func() map[string]string { // by description, which is the tab's own name for it
 		var list struct {

@@ -145,9 +145,10 @@ func (s site) overREST(ctx context.Context, tab, text string) (string, error) {
 			"toolName": "echo", "input": rig.Object{"text": text},
 		},
 	})
-	if err == nil {
-		err = json.Unmarshal(body, &reply)
+	if err != nil {
+		return "", err
 	}
+	err = json.Unmarshal(body, &reply)
 	return reply.Data.Result, err
 }
 
@@ -162,9 +163,10 @@ func (s site) overMCP(ctx context.Context, tab, text string) (string, error) {
 	body, err := s.rpc(ctx, "tools/call", rig.Object{
 		"name": "shadowclaw_client_echo", "arguments": rig.Object{"clientId": tab, "text": text},
 	})
-	if err == nil {
-		err = json.Unmarshal(body, &reply)
+	if err != nil {
+		return "", err
 	}
+	err = json.Unmarshal(body, &reply)
 	return reply.Result.Content[0].Text, err
 }
 

@@ -41,14 +41,14 @@ func siteOf(s *rig.Server) site { return site{s.URL, s.Token, s.PID()} }
 func startBaseline(b *testing.B, args ...string) (s site) {
 	server := exec.CommandContext(b.Context(), rig.Binary(b, "test/bench/baseline"), args...)
 	output, err := server.StdoutPipe()
-	if err == nil {
-		err = server.Start()
-	}
-	if err == nil {
-		b.Cleanup(func() { _ = server.Wait() })
-		_, err = fmt.Fscan(output, &s.url)
-	}
 	if err != nil {
+		b.Fatal(err)
+	}
+	if err := server.Start(); err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _ = server.Wait() })
+	if _, err := fmt.Fscan(output, &s.url); err != nil {
 		b.Fatal(err)
 	}
 	s.pid = server.Process.Pid

@@ -23,7 +23,7 @@ const markup = `<img src=x onerror=alert(1)><b>bold</b>`
 
 func TestBrowserConsoleLogins_long(t *testing.T) {
 	t.Parallel()
-	s := &stage{Server: rig.Start(t), t: t}
+	s := &stage{Server: rig.Runner(t, rig.Options{}), t: t}
 	awaitNoGrants := func() {
 		rig.Eventually(t, "the grant to be revoked", func() bool {
 			return s.Admin().Get("/api/oauth/grants").Get("grants") == "[]"

@@ -132,7 +132,7 @@ func TestBrowserDemoAsksTheUser_long(t *testing.T) {
 
 func TestBrowserDemoPairsAgainAfterRevocation_long(t *testing.T) {
 	t.Parallel()
-	s := stageFor(t, rig.Start(t))
+	s := newStage(t)
 	page := s.profile.Open(s.URL + "/demo")
 	awaitDemoState(page, "unpaired")
 	page.Wait(`document.querySelector("#next code").textContent === "tabwire pair"`)
@@ -154,7 +154,7 @@ func TestBrowserDemoPairsAgainAfterRevocation_long(t *testing.T) {
 
 func TestBrowserDemoWorksUnderAPathPrefix_long(t *testing.T) {
 	t.Parallel()
-	s := stageFor(t, rig.Start(t))
+	s := newStage(t)
 	proxy := s.behind(func(w http.ResponseWriter, r *http.Request, runner http.Handler) {
 		if !strings.HasPrefix(r.URL.Path, "/apps/wire/") {
 			t.Errorf("the page asked for %s", r.URL)

@@ -69,7 +69,8 @@ func (t *tab) load(ctx context.Context) {
 		if t.onSocket {
 			listen = p.listenOnSocket
 		}
-		for listen(); sleep(p.ctx, retryPause); {
+		listen()
+		for sleep(p.ctx, retryPause) {
 			listen()
 		}
 	})

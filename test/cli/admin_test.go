@@ -11,7 +11,7 @@ import (
 
 func TestCLIFiltersAndPagesTheAudit(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t)
+	s := startRunner(t)
 	s.Admin().Tab(rig.ToolTab("shop", rig.Object{"name": "add"}, rig.Object{"name": "fail"}))
 	modern := s.Admin().With("MCP-Protocol-Version", "2026-07-28").With("Mcp-Method", "tools/call")
 	for _, name := range []string{"shadowclaw_client_add", "shadowclaw_client_fail"} {

@@ -19,7 +19,7 @@ func cliReading(t *testing.T, s *rig.Server, stdin string, args ...string) rig.R
 
 func TestCLIManagesServersAndTheVault(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t)
+	s := startRunner(t)
 	const secret = "s3cret-of-the-docs"
 	docs := startWhoami(t, "http")
 
@@ -63,7 +63,7 @@ func TestCLIManagesServersAndTheVault(t *testing.T) {
 
 func TestCLISetsOnlyWhatIsGivenOfAPersona(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t)
+	s := startRunner(t)
 	set := func(args ...string) string {
 		t.Helper()
 		out := rig.WantSuccess(t, s.CLI(append([]string{"personas", "set", "shopper", "--json"}, args...)...))
@@ -91,7 +91,7 @@ func TestCLISetsOnlyWhatIsGivenOfAPersona(t *testing.T) {
 
 func TestCLIEditsBindingsWithoutWideningThem(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t)
+	s := startRunner(t)
 	rig.WantSuccess(t, s.CLI("personas", "set", "p"))
 	rig.WantSuccess(t, s.CLI("servers", "add", "notes", "--tool", "read", "--", "notes-server"))
 	shows := func(run rig.Run, rows string) {

@@ -59,7 +59,7 @@ func TestCLIChoosesAClient(t *testing.T) {
 
 func TestCLIApprovesAndRevokes(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t, "TABWIRE_TOKENLESS=approve")
+	s := startRunner(t, "TABWIRE_TOKENLESS=approve")
 	tab := s.As(rig.Headers{"Origin": "https://someone.github.io"}).SelfNamingTab("visitor", "Blog", "x")
 
 	rig.WantSuccess(t, s.CLI("clients"), "No tab is connected", "https://someone.github.io",

@@ -33,7 +33,7 @@ func TestCLICommandsSendTheirActionAndShowTheAnswer(t *testing.T) {
 		t.Fatal(err)
 	}
 	const exact = `{"big":18446744073709551615,"f":1.10,"s":"a\u0000<🛒>\n"}`
-	s := rig.Start(t)
+	s := startRunner(t)
 
 	for id, test := range map[string]struct {
 		args                  []string
@@ -120,7 +120,7 @@ func TestCLICommandsSendTheirActionAndShowTheAnswer(t *testing.T) {
 
 func TestCLIExitsWith1WhenTheTabFails(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t)
+	s := startRunner(t)
 	rig.WantFailure(t, s.CLI("call", "add"), "no tab is connected", "tabwire pair")
 	s.Admin().Tab(rig.TabOptions{ID: "tab", Handle: func(c rig.Command) (any, error) {
 		if c.Action == "send-message" {
@@ -171,7 +171,7 @@ func TestCLIRefusesBadUsageAndSendsNothing(t *testing.T) {
 func TestCLIDefusesTextFromTabs(t *testing.T) {
 	t.Parallel()
 	const hostile = "x\x1b]0;title\a\u009b2J\r\u202e\x7f\ty\nFORGED"
-	s := rig.Start(t, "TABWIRE_TOKENLESS=approve")
+	s := startRunner(t, "TABWIRE_TOKENLESS=approve")
 	s.Admin().Tab(rig.TabOptions{
 		ID: "id" + hostile + "z", Label: hostile, LoadID: "load",
 		Tools: []rig.Object{{"name": hostile, "description": hostile}, {"name": "$(reboot)"}, {"name": "plain"}},

@@ -12,7 +12,7 @@ import (
 
 func TestLaunchPassesOnSignals(t *testing.T) {
 	t.Parallel()
-	s := withShopper(t, rig.Start(t))
+	s := withShopper(t, startRunner(t))
 	agent := launchWaiting(t, s, func(c *exec.Cmd) { c.SysProcAttr = &syscall.SysProcAttr{Setsid: true} })
 	_ = agent.command.Process.Signal(os.Interrupt)
 	agent.says("interrupted")
@@ -25,7 +25,7 @@ func TestLaunchPassesOnSignals(t *testing.T) {
 
 func TestLaunchDoesNotDoubleCtrlC(t *testing.T) {
 	t.Parallel()
-	s := withShopper(t, rig.Start(t))
+	s := withShopper(t, startRunner(t))
 	keyboard, terminal := rig.OpenTerminal(t)
 	agent := launchWaiting(t, s, func(c *exec.Cmd) {
 		c.ExtraFiles, c.SysProcAttr = []*os.File{terminal}, &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 3}

@@ -56,7 +56,7 @@ func TestLaunchGivesAnAgentItsFileAndNoCredential(t *testing.T) {
 
 func TestLaunchPassesOnStreamsAndStatusAndAlwaysTearsDown(t *testing.T) {
 	t.Parallel()
-	s := withShopper(t, rig.Start(t))
+	s := withShopper(t, startRunner(t))
 	run := cliReading(t, s, "in ", "launch", "--persona", "shopper", "sh", "-c",
 		`cat; echo "$@" "$#"; echo err >&2; exit 7`, "sh", "--json", "")
 	rig.WantExit(t, run, 7, run.Stderr, []string{"err\n"})
@@ -117,7 +117,7 @@ func TestLaunchTearsDownWhenTheReplyNeverComes(t *testing.T) {
 
 func TestLaunchOfClaudeCodeCarriesThePolicy_long(t *testing.T) {
 	t.Parallel()
-	s := withShopper(t, rig.Start(t))
+	s := withShopper(t, startRunner(t))
 	// It prints its arguments, with the content of each file but the config.
 	const fake = `#!/bin/sh
 for word; do
@@ -170,7 +170,7 @@ done`
 
 func TestKilledLaunchLapsesWhileALiveOneGoesOn_long(t *testing.T) {
 	t.Parallel()
-	s := withShopper(t, rig.Start(t, "TABWIRE_BROKER_LEASE=3s"))
+	s := withShopper(t, startRunner(t, "TABWIRE_BROKER_LEASE=3s"))
 	live, killed := launchWaiting(t, s), launchWaiting(t, s)
 	_ = killed.command.Process.Kill()
 	killed.exits()
@@ -209,7 +209,7 @@ func TestLaunchRenewsThroughARestart_long(t *testing.T) {
 
 func TestLaunchWarnsBeforeTheCeiling_long(t *testing.T) {
 	t.Parallel()
-	s := withShopper(t, rig.Start(t, "TABWIRE_BROKER_CEILING=6s"))
+	s := withShopper(t, startRunner(t, "TABWIRE_BROKER_CEILING=6s"))
 	agent := launchWaiting(t, s)
 	agent.says("reaches its ceiling in")
 	agent.says("the session has ended")

@@ -188,7 +188,7 @@ func TestCLILogsInWorksAndLogsOut(t *testing.T) {
 
 func TestCLIRenewsALoginUntilItIsRevoked_long(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t)
+	s := startRunner(t)
 	user := newCLIUser(t, s)
 	user.login(rig.OwnerPassword, nil)
 
@@ -221,7 +221,7 @@ func TestCLIRenewsALoginUntilItIsRevoked_long(t *testing.T) {
 
 func TestCLILogsInWithFewerScopes_long(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t)
+	s := startRunner(t)
 	s.Admin().SelfNamingTab("tab", "Shop", "add")
 	user := newCLIUser(t, s)
 	rig.WantFailure(t, user.run("login", "--no-browser", "--scope", ""), "--scope is empty")
@@ -267,6 +267,6 @@ func TestCLISaysThatAnOutsideIssuerMeansNoLogin(t *testing.T) {
 	t.Parallel()
 	issuer := httptest.NewServer(http.NotFoundHandler())
 	defer issuer.Close()
-	s := rig.Start(t, "TABWIRE_OAUTH_MODE=auth", "TABWIRE_OAUTH_ISSUER="+issuer.URL)
+	s := startRunner(t, "TABWIRE_OAUTH_MODE=auth", "TABWIRE_OAUTH_ISSUER="+issuer.URL)
 	rig.WantFailure(t, s.CLI("login", "--no-browser"), "outside issuer "+issuer.URL, "TABWIRE_CONTROL_TOKEN")
 }

@@ -8,3 +8,10 @@ import (
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
+
+// startRunner is for a test of the CLI itself, which the Lambdas would only repeat.
+// A test whose outcome depends on the kind of server calls [rig.Start].
+func startRunner(t *testing.T, env ...string) *rig.Server {
+	t.Helper()
+	return rig.Runner(t, rig.Options{Env: env})
+}

@@ -239,7 +239,7 @@ const (
 
 func TestRelayKeepsOneSessionForALegacyHost(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t)
+	s := startRunner(t)
 	tab := slowTab(s)
 	var lastHeader atomic.Pointer[http.Header]
 	var openings atomic.Int64
@@ -302,7 +302,7 @@ func TestRelayRejoinsACallWhoseConnectionBroke(t *testing.T) {
 
 func TestRelayAnswersBadLinesAndGoesOn_long(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t)
+	s := startRunner(t)
 	relay := startRawRelay(t, s, "--mcp-transport", "stdio", "--relay-client-tools")
 	relay.say("", " \r", rawInitialize+"\r")
 	relay.hears("open", "serverInfo")
@@ -342,7 +342,7 @@ func TestRelayAnswersBadLinesAndGoesOn_long(t *testing.T) {
 
 func TestRelaySaysHowToFixAProblem(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t)
+	s := startRunner(t)
 	relay := startRawRelay(t, s, "--url", s.URL, "--token", "wrong")
 	relay.say(rawInitialize)
 	relay.hears("open", `"error"`, "Check --token")

@@ -27,7 +27,7 @@ func TestCLIFetchesAResultLater(t *testing.T) {
 
 func TestCLIQueuesForAnOfflineTab(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t)
+	s := startRunner(t)
 	options := rig.TabOptions{ID: "tab", Label: "Shop"}
 	closed := s.Admin().Tab(options)
 	closed.Send("client:unregister", rig.Object{"clientId": "tab"}).Want(200)
@@ -58,7 +58,7 @@ func TestCLIQueuesForAnOfflineTab(t *testing.T) {
 
 func TestCLISaysThatAnUnansweredCommandMayHaveRun(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t)
+	s := startRunner(t)
 	tab := s.Admin().Tab(rig.TabOptions{ID: "tab"})
 
 	run := s.CLI("call", "slow", "--timeout", "0.5", "--json")
@@ -106,7 +106,7 @@ func TestCLIOutlastsAKillInMidCall(t *testing.T) {
 
 func TestCLIOutlastsAStalledConnection_long(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t)
+	s := startRunner(t)
 	tab := s.Admin().Tab(rig.TabOptions{ID: "tab"})
 	proxy := rig.NewProxy(t, s.URL)
 	// A short deadline shortens the silence that the CLI puts up with.
@@ -122,7 +122,7 @@ func TestCLIOutlastsAStalledConnection_long(t *testing.T) {
 
 func TestCLIWaitsLongerThanTheServerBlocks(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t, "TABWIRE_MAX_WAIT=100ms")
+	s := startRunner(t, "TABWIRE_MAX_WAIT=100ms")
 	tab := s.Admin().Tab(rig.TabOptions{ID: "tab"})
 	_, end := cliBegins(t, s, "call", "slow")
 	command := tab.Next()

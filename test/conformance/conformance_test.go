@@ -120,11 +120,7 @@ func problemsOf(t *testing.T, results, scenario string) (problems []string) {
 		ID, Status, ErrorMessage string
 		Details                  json.RawMessage
 	}
-	content, err := os.ReadFile(files[0])
-	if err == nil {
-		err = json.Unmarshal(content, &checks)
-	}
-	if err != nil {
+	if err := json.Unmarshal([]byte(rig.FileText(t, files[0])), &checks); err != nil {
 		t.Fatal(err)
 	}
 	succeeded := false
