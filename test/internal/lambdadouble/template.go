@@ -62,19 +62,19 @@ type loader struct {
 }
 
 func loadTemplate(path string, parameters map[string]string) (template, error) {
-	var l loader
 	content, err := os.ReadFile(path)
-	if err == nil {
-		err = yaml.Unmarshal(content, &l.document)
-	}
-	if err == nil {
-		l.declare(parameters)
-		for _, id := range slices.Sorted(maps.Keys(l.Resources)) {
-			l.add(id, l.Resources[id])
-		}
-		err = cmp.Or(l.err, l.checkAuthorizers())
-	}
 	if err != nil {
+		return template{}, err
+	}
+	var l loader
+	if err := yaml.Unmarshal(content, &l.document); err != nil {
+		return template{}, fmt.Errorf("read %s: %w", path, err)
+	}
+	l.declare(parameters)
+	for _, id := range slices.Sorted(maps.Keys(l.Resources)) {
+		l.add(id, l.Resources[id])
+	}
+	if err := cmp.Or(l.err, l.checkAuthorizers()); err != nil {
 		return template{}, fmt.Errorf("read %s: %w", path, err)
 	}
 	return l.template, nil
