@@ -35,7 +35,7 @@ test-rest: ## What test-all adds to test.
 	$(MAKE) -j2 test-conformance test-faults
 
 test-long: ## The long tests of the packages that test-race leaves out.
-	$(GOTEST) -run $(LONG) $(DRIVERS)
+	$(GOTEST) -tags slow -run $(LONG) $(DRIVERS)
 
 test-race: ## Every test that runs in process, long ones too, under the race detector.
 	$(GOTEST) -race $(IN_PROCESS)

@@ -32,7 +32,10 @@ func BenchmarkLambdaColdStart(b *testing.B) {
 	cloudFormation := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer cloudFormation.Close()
 	firstRequests := map[string]func() error{
-		"register": func() error { return wantOK(admin.Get("/api/control/clients")) },
+		"admin": func() error { return wantOK(admin.Get("/api/control/clients")) },
+		"register": func() error {
+			return wantOK(admin.Post("/api/control/register", rig.Object{"clientId": "other"}))
+		},
 		"messages": func() error {
 			return wantOK(admin.Message("client:register", rig.Object{"clientId": "other"}))
 		},

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build slow && linux
 
 package lambda_test
 
@@ -33,19 +33,20 @@ func awaitListening(t *testing.T, what, address string) {
 func TestLambdaUnderTheRuntimeInterfaceEmulator_long(t *testing.T) {
 	t.Parallel()
 	runner := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_CONTROL_TOKEN=for-the-emulator"}})
-	runner.Admin().Tab(rig.TabOptions{ID: "tab", WebSocket: true, Handle: rig.Echo})
 	bin := t.TempDir()
 	install := exec.Command("go", "install", emulatorPackage)
 	install.Env = append(os.Environ(), "GOBIN="+bin)
 	if out, err := install.CombinedOutput(); err != nil {
 		testenv.Missing(t, "aws-lambda-rie", fmt.Sprintf("go install %s failed: %s", emulatorPackage, out))
 	}
+	// The tab connects only after the builds, which may take longer than a silent tab stays listed.
+	admin, commands := rig.Binary(t, "functions/admin/lambda"), rig.Binary(t, "functions/commands/lambda")
+	runner.Admin().Tab(rig.TabOptions{ID: "tab", WebSocket: true, Handle: rig.Echo})
 
-	invoke := func(function, method, path string, body any) rig.Reply {
+	invoke := func(program, method, path string, body any) rig.Reply {
 		address := fmt.Sprint("127.0.0.1:", rig.FreePort(t))
 		emulator := exec.Command(filepath.Join(bin, "aws-lambda-rie"), "--runtime-interface-emulator-address", address,
-			"--runtime-api-address", fmt.Sprint("127.0.0.1:", rig.FreePort(t)), rig.Binary(t,
-				"functions/"+function+"/lambda"))
+			"--runtime-api-address", fmt.Sprint("127.0.0.1:", rig.FreePort(t)), program)
 		emulator.Env = slices.Concat(runner.Command().Env, []string{
 			"TABWIRE_PUBLIC_URL=https://tabs.example", "AWS_EC2_METADATA_DISABLED=true",
 		})
@@ -61,11 +62,11 @@ func TestLambdaUnderTheRuntimeInterfaceEmulator_long(t *testing.T) {
 		}).Want(200)
 	}
 
-	buffered := invoke("register", "GET", "/api/control/clients", nil)
+	buffered := invoke(admin, "GET", "/api/control/clients", nil)
 	if buffered.Get("statusCode") != "200" || rig.Pick(buffered.Get("body"), "clients.0.clientId") != "tab" {
-		t.Errorf("register replied %s", buffered.Body)
+		t.Errorf("admin replied %s", buffered.Body)
 	}
-	streamed := invoke("commands", "POST", "/api/control/command", rig.CommandTo("tab", "args", rig.Object{"n": 7}))
+	streamed := invoke(commands, "POST", "/api/control/command", rig.CommandTo("tab", "args", rig.Object{"n": 7}))
 	prelude, body, _ := strings.Cut(streamed.Body, strings.Repeat("\x00", 8))
 	if rig.Pick(prelude, "statusCode") != "200" || rig.Pick(body, "data.n") != "7" {
 		t.Errorf("commands replied %q", streamed.Body)
