@@ -12,9 +12,11 @@ GOTEST := GOGC=300 go test -count=1 -vet=off -p 3 -parallel 4 -timeout 15m
 # A test whose name ends in _long takes seconds of CPU, or waits for a timeout that no setting shortens.
 LONG := '_long$$'
 
-# These packages mostly drive other programs, which the race detector would only slow down.
-DRIVERS := ./test/browser ./test/lambda ./test/cli ./test/deploy ./local/internal/postgres
-IN_PROCESS = $(filter-out $(shell go list $(DRIVERS)),$(shell go list ./...))
+# The race detector would only slow these packages down. The first five mostly drive
+# other programs, and the last two compute a lot in a single goroutine.
+NO_RACE := ./test/browser ./test/lambda ./test/cli ./test/deploy ./local/internal/postgres \
+	./local/internal/webrtc/binarypack ./shared/base/redact
+RACE = $(filter-out $(shell go list $(NO_RACE)),$(shell go list ./...))
 
 # $(call packages_with,PATTERN) lists the packages whose tests match the pattern.
 packages_with = $(sort $(dir $(shell grep -rlE --include='*_test.go' '$(1)' ./functions ./shared ./test/api ./test/cli ./test/browser)))
@@ -35,10 +37,10 @@ test-rest: ## What test-all adds to test.
 	$(MAKE) -j2 test-conformance test-faults
 
 test-long: ## The long tests of the packages that test-race leaves out.
-	$(GOTEST) -tags slow -run $(LONG) $(DRIVERS)
+	$(GOTEST) -tags slow -run $(LONG) $(NO_RACE)
 
-test-race: ## Every test that runs in process, long ones too, under the race detector.
-	$(GOTEST) -race $(IN_PROCESS)
+test-race: ## The other packages, long tests too, under the race detector.
+	$(GOTEST) -race $(RACE)
 
 test-lambda: ## Every test that calls rig.Start, on each function's own program.
 	TABWIRE_TEST_TARGET=lambda $(GOTEST) $(call packages_with,rig\.Start)
