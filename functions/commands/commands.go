@@ -3,6 +3,7 @@
 package commands
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"time"
@@ -65,19 +66,44 @@ func (d Deps) send(x *httpapi.Exchange) error {
 // submit is a function of its own, so that the body's memory is free during the wait.
 func (d Deps) submit(x *httpapi.Exchange) (call *queue.Call, waits bool, err error) {
 	defer x.ReleaseBody()
+	raw, err := x.Body()
+	if err != nil {
+		return nil, false, err
+	}
+	if len(raw) == 0 {
+		raw = []byte("{}")
+	}
 	var body wire.CommandRequest
-	if err := x.Decode(&body); err != nil {
+	if err := wire.Decode(raw, &body); err != nil {
 		return nil, false, err
 	}
 	x.Audit.Command, x.Audit.Target = body.Action, body.ClientID
-	if err := x.Who.Require(access.ScopeOfAction(body.Action)); err != nil {
-		return nil, false, err
+	if body.ClientID == "" && body.Action != "" {
+		if err := checkNamesNoTab(raw); err != nil {
+			return nil, false, err
+		}
 	}
 	call, err = d.Calls.Send(x.Context(), calls.Request{
-		CommandRequest: body, Caller: x.Who, IdempotencyKey: x.Request.Header.Get("Idempotency-Key"),
-		Audit: x.Audit, ReserveParsed: x.ReserveParsed,
+		CommandRequest: body, Caller: x.Who, Scope: access.ScopeOfAction(body.Action),
+		IdempotencyKey: x.Request.Header.Get("Idempotency-Key"), Audit: x.Audit, ReserveParsed: x.ReserveParsed,
 	})
 	return call, body.Waits(), err
+}
+
+// checkNamesNoTab refuses a body whose clientId is empty or may be misspelt.
+// Its caller meant a certain tab, so the command must not go to the default one.
+func checkNamesNoTab(raw []byte) error {
+	var body struct {
+		wire.CommandRequest
+		ClientID json.RawMessage `json:"clientId"`
+	}
+	if err := wire.DecodeStrict(raw, &body); err != nil {
+		return fault.BadRequest.New("A command with no clientId may have only known fields: %v", err)
+	}
+	if body.ClientID != nil {
+		return fault.BadRequest.New("clientId is empty: name a tab, or leave the field out for the default one")
+	}
+	return nil
 }
 
 func (d Deps) fetch(x *httpapi.Exchange) (wire.Command, error) {

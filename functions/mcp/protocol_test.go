@@ -168,6 +168,29 @@ func TestModernQuestionIsASecondRoundOfTheSameCommand(t *testing.T) {
 	host.RPC("tools/call", params).Want(200, "ran once")
 }
 
+func TestAnAnswerToARunningAskUserReachesTheTab(t *testing.T) {
+	t.Parallel()
+	admin := rig.Start(t).Admin()
+	tab := admin.Tab(rig.TabOptions{ID: "tab", LoadID: "load", Tools: []rig.Object{{"name": "ask_user"}}})
+	params := rig.Object{"name": "ask_user", "_meta": rig.Object{
+		"io.modelcontextprotocol/protocolVersion":    "2026-07-28",
+		"io.modelcontextprotocol/clientCapabilities": rig.Object{"elicitation": rig.Object{}},
+	}}
+	host := admin.With("Mcp-Method", "tools/call").With("Mcp-Name", "ask_user")
+	next, _ := rig.StreamCall(t, host, params)
+	command := tab.Next()
+	question := rig.Question(command, 1)
+	question["key"] = "response"
+	tab.Send("command:ask", question).Want(200)
+
+	params["requestState"] = rig.Pick(next(), "result.requestState")
+	params["inputResponses"] = rig.Object{"response": rig.Object{"action": "accept", "content": rig.Object{}}}
+	next, _ = rig.StreamCall(t, host, params)
+	rig.WantIn(t, tab.Next().Type, "command:answer")
+	tab.Answer(command, rig.Object{"result": "from the tab"})
+	rig.WantIn(t, next(), "from the tab")
+}
+
 func TestQuestionToAHostThatCannotAskIsCancelled(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t)

@@ -24,7 +24,8 @@ const askUser = "ask_user"
 // callListedTool runs a tab's tool that the host calls directly, by the name in tools/list.
 func callListedTool(c *call, given arguments) (server.ToolResult, error) {
 	name := c.request.Name
-	if answer := c.request.Response("response"); answer != nil && c.isAskUser(name) {
+	answer := c.request.Response("response")
+	if answer != nil && c.request.State == "" && c.isAskUser(name) { // With a state, the answer is for a running call.
 		return answeredByHost(answer), nil
 	}
 	return c.runInTab(c.defaultWait(name), nil, func(request calls.Request) (*queue.Call, error) {

@@ -65,12 +65,12 @@ func listTabs(c *call, in listTabsArguments) (server.ToolResult, error) {
 }
 
 type setActiveArguments struct {
-	ClientID string `json:"clientId" jsonschema_description:"A tab: its id, index from 0, prefix or label."`
+	ClientID string `json:"clientId" jsonschema_description:"A tab: its id, index from 0, prefix or label. Empty: none."`
 }
 
 func setActiveClient(c *call, in setActiveArguments) (server.ToolResult, error) {
 	if in.ClientID == "" {
-		return server.ToolResult{}, fault.BadRequest.New("clientId is empty")
+		return server.Text("No client is active now"), c.Registry.ClearActive(c.ctx, c.who)
 	}
 	tab, err := c.Calls.FindTab(c.ctx, c.who, in.ClientID, false)
 	if err != nil {

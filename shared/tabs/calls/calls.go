@@ -51,6 +51,8 @@ type Request struct {
 	// CommandRequest's ClientID is any name for a tab, or empty.
 	wire.CommandRequest
 	Caller access.Principal
+	// Scope, if set, is required of the caller. It is tested here so that the audit of a refusal names the tool.
+	Scope access.Scope
 	// IdempotencyKey, if set, makes a repeat join the first command.
 	IdempotencyKey string
 	// Ticket is the caller's own name for the command, for [Service.CancelTicket].
@@ -63,14 +65,19 @@ type Request struct {
 
 // Send sends a command whose arguments are ready for the tab. The call that it returns must be closed.
 func (s *Service) Send(ctx context.Context, r Request) (*queue.Call, error) {
-	if err := s.complete(&r); err != nil {
-		return nil, err
-	}
 	use, err := toolUseIn(r.CommandRequest)
 	if err != nil {
 		return nil, err
 	}
 	r.auditTool(use.ToolName)
+	if r.Scope != "" {
+		if err := r.Caller.Require(r.Scope); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.complete(&r); err != nil {
+		return nil, err
+	}
 
 	// A tab that was called before is not read again. Instead, the statement that stores the command
 	// tests that the tab and its tool are still what they were.

@@ -26,7 +26,11 @@ type call struct {
 var ways = map[string]func(rig.Client, call) string{
 	"REST": func(caller rig.Client, c call) string {
 		args := rig.Object{"toolName": c.tool, "input": c.input}
-		reply := caller.Command(rig.Object{"clientId": c.tab, "action": "invoke-tool", "args": args})
+		body := rig.Object{"action": "invoke-tool", "args": args}
+		if c.tab != "" {
+			body["clientId"] = c.tab
+		}
+		reply := caller.Command(body)
 		if reply.Status != http.StatusOK {
 			return "error: " + reply.Get("error")
 		}
@@ -103,7 +107,7 @@ func TestANameMeansOneTabOrNone(t *testing.T) {
 		"admin":   "client-01kshop",
 		"bank-1":  "error: Client not connected: bank-1",
 		"Shop":    "error: Client not connected: shop-0",
-		"2":       "error: Client not connected: bank-1",
+		"2":       "error: Client not connected: 2",
 		"7":       "error: Client not connected: 7",
 		"nobody":  "error: Client not connected: nobody",
 		"bank":    `error: "bank" matches several clients: bank-10 ("Savings"), bank-1 ("Current") which is offline`,
@@ -116,6 +120,7 @@ func TestANameMeansOneTabOrNone(t *testing.T) {
 	wantEveryWay(t, admin, call{tab: "bank", tool: "pay"}, "bank-10")
 	wantEveryWay(t, admin, call{tab: "bank-1", tool: "pay"}, "error: Client not connected: bank-1")
 	admin.Command(rig.CommandTo("Current", "queue", true, "wait", false)).Want(202, `"clientId":"bank-1"`)
+	admin.Get("/api/control/tab?clientId=2&queue=true").Want(200, `"clientId":"bank-1"`)
 	admin.Get("/api/control/tab?clientId=Current").Want(404)
 	admin.Get("/api/control/tab?clientId=Current&queue=true").Want(200, `"clientId":"bank-1"`)
 }
@@ -136,6 +141,63 @@ func TestAPageWithNoCredentialCannotTakeAPairedTabsName(t *testing.T) {
 	s.SQL(`UPDATE clients SET admission = 'pending' WHERE id IN ('Bank', 'paired')`)
 	wantEveryWay(t, admin, call{tab: "Bank", tool: "pay"}, "paired-0")
 	wantEveryWay(t, admin, call{tab: "paired", tool: "pay"}, "error: Client not connected: paired. It is pending")
+}
+
+func TestAPendingOrRevokedPageCannotBlockALabelOrAnIndex(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t, "TABWIRE_TOKENLESS=local")
+	open(s.Device(), "paired-0", "Bank", tool("pay"))
+	open(s.As(rig.Headers{"Origin": "http://localhost:3000"}), "client-01kclaw", "Claw", tool("pay"))
+	meanings := map[string]string{"Bank": "paired-0", "0": "paired-0", "Claw": "client-01kclaw", "1": "client-01kclaw"}
+	for id := range meanings {
+		page := s.As(rig.Headers{"Origin": "https://someone.github.io"})
+		page.Post("/api/control/register", rig.Object{"clientId": id}).Want(200, "pending")
+	}
+	for _, admission := range []string{"pending", "revoked"} {
+		s.SQL(`UPDATE clients SET admission = $1 WHERE origin = 'https://someone.github.io'`, admission)
+		for name, want := range meanings {
+			wantEveryWay(t, s.Admin(), call{tab: name, tool: "pay"}, want)
+		}
+	}
+}
+
+func TestAClientThatIsInNoListingTakesNoIndexAndNoCall(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t)
+	for _, id := range []string{"unregistered", "a", "b"} {
+		open(s.Admin(), id, "Tab", tool("pay"))
+	}
+	s.SQL(`UPDATE clients SET registered = false WHERE id = 'unregistered'`)
+	for name, want := range map[string]string{"": "a", "0": "a", "1": "b"} {
+		wantEveryWay(t, s.Admin(), call{tab: name, tool: "pay"}, want)
+	}
+}
+
+func TestAnEmptyOrMisspeltClientIDIsRefused(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t)
+	open(s.Admin(), "production", "Production", tool("pay"))
+	for field, want := range map[string]string{
+		`"clientID":"scratch"`:  "clientID",
+		`"client_id":"scratch"`: "client_id",
+		`"clientId":""`:         "clientId is empty",
+		`"clientId":null`:       "clientId is empty",
+	} {
+		s.Admin().Command(`{`+field+`,"action":"invoke-tool","args":{"toolName":"pay"}}`).Want(400, want)
+	}
+	if sent := s.SQL(`SELECT id FROM commands WHERE action = 'invoke-tool'`); len(sent) > 0 {
+		t.Errorf("these were sent: %v", sent)
+	}
+	s.Admin().Command(`{"clientId":"production","note":1,"action":"invoke-tool","args":{"toolName":"pay"}}`).Want(200)
+}
+
+func TestInputTooLargeToCheckIsLeftToTheTab(t *testing.T) {
+	t.Parallel()
+	admin := rig.Start(t).Admin()
+	open(admin, "tab", "Tab", tool("import"))
+	rows := strings.Repeat(`{"a":1},`, 700_000)
+	args := `{"toolName":"import","input":{"rows":[` + rows + `1]}}`
+	admin.Command(`{"clientId":"tab","action":"invoke-tool","wait":false,"args":` + args + `}`).Want(202)
 }
 
 func TestTheActiveTabTakesItsSitesCallsOrNoneDoes(t *testing.T) {
@@ -159,6 +221,9 @@ func TestTheActiveTabTakesItsSitesCallsOrNoneDoes(t *testing.T) {
 	wantEveryWay(t, admin, call{tab: "production", tool: "delete"}, "production")
 	wantEveryWay(t, admin, call{tool: "note"}, "notes")
 	admin.Command(rig.Object{"action": "read-state"}).Want(404, "The active tab scratch")
+
+	admin.CallTool("shadowclaw_server_set_active_client", rig.Object{"clientId": ""}).Want(200, "No client is active")
+	wantEveryWay(t, admin, call{tool: "delete"}, "production")
 }
 
 func TestOnlyANamedTabIsSentAToolThatItDoesNotList(t *testing.T) {
@@ -210,12 +275,16 @@ func TestRESTReadsTheToolAsTheTabWill(t *testing.T) {
 	}
 	send(`{"toolName":"set","input":"{\"n\":1}"}`).Want(200)
 	send(`{"toolName":"set","input":"{\"n\":\"one\"}"}`).Want(400, "Invalid arguments for set")
+	send(`{"toolName":"free","input":""}`).Want(200)
+	send(`{"toolName":"free","input":"null"}`).Want(200)
 	send(`{"toolName":"free","toolName":"set"}`).Want(400, "Invalid arguments for set")
 	send(`{"toolName":"set","toolname":"free"}`).Want(400, "Invalid arguments for set")
 	send(`{"toolName":["set"]}`).Want(400, "toolName must be a string")
 	if got := admin.Get("/api/audit?limit=2").Get("entries.1.command"); got != "invoke-tool set" {
 		t.Errorf("the audit says %q", got)
 	}
+	admin.Command(`{"clientId":"tab","action":"invoke-tool","timeoutMs":-1,"args":{"toolName":"free"}}`).Want(400)
+	admin.Get("/api/audit?limit=1").Want(200, `"invoke-tool free"`)
 }
 
 func TestAStockTabIsAskedAgainBeforeItsOldSchemaRefuses(t *testing.T) {

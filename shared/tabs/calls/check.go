@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -59,7 +60,7 @@ type toolUse struct {
 // toolUseIn parses the arguments once, by the rules of the tab's own parser, so both read the same name.
 func toolUseIn(r wire.CommandRequest) (toolUse, error) {
 	var use toolUse
-	if r.Action != wire.ActionInvokeTool {
+	if r.Action != wire.ActionInvokeTool || !wire.IsObject(r.Args) {
 		return use, nil
 	}
 	if err := wire.Decode(r.Args, &use); err != nil {
@@ -98,6 +99,9 @@ func check(r Request, tool wire.Tool, use toolUse) error {
 	input := inputAsJSON(use.Input)
 	if r.ReserveParsed != nil {
 		release, err := r.ReserveParsed(input)
+		if fault.TooLarge.Is(err) { // Like input that nests too deeply to check, it is left to the tab.
+			return nil
+		}
 		if err != nil {
 			return err
 		}
@@ -111,12 +115,13 @@ func check(r Request, tool wire.Tool, use toolUse) error {
 
 // inputAsJSON returns the input that the tool will get. ShadowClaw's protocol also allows it as a string of JSON.
 func inputAsJSON(input json.RawMessage) json.RawMessage {
+	var text string
+	isString := bytes.HasPrefix(input, []byte(`"`)) && wire.Decode(input, &text) == nil
+	if isString && (text == "" || json.Valid([]byte(text))) {
+		input = json.RawMessage(text)
+	}
 	if wire.Absent(input) {
 		return json.RawMessage("{}")
-	}
-	var text string
-	if input[0] == '"' && wire.Decode(input, &text) == nil && json.Valid([]byte(text)) {
-		return json.RawMessage(text)
 	}
 	return input
 }

@@ -144,10 +144,14 @@ func checkActiveIsOpen(active wire.Client) error {
 		return nil
 	}
 	return fault.ClientOffline.New("The active tab %s (%q) is %s, and no other takes its calls: "+
-		"open it, name a tab, or set another as active", active.ClientID, active.DeviceLabel, active.State)
+		"open it, name a tab, or change or clear it with the MCP tool shadowclaw_server_set_active_client",
+		active.ClientID, active.DeviceLabel, active.State)
 }
 
 func notAdmitted(tab wire.Client) error {
+	if tab.State == wire.Revoked {
+		return fault.ClientOffline.New("%v. It is revoked", wire.NotConnected(tab.ClientID))
+	}
 	return fault.ClientOffline.New("%v. It is %s: if you trust the page at %s, `tabwire clients approve` lets it in",
 		wire.NotConnected(tab.ClientID), tab.State, cmp.Or(tab.Origin, "an unknown origin"))
 }

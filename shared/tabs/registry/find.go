@@ -5,80 +5,94 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tabwire/tabwire/shared/base/fault"
 	"github.com/tabwire/tabwire/shared/base/wire"
+	"github.com/tabwire/tabwire/shared/tabs/registry/internal/store"
 )
-
-// recentlySeen is how long a closed tab still answers to its label, index and id prefix.
-const recentlySeen = time.Hour
 
 // Search is a caller's name for a tab.
 type Search struct {
 	// Name is a whole id, an index from 0, a label, an id prefix or part of a label.
 	Name string
-	// LongClosed also matches tabs that have been closed for over an hour, as a queued command needs.
+	// LongClosed is for a queued command. It also matches tabs that have been closed for over an hour,
+	// and lets an index mean a closed tab.
 	LongClosed bool
 	// Visible, if set, hides the other tabs, even from errors.
 	Visible func(clientID string) bool
 }
 
+func (s Search) hides(c wire.Client) bool { return s.Visible != nil && !s.Visible(c.ClientID) }
+
 // Find returns the one tab that a name means, in any state.
 // The whole id of a known tab never means another tab, and any other name must fit exactly one.
 func (r *Registry) Find(ctx context.Context, s Search) (wire.Client, error) {
-	byID, err := r.Get(ctx, s.Name)
-	isID := err == nil
-	if !isID && !fault.NotFound.Is(err) {
-		return wire.Client{}, err
+	tab, err := r.Get(ctx, s.Name)
+	if fault.NotFound.Is(err) {
+		return r.findByOtherName(ctx, s)
 	}
-	hidden := func(c wire.Client) bool { return s.Visible != nil && !s.Visible(c.ClientID) }
-	if isID && hidden(byID) {
-		return wire.Client{}, wire.NotConnected(s.Name)
-	}
-	if isID && byID.Credential != wire.CredentialNone {
-		return byID, nil
-	}
-
-	clients, err := r.Admitted(ctx)
 	if err != nil {
 		return wire.Client{}, err
 	}
-	clients = slices.DeleteFunc(clients, hidden)
-	if isID {
-		return s.tokenlessByID(byID, clients)
-	}
-	return s.byOtherName(clients)
-}
 
-// tokenlessByID returns a tab with no credential whose id is the name. Such a page chooses its own id, and could
-// choose a paired tab's label or index to get its calls. That makes the name ambiguous, unless the page is pending.
-func (s Search) tokenlessByID(tab wire.Client, clients []wire.Client) (wire.Client, error) {
-	index, isIndex := wire.ParseIndex(s.Name)
-	for i, other := range clients {
-		hasName := strings.EqualFold(other.DeviceLabel, s.Name) || (isIndex && i == index)
-		if !hasName || other.Credential == wire.CredentialNone || s.isTooOld(other) {
-			continue
+	// A page with no credential chooses its own id, and could choose another tab's label or index to get its calls.
+	var namesakes []wire.Client
+	if tab.Credential == wire.CredentialNone {
+		namesakes, err = r.withLabelOrIndex(ctx, s)
+		if err != nil {
+			return wire.Client{}, err
 		}
-		if tab.State == wire.Pending {
-			return s.byOtherName(clients)
+	}
+	if len(namesakes) > 0 && !tab.State.Admitted() { // A pending or revoked page cannot even make a name ambiguous.
+		return r.findByOtherName(ctx, s)
+	}
+	if s.hides(tab) {
+		return wire.Client{}, wire.NotConnected(s.Name)
+	}
+	for _, other := range namesakes {
+		if other.Credential != wire.CredentialNone {
+			return wire.Client{}, ambiguous(s.Name, []wire.Client{tab, other})
 		}
-		return wire.Client{}, ambiguous(s.Name, []wire.Client{tab, other})
 	}
 	return tab, nil
 }
 
-func (s Search) byOtherName(clients []wire.Client) (wire.Client, error) {
-	// An index counts every admitted tab, so that it agrees with the listings.
-	index, isIndex := wire.ParseIndex(s.Name)
-	if isIndex && 0 <= index && index < len(clients) && !s.isTooOld(clients[index]) {
-		return clients[index], nil
+func (r *Registry) findByOtherName(ctx context.Context, s Search) (wire.Client, error) {
+	clients, err := r.candidates(ctx, s, "")
+	if err != nil {
+		return wire.Client{}, err
 	}
-	return Match(slices.DeleteFunc(clients, s.isTooOld), s.Name)
+	if tab, found := s.atIndex(clients); found {
+		return tab, nil
+	}
+	return Match(clients, s.Name)
 }
 
-func (s Search) isTooOld(c wire.Client) bool {
-	return !s.LongClosed && !c.State.Reachable() && time.Since(time.UnixMilli(c.LastSeen)) > recentlySeen
+// withLabelOrIndex returns the tab that has the name as its index, or the tabs that have it as their whole label.
+func (r *Registry) withLabelOrIndex(ctx context.Context, s Search) ([]wire.Client, error) {
+	if _, isIndex := wire.ParseIndex(s.Name); !isIndex {
+		return r.candidates(ctx, s, s.Name)
+	}
+	clients, err := r.candidates(ctx, s, "")
+	if tab, found := s.atIndex(clients); found {
+		return []wire.Client{tab}, nil
+	}
+	return nil, err
+}
+
+// candidates returns the tabs that the search may match, in the order of their indexes. An empty label means any.
+func (r *Registry) candidates(ctx context.Context, s Search, label string) ([]wire.Client, error) {
+	clients, err := r.admitted(ctx, store.ListAdmittedParams{LongClosed: s.LongClosed, Label: label})
+	return slices.DeleteFunc(clients, s.hides), err
+}
+
+// atIndex counts closed tabs only if all of them are candidates, since only then does it agree with the listings.
+func (s Search) atIndex(clients []wire.Client) (tab wire.Client, found bool) {
+	index, isIndex := wire.ParseIndex(s.Name)
+	if !isIndex || index < 0 || index >= len(clients) {
+		return wire.Client{}, false
+	}
+	return clients[index], s.LongClosed || clients[index].State.Reachable()
 }
 
 // Match finds the one client that a name means: by id, whole label, id prefix or part of a label, in that order.

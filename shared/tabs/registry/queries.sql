@@ -56,6 +56,15 @@ WHERE @everyone::boolean OR (c.registered AND (
 ))
 ORDER BY c.last_seen DESC, c.id;
 
+-- name: ListAdmitted :many
+-- Lists the tabs that a name may mean. A client that has opened a stream and not registered is in no listing.
+SELECT c.id, c.owner, c.origin, c.label, c.capabilities, c.version, c.peer_id,
+       millis(c.connected_at) AS connected_at, millis(c.last_seen) AS last_seen, p.state, p.transport
+FROM clients c JOIN presence p ON p.client_id = c.id
+WHERE c.registered AND c.admission = 'admitted'
+  AND (@long_closed::boolean OR c.last_seen > now() - interval '1 hour')
+  AND (@label::text = '' OR lower(c.label) = lower(@label));
+
 -- name: GetClient :one
 SELECT c.id, c.owner, c.origin, c.label, c.capabilities, c.version, c.peer_id,
        millis(c.connected_at) AS connected_at, millis(c.last_seen) AS last_seen, p.state, p.transport
@@ -128,6 +137,9 @@ DELETE FROM instances WHERE renewed_at < now() - interval '5 minutes';
 -- name: SetActive :exec
 INSERT INTO active_clients (principal, client_id) VALUES (@principal, @client_id)
 ON CONFLICT (principal) DO UPDATE SET client_id = excluded.client_id;
+
+-- name: ClearActive :exec
+DELETE FROM active_clients WHERE principal = @principal;
 
 -- name: GetActive :one
 SELECT coalesce((SELECT client_id FROM active_clients WHERE principal = @principal), '')::text;

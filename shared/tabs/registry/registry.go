@@ -114,10 +114,20 @@ func (r *Registry) Reachable(ctx context.Context) ([]wire.Client, error) {
 
 // Admitted is [Registry.Reachable], followed by the offline clients, which can take a queued command.
 func (r *Registry) Admitted(ctx context.Context) ([]wire.Client, error) {
-	clients, err := r.List(ctx, true)
-	clients = slices.DeleteFunc(clients, func(c wire.Client) bool { return !c.State.Admitted() })
+	return r.admitted(ctx, store.ListAdmittedParams{LongClosed: true})
+}
+
+func (r *Registry) admitted(ctx context.Context, filter store.ListAdmittedParams) ([]wire.Client, error) {
+	rows, err := r.store.ListAdmitted(ctx, filter)
+	if err != nil {
+		return nil, fmt.Errorf("list clients: %w", err)
+	}
+	clients := make([]wire.Client, len(rows))
+	for i, row := range rows {
+		clients[i] = clientOf(store.ListClientsRow(row))
+	}
 	wire.SortClients(clients)
-	return clients, err
+	return clients, nil
 }
 
 // Get returns one client, in any state.
@@ -135,6 +145,11 @@ func (r *Registry) Get(ctx context.Context, clientID string) (wire.Client, error
 // SetActive makes a client the one that a principal's calls go to when they name none.
 func (r *Registry) SetActive(ctx context.Context, who access.Principal, clientID string) error {
 	return r.store.SetActive(ctx, store.SetActiveParams{Principal: who.Key(), ClientID: clientID})
+}
+
+// ClearActive undoes [Registry.SetActive].
+func (r *Registry) ClearActive(ctx context.Context, who access.Principal) error {
+	return r.store.ClearActive(ctx, who.Key())
 }
 
 // Active returns the id that [Registry.SetActive] was last given, or "".

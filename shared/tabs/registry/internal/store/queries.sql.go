@@ -40,6 +40,15 @@ func (q *Queries) ApproveClient(ctx context.Context, id string) error {
 	return err
 }
 
+const clearActive = `-- name: ClearActive :exec
+DELETE FROM active_clients WHERE principal = $1
+`
+
+func (q *Queries) ClearActive(ctx context.Context, principal string) error {
+	_, err := q.db.Exec(ctx, clearActive, principal)
+	return err
+}
+
 const closeStreams = `-- name: CloseStreams :exec
 WITH leaving AS (
     SELECT c.id FROM clients c WHERE c.id IN (SELECT s.client_id FROM streams s WHERE s.id = ANY($2::text[]))
@@ -212,6 +221,67 @@ func (q *Queries) Heartbeat(ctx context.Context, arg HeartbeatParams) ([]Heartbe
 	for rows.Next() {
 		var i HeartbeatRow
 		if err := rows.Scan(&i.ID, &i.Owner, &i.Admission); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listAdmitted = `-- name: ListAdmitted :many
+SELECT c.id, c.owner, c.origin, c.label, c.capabilities, c.version, c.peer_id,
+       millis(c.connected_at) AS connected_at, millis(c.last_seen) AS last_seen, p.state, p.transport
+FROM clients c JOIN presence p ON p.client_id = c.id
+WHERE c.registered AND c.admission = 'admitted'
+  AND ($1::boolean OR c.last_seen > now() - interval '1 hour')
+  AND ($2::text = '' OR lower(c.label) = lower($2))
+`
+
+type ListAdmittedParams struct {
+	LongClosed bool
+	Label      string
+}
+
+type ListAdmittedRow struct {
+	ID           string
+	Owner        string
+	Origin       string
+	Label        string
+	Capabilities []string
+	Version      string
+	PeerID       string
+	ConnectedAt  int64
+	LastSeen     int64
+	State        string
+	Transport    string
+}
+
+// Lists the tabs that a name may mean. A client that has opened a stream and not registered is in no listing.
+func (q *Queries) ListAdmitted(ctx context.Context, arg ListAdmittedParams) ([]ListAdmittedRow, error) {
+	rows, err := q.db.Query(ctx, listAdmitted, arg.LongClosed, arg.Label)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListAdmittedRow
+	for rows.Next() {
+		var i ListAdmittedRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Owner,
+			&i.Origin,
+			&i.Label,
+			&i.Capabilities,
+			&i.Version,
+			&i.PeerID,
+			&i.ConnectedAt,
+			&i.LastSeen,
+			&i.State,
+			&i.Transport,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

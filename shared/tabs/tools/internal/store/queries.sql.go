@@ -60,7 +60,7 @@ FROM tab_tools t
 JOIN catalogs k ON k.client_id = t.client_id
 JOIN clients c ON c.id = t.client_id
 JOIN presence p ON p.client_id = t.client_id
-WHERE t.name_hash = ANY($1::text[]) AND c.admission = 'admitted'
+WHERE t.name_hash = ANY($1::text[]) AND c.registered AND c.admission = 'admitted'
 `
 
 type FindOffersRow struct {
