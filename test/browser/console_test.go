@@ -226,7 +226,7 @@ func consoleTriesTools(c consolePage, page *livePage) {
 	c.checkLayout("try")
 	c.Click("#as-json")
 	c.Run(`document.querySelector("#arguments").select()`)
-	c.Press(`{"unlisted":null}`)
+	c.Press(`{"title":"x","unlisted":null}`)
 	c.Click("#run")
 	c.sees("#result", `"unlisted": null`)
 

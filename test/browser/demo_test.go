@@ -70,7 +70,8 @@ func TestBrowserDemoIsDrivenByTheCLIAndByMCP(t *testing.T) {
 	demo.call("check_item", rig.Object{"name": "Milk"}).Want(200, `"success":true`)
 	demo.want(`document.querySelector("#items input").checked`, `true`)
 	demo.call("remove_item", rig.Object{"name": "<b>eggs</b> 🥚"}).Want(200, `"count":2`)
-	demo.call("add_item", rig.Object{"name": 5}).Want(200, `"success":false`, "name must be text")
+	demo.call("add_item", rig.Object{"name": 5}).Want(400, "Invalid arguments for add_item")
+	demo.call("add_item", rig.Object{"name": " "}).Want(200, `"success":false`, "name must be text")
 	demo.call("list_items", nil).Want(200, `[{"name":"milk","done":true},{"name":"bread","done":false}]`)
 
 	s.wantCLI([]string{"tools"}, "add_item", "ask_user")
@@ -99,7 +100,10 @@ func TestBrowserDemoAsksTheUser_long(t *testing.T) {
 	s := stageFor(t, rig.StartAlsoPolling(t))
 	demo := s.openDemo(s.DemoURL)
 	ask := func(question string, options ...string) string {
-		input := rig.Object{"question": question, "options": options}
+		input := rig.Object{"question": question}
+		if options != nil {
+			input["options"] = options
+		}
 		id := s.Admin().Command(demo.invocation("ask_user", input, "wait", false)).Want(202).Get("commandId")
 		demo.Wait(`document.querySelector("#log span").textContent.endsWith(%s)`, question)
 		return id

@@ -81,16 +81,18 @@ func TestBrowserAnswersEveryKindOfCommand(t *testing.T) {
 		s := newStage(t)
 		page := s.openPaired(transport)
 		page.Run(`tab.handle("made up", (args, {groupId}) => ({args, groupId}));
+			tab.registerTool({name: "unchecked", inputSchema: {$ref: "#/missing"}, execute() {}});
 			tab.registerTool({name: "throws", execute() { throw "not an Error"; }});
 			tab.registerTool({name: "cycle", execute() { const a = {}; return a.a = a; }})`)
+		page.awaitCatalog("echo", "note", "hold", "unchecked", "throws", "cycle")
 		const exact = `{"nul":"a\u0000b","emoji":"🛒","lines":"a\nb\r\n","big":[18446744073709551615,` +
 			`-9007199254740993],"small":1.5}`
 
 		for _, c := range []struct{ action, args, want string }{
 			{"invoke-tool", `{"toolName":"echo","input":` + exact + `}`, `"data":{"result":` + exact + `}`},
 			{"invoke-tool", `{"toolName":"echo","input":"{\"as\":\"text\"}"}`, `"data":{"result":{"as":"text"}}`},
-			{"invoke-tool", `{"toolName":"echo","input":"{"}`, "The input is not valid JSON"},
-			{"invoke-tool", `{"toolName":"echo","input":[]}`, "The input must be a JSON object"},
+			{"invoke-tool", `{"toolName":"unchecked","input":"{"}`, "The input is not valid JSON"},
+			{"invoke-tool", `{"toolName":"unchecked","input":[]}`, "The input must be a JSON object"},
 			{"invoke-tool", `{"toolName":"hold","timeoutMs":1}`, `"success":false`},
 			{"invoke-tool", `{}`, "Missing toolName parameter"},
 			{"invoke-tool", `{"toolName":"absent"}`, "Unknown tool: absent"},
@@ -102,6 +104,9 @@ func TestBrowserAnswersEveryKindOfCommand(t *testing.T) {
 		} {
 			s.Admin().Command(`{"clientId":"`+page.id+`","action":"`+c.action+`","args":`+c.args+`}`).Want(200, c.want)
 		}
+
+		// The server left those two inputs to the library only because it cannot use the schema of "unchecked".
+		page.call("echo", []int{}).Want(400, "Invalid arguments for echo")
 
 		// This arrives in many chunks, which split its characters.
 		long := strings.Repeat("🛒é", 300_000)

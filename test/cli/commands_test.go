@@ -121,8 +121,8 @@ func TestCLICommandsSendTheirActionAndShowTheAnswer(t *testing.T) {
 func TestCLIExitsWith1WhenTheTabFails(t *testing.T) {
 	t.Parallel()
 	s := startRunner(t)
-	rig.WantFailure(t, s.CLI("call", "add"), "no tab is connected", "tabwire pair")
-	s.Admin().Tab(rig.TabOptions{ID: "tab", Handle: func(c rig.Command) (any, error) {
+	rig.WantFailure(t, s.CLI("call", "add"), "No connected tab offers", "tabwire pair")
+	s.Admin().Tab(rig.TabOptions{ID: "tab", Tools: []rig.Object{{"name": "add"}}, Handle: func(c rig.Command) (any, error) {
 		if c.Action == "send-message" {
 			return rig.Object{"queued": false, "error": "still starting"}, nil
 		}
@@ -134,7 +134,8 @@ func TestCLIExitsWith1WhenTheTabFails(t *testing.T) {
 
 	rig.WantText(t, rig.WantFailure(t, s.CLI("call", "add"), "out of milk").Stdout, "")
 	rig.WantFailure(t, s.CLI("send", "hello"), "still starting")
-	rig.WantFailure(t, s.CLI("call", "ad"), "Unknown tool: ad", "`tabwire tools` lists them")
+	rig.WantFailure(t, s.CLI("call", "ad"), "No connected tab offers the tool ad", "`tabwire tools` lists")
+	rig.WantFailure(t, s.CLI("call", "ad", "--client", "tab"), "Unknown tool: ad", "`tabwire tools` lists them")
 	stdout := rig.WantFailure(t, s.CLI("call", "add", "--json"), "out of milk").Stdout
 	if rig.Pick(stdout, "success") != "false" || rig.Pick(stdout, "error") != "out of milk" {
 		t.Errorf("--json printed %s", stdout)
@@ -174,7 +175,9 @@ func TestCLIDefusesTextFromTabs(t *testing.T) {
 	s := startRunner(t, "TABWIRE_TOKENLESS=approve")
 	s.Admin().Tab(rig.TabOptions{
 		ID: "id" + hostile + "z", Label: hostile, LoadID: "load",
-		Tools: []rig.Object{{"name": hostile, "description": hostile}, {"name": "$(reboot)"}, {"name": "plain"}},
+		Tools: []rig.Object{
+			{"name": hostile, "description": hostile}, {"name": "$(reboot)"}, {"name": "echo"}, {"name": "fail"},
+		},
 		Handle: func(c rig.Command) (any, error) {
 			if rig.Pick(string(c.Args), "toolName") == "fail" {
 				return nil, errors.New(hostile)
@@ -187,7 +190,7 @@ func TestCLIDefusesTextFromTabs(t *testing.T) {
 	s.As(rig.Headers{"Origin": "https://someone.github.io"}).Tab(rig.TabOptions{ID: "a;reboot", Label: hostile})
 
 	for line, lines := range map[string]int{
-		"clients": 5, "clients --all": 6, "tools": 5, "tasks": 2, "state": 3, "call echo": 2, "call fail": 2,
+		"clients": 5, "clients --all": 6, "tools": 6, "tasks": 2, "state": 3, "call echo": 2, "call fail": 2,
 		"clients --json": 0, "tools --json": 0, "call echo --json": 0,
 	} {
 		run := s.CLI(strings.Fields(line)...)
@@ -202,7 +205,7 @@ func TestCLIDefusesTextFromTabs(t *testing.T) {
 		}
 	}
 	rig.WantText(t, rig.Pick(rig.WantSuccess(t, s.CLI("call", "echo", "--json")), "data.result"), hostile)
-	rig.WantText(t, rig.WantSuccess(t, s.CLI("__complete", "call", "")), "plain\n:4\n")
+	rig.WantText(t, rig.WantSuccess(t, s.CLI("__complete", "call", "")), "echo\nfail\n:4\n")
 }
 
 func TestCLIVersionHelpAndCompletion(t *testing.T) {

@@ -65,7 +65,7 @@ func TestCLIRotatesTheToken(t *testing.T) {
 func TestCLIReachesAServerBehindTLSAndAPathPrefix(t *testing.T) {
 	t.Parallel()
 	s := rig.Runner(t, rig.Options{Process: true})
-	s.Admin().SelfNamingTab("tab", "Shop")
+	s.Admin().SelfNamingTab("tab", "Shop", "x")
 	target, err := url.Parse(s.URL)
 	if err != nil {
 		t.Fatal(err)

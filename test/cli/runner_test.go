@@ -104,7 +104,7 @@ func TestInterruptLetsCallsInFlightFinish(t *testing.T) {
 
 	s.Signal(os.Interrupt)
 	rig.Eventually(t, "new commands to be refused", func() bool {
-		return admin.Command(rig.CommandTo("nobody")).Status == 503
+		return admin.Command(rig.CommandTo("tab", "wait", false)).Status == 503
 	})
 	tab.Answer(command, "in time").Want(200)
 	rig.AwaitReply(t, reply).Want(200, "in time")

@@ -8,10 +8,12 @@ import (
 	"github.com/tabwire/tabwire/test/rig"
 )
 
+var stockTabWithSlowTool = rig.TabOptions{ID: "tab", Tools: []rig.Object{{"name": "slow"}}}
+
 func TestCLIFetchesAResultLater(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t)
-	tab := s.Admin().Tab(rig.TabOptions{ID: "tab"})
+	tab := s.Admin().Tab(stockTabWithSlowTool)
 
 	id := strings.TrimSpace(rig.WantSuccess(t, s.CLI("call", "slow", "--no-wait")))
 	command := tab.Next()
@@ -32,7 +34,7 @@ func TestCLIQueuesForAnOfflineTab(t *testing.T) {
 	closed := s.Admin().Tab(options)
 	closed.Send("client:unregister", rig.Object{"clientId": "tab"}).Want(200)
 	closed.Close()
-	rig.WantFailure(t, s.CLI("send", "hello", "--queue"), "no tab is connected", "--client")
+	rig.WantFailure(t, s.CLI("send", "hello", "--queue"), "No tab is connected", "--client")
 
 	dropped := strings.TrimSpace(rig.WantSuccess(t, s.CLI("call", "x", "--queue", "--client", "Shop")))
 	rig.WantSuccess(t, s.CLI("cancel", dropped), "never started")
@@ -59,7 +61,7 @@ func TestCLIQueuesForAnOfflineTab(t *testing.T) {
 func TestCLISaysThatAnUnansweredCommandMayHaveRun(t *testing.T) {
 	t.Parallel()
 	s := startRunner(t)
-	tab := s.Admin().Tab(rig.TabOptions{ID: "tab"})
+	tab := s.Admin().Tab(stockTabWithSlowTool)
 
 	run := s.CLI("call", "slow", "--timeout", "0.5", "--json")
 	command := tab.Next()
@@ -75,7 +77,7 @@ func TestCLISaysThatAnUnansweredCommandMayHaveRun(t *testing.T) {
 func TestCLICancelsOnCtrlC(t *testing.T) {
 	t.Parallel()
 	s := rig.StartAlsoPolling(t)
-	tab := s.Admin().Tab(rig.TabOptions{ID: "tab", LoadID: "load"})
+	tab := s.Admin().Tab(rig.TabOptions{ID: "tab", LoadID: "load", Tools: stockTabWithSlowTool.Tools})
 	process, end := cliBegins(t, s, "call", "slow")
 	command := tab.Next()
 
@@ -93,12 +95,12 @@ func TestCLICancelsOnCtrlC(t *testing.T) {
 func TestCLIOutlastsAKillInMidCall(t *testing.T) {
 	t.Parallel()
 	s := rig.Runner(t, rig.Options{Process: true})
-	tab := s.Admin().Tab(rig.TabOptions{ID: "tab"})
+	tab := s.Admin().Tab(stockTabWithSlowTool)
 	_, end := cliBegins(t, s, "call", "slow")
 	command := tab.Next()
 	s.Kill()
 	s.Restart()
-	tab = s.Admin().Tab(rig.TabOptions{ID: "tab"})
+	tab = s.Admin().Tab(stockTabWithSlowTool)
 	tab.Answer(command, rig.Object{"result": "done"}).Want(200)
 	rig.WantText(t, rig.WantSuccess(t, end()), "done\n")
 	rig.WantNoCommand(t, s.Admin(), tab)
@@ -107,7 +109,7 @@ func TestCLIOutlastsAKillInMidCall(t *testing.T) {
 func TestCLIOutlastsAStalledConnection_long(t *testing.T) {
 	t.Parallel()
 	s := startRunner(t)
-	tab := s.Admin().Tab(rig.TabOptions{ID: "tab"})
+	tab := s.Admin().Tab(stockTabWithSlowTool)
 	proxy := rig.NewProxy(t, s.URL)
 	// A short deadline shortens the silence that the CLI puts up with.
 	_, end := cliBegins(t, s, "call", "slow", "--url", proxy.URL, "--timeout", "1")
@@ -123,7 +125,7 @@ func TestCLIOutlastsAStalledConnection_long(t *testing.T) {
 func TestCLIWaitsLongerThanTheServerBlocks(t *testing.T) {
 	t.Parallel()
 	s := startRunner(t, "TABWIRE_MAX_WAIT=100ms")
-	tab := s.Admin().Tab(rig.TabOptions{ID: "tab"})
+	tab := s.Admin().Tab(stockTabWithSlowTool)
 	_, end := cliBegins(t, s, "call", "slow")
 	command := tab.Next()
 

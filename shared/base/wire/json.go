@@ -42,7 +42,8 @@ func decode(data []byte, into any, options ...jsonv2.Options) error {
 		return nil
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fault.BadRequest.New("Malformed JSON at byte %d: %.200v", syntax.ByteOffset, syntax.Err)
+		position := min(syntax.ByteOffset+1, int64(len(data))) // People count from 1.
+		return fault.BadRequest.New("Malformed JSON at byte %d: %.200v", position, syntax.Err)
 	}
 	mismatch, ok := errors.AsType[*jsonv2.SemanticError](err)
 	if !ok || mismatch.GoType == nil {

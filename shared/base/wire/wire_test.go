@@ -50,8 +50,8 @@ func TestDecodeNamesTheFault(t *testing.T) {
 		`{"type":5}`:                "type must be a string, not number",
 		`{"payload":{"loadId":[]}}`: "payload.loadId must be a string, not array",
 		`[]`:                        "The JSON value must be an object, not array",
-		`{"id":"1",}`:               "Malformed JSON at byte 9",
-		`{"id":"1"} x`:              "Malformed JSON at byte 11",
+		`{"id":"1",}`:               "Malformed JSON at byte 10",
+		`{"id":"1"} x`:              "Malformed JSON at byte 12",
 		"{\"id\":\"\xff\"}":         "Malformed JSON: the text is not valid UTF-8",
 	} {
 		var got Envelope[Register]

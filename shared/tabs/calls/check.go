@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/tabwire/tabwire/shared/base/fault"
@@ -117,6 +118,7 @@ func check(r Request, tool wire.Tool, use toolUse) error {
 func inputAsJSON(input json.RawMessage) json.RawMessage {
 	var text string
 	isString := bytes.HasPrefix(input, []byte(`"`)) && wire.Decode(input, &text) == nil
+	text = strings.TrimSpace(text)
 	if isString && (text == "" || json.Valid([]byte(text))) {
 		input = json.RawMessage(text)
 	}

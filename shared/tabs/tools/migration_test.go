@@ -37,7 +37,8 @@ func TestCatalogsOfTheFirstReleaseBecomeRows(t *testing.T) {
 	}
 	want := map[string][]wire.Tool{"awkward": awkward, "empty": {}}
 	for id, catalog := range want {
-		_, err = db.Exec(ctx, `INSERT INTO clients (id, owner, origin, admission) VALUES ($1, '', '', 'admitted')`, id)
+		_, err = db.Exec(ctx, `INSERT INTO clients (id, owner, origin, admission, registered)
+			VALUES ($1, '', '', 'admitted', true)`, id)
 		must(t, err)
 		_, err = db.Exec(ctx, `INSERT INTO catalogs (client_id, tools, pushed) VALUES ($1, $2, true)`,
 			id, wire.Encode(catalog))
