@@ -194,10 +194,10 @@ func TestAnEmptyOrMisspeltClientIDIsRefused(t *testing.T) {
 func TestInputTooLargeToCheckIsLeftToTheTab(t *testing.T) {
 	t.Parallel()
 	admin := rig.Start(t).Admin()
-	open(admin, "tab", "Tab", tool("import"))
+	admin.SelfNamingTab("tab", "Tab", "import")
 	rows := strings.Repeat(`{"a":1},`, 700_000)
 	args := `{"toolName":"import","input":{"rows":[` + rows + `1]}}`
-	admin.Command(`{"clientId":"tab","action":"invoke-tool","wait":false,"args":` + args + `}`).Want(202)
+	admin.Command(`{"clientId":"tab","action":"invoke-tool","args":` + args + `}`).Want(200, `"result":"tab"`)
 }
 
 func TestTheActiveTabTakesItsSitesCallsOrNoneDoes(t *testing.T) {
