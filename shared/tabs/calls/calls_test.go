@@ -127,7 +127,7 @@ func TestANameMeansOneTabOrNone(t *testing.T) {
 
 func TestAPageWithNoCredentialCannotTakeAPairedTabsName(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t, "TABWIRE_TOKENLESS=local")
+	s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_TOKENLESS=local"}})
 	admin, page := s.Admin(), s.As(rig.Headers{"Origin": "http://localhost:3000"})
 	open(s.Device(), "paired-0", "Bank", tool("pay"))
 	for _, id := range []string{"Bank", "0", "paired"} {
@@ -145,7 +145,7 @@ func TestAPageWithNoCredentialCannotTakeAPairedTabsName(t *testing.T) {
 
 func TestAPendingOrRevokedPageCannotBlockALabelOrAnIndex(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t, "TABWIRE_TOKENLESS=local")
+	s := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_TOKENLESS=local"}})
 	open(s.Device(), "paired-0", "Bank", tool("pay"))
 	open(s.As(rig.Headers{"Origin": "http://localhost:3000"}), "client-01kclaw", "Claw", tool("pay"))
 	meanings := map[string]string{"Bank": "paired-0", "0": "paired-0", "Claw": "client-01kclaw", "1": "client-01kclaw"}
@@ -193,7 +193,7 @@ func TestAnEmptyOrMisspeltClientIDIsRefused(t *testing.T) {
 
 func TestInputTooLargeToCheckIsLeftToTheTab(t *testing.T) {
 	t.Parallel()
-	admin := rig.Start(t).Admin()
+	admin := rig.Runner(t, rig.Options{}).Admin() // The body is over Lambda's limit.
 	admin.SelfNamingTab("tab", "Tab", "import")
 	rows := strings.Repeat(`{"a":1},`, 700_000)
 	args := `{"toolName":"import","input":{"rows":[` + rows + `1]}}`
