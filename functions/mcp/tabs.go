@@ -65,7 +65,7 @@ func listTabs(c *call, in listTabsArguments) (server.ToolResult, error) {
 }
 
 type setActiveArguments struct {
-	ClientID string `json:"clientId" jsonschema_description:"A tab: its id, index from 0, prefix or label. Empty: none."`
+	ClientID string `json:"clientId" jsonschema_description:"An id, index from 0, prefix or label. Empty clears it."`
 }
 
 func setActiveClient(c *call, in setActiveArguments) (server.ToolResult, error) {

@@ -122,7 +122,8 @@ func TestCLIExitsWith1WhenTheTabFails(t *testing.T) {
 	t.Parallel()
 	s := startRunner(t)
 	rig.WantFailure(t, s.CLI("call", "add"), "No connected tab offers", "tabwire pair")
-	s.Admin().Tab(rig.TabOptions{ID: "tab", Tools: []rig.Object{{"name": "add"}}, Handle: func(c rig.Command) (any, error) {
+	tools := []rig.Object{{"name": "add"}}
+	s.Admin().Tab(rig.TabOptions{ID: "tab", Tools: tools, Handle: func(c rig.Command) (any, error) {
 		if c.Action == "send-message" {
 			return rig.Object{"queued": false, "error": "still starting"}, nil
 		}

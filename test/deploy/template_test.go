@@ -135,7 +135,8 @@ func TestTemplateAndRouteTableAgree(t *testing.T) {
 	}
 	for name, function := range load(t, "template.yaml").functions() {
 		for _, event := range function.events("Api") {
-			got = append(got, strings.TrimSpace(strings.Join([]string{event.API, event.Method, event.Path, name, event.Auth.Authorizer}, " ")))
+			fields := []string{event.API, event.Method, event.Path, name, event.Auth.Authorizer}
+			got = append(got, strings.TrimSpace(strings.Join(fields, " ")))
 		}
 	}
 	sameSet(t, "routes", want, got)
@@ -158,7 +159,8 @@ func TestStreamingAndTimeouts(t *testing.T) {
 			}
 			timeout, gateway := function.Properties.Timeout, cmp.Or(event.TimeoutInMillis/1000, bufferedLimit)
 			if timeout < shortest || gateway < timeout || longest < gateway {
-				t.Errorf("%s: want %d s <= the function's %d s <= the gateway's %d s <= %d s", event.Path, shortest, timeout, gateway, longest)
+				t.Errorf("%s: want %d s <= the function's %d s <= the gateway's %d s <= %d s",
+					event.Path, shortest, timeout, gateway, longest)
 			}
 		}
 	}
@@ -180,7 +182,8 @@ func TestMigrationsRunFirst(t *testing.T) {
 		t.Errorf("SchemaVersion is %d: set it to %d, or a deployment will not migrate", schema.SchemaVersion, highest)
 	}
 	if health.SchemaVersion != highest {
-		t.Errorf("health.SchemaVersion is %d: set it to %d, or /readyz will not miss the migration", health.SchemaVersion, highest)
+		t.Errorf("health.SchemaVersion is %d: set it to %d, or /readyz will not miss the migration",
+			health.SchemaVersion, highest)
 	}
 	if timeout := tpl.functions()["migrate"].Properties.Timeout; schema.ServiceTimeout <= timeout {
 		t.Errorf("CloudFormation waits %d s for a migration that may take %d s", schema.ServiceTimeout, timeout)
@@ -200,14 +203,18 @@ func TestRolesReadOnlyTheirFunctionsSecrets(t *testing.T) {
 	tpl := load(t, "template.yaml")
 	// What the functions with no use for every secret may name.
 	restricted := map[string][]string{
-		"web": nil, "migrate": {"DatabaseSecretArn"}, "sweep": {"DatabaseSecretArn", "MasterKey", "BrokerClientSecretArn"},
+		"web":        nil,
+		"migrate":    {"DatabaseSecretArn"},
+		"sweep":      {"DatabaseSecretArn", "MasterKey", "BrokerClientSecretArn"},
 		"authorizer": {"DatabaseSecretArn", "MasterKey", "ControlToken", "ServiceTokenSecretArn"},
 	}
 	for name, function := range tpl.functions() {
 		var named []string
-		for _, variables := range []map[string]any{tpl.Globals.Function.Environment.Variables, function.Properties.Environment.Variables} {
+		global, own := tpl.Globals.Function.Environment.Variables, function.Properties.Environment.Variables
+		for _, variables := range []map[string]any{global, own} {
 			for _, value := range variables {
-				if id, _ := value.(string); strings.HasSuffix(id, "SecretArn") || tpl.Resources[id].Type == "AWS::SecretsManager::Secret" {
+				id, _ := value.(string)
+				if strings.HasSuffix(id, "SecretArn") || tpl.Resources[id].Type == "AWS::SecretsManager::Secret" {
 					named = append(named, id)
 				}
 			}
@@ -251,7 +258,8 @@ func (tpl template) secretsOf(t *testing.T, roleID string) (secrets []string) {
 }
 
 func TestMasterKeyOutlivesTheStack(t *testing.T) {
-	if key := load(t, "template.yaml").Resources["MasterKey"]; key.DeletionPolicy != "Retain" || key.UpdateReplacePolicy != "Retain" {
+	key := load(t, "template.yaml").Resources["MasterKey"]
+	if key.DeletionPolicy != "Retain" || key.UpdateReplacePolicy != "Retain" {
 		t.Errorf("its policies are %q and %q", key.DeletionPolicy, key.UpdateReplacePolicy)
 	}
 }

@@ -197,7 +197,7 @@ func TestInputTooLargeToCheckIsLeftToTheTab(t *testing.T) {
 	admin.SelfNamingTab("tab", "Tab", "import")
 	rows := strings.Repeat(`{"a":1},`, 700_000)
 	args := `{"toolName":"import","input":{"rows":[` + rows + `1]}}`
-	admin.Command(`{"clientId":"tab","action":"invoke-tool","args":` + args + `}`).Want(200, `"result":"tab"`)
+	admin.Command(`{"clientId":"tab","action":"invoke-tool","args":`+args+`}`).Want(200, `"result":"tab"`)
 }
 
 func TestTheActiveTabTakesItsSitesCallsOrNoneDoes(t *testing.T) {
