@@ -5,13 +5,14 @@ run:
 
 linters:
   enable:
-    [bodyclose, depguard, errorlint, exhaustruct, forbidigo, gocritic, lll, misspell, nilerr, nolintlint, revive,
+    [bodyclose, depguard, errorlint, exhaustruct_v5, forbidigo, gocritic, lll, misspell, nilerr, nolintlint, revive,
      unconvert, unparam]
   settings:
     lll: {line-length: 120, tab-width: 4}
     # Whoever mounts a function must give it every service that it declares.
-    exhaustruct:
-      include: ['.*\.Deps$']
+    exhaustruct_v5:
+      explicit-mode: true
+      enforce-patterns: ['.*\.Deps$']
     forbidigo:
       analyze-types: true
       forbid:
