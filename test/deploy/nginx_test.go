@@ -121,7 +121,8 @@ func TestDoctorBehindNginx(t *testing.T) {
 	need(t, "nginx", "apt-get install nginx, and put /usr/sbin on PATH")
 	port, dir := rig.FreePort(t), t.TempDir()
 	public := fmt.Sprint("https://127.0.0.1:", port)
-	server := rig.Runner(t, rig.Options{Env: []string{"TABWIRE_PUBLIC_URL=" + public, "TABWIRE_TOKENLESS=local"}})
+	env := []string{"TABWIRE_PUBLIC_URL=" + public, "TABWIRE_TOKENLESS=local"}
+	server := rig.Runner(t, rig.Options{Process: true, Env: env})
 	certificate(t, dir)
 	examine := func() rig.Checkup {
 		return server.Doctor("--url", public, "--insecure", "--origin", "http://localhost:3000").
